@@ -1,0 +1,18 @@
+// Collective calls that wait with a deadline. Buffers are in host memory.
+#pragma once
+
+#include "memory/error.h"
+
+#include <mpi.h>
+
+// In place.
+void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op);
+void hc_broadcast(MPI_Comm comm, void *data, int bytes, int root);
+void hc_barrier(MPI_Comm comm);
+
+// True if `ok` is true on every rank. Otherwise every rank gets the lowest failing rank's error.
+bool hc_agree(MPI_Comm comm, bool ok, hc_error *error);
+
+// Gathers one record from each rank, by node first. Rank 0 gets them in rank order, and frees them;
+// the others get NULL.
+void *hc_gather(MPI_Comm comm, const void *record, int bytes);

@@ -1,0 +1,44 @@
+// One rank's place among the ranks that share a grid, and how they talk.
+#pragma once
+
+#include "grid/partition.h"
+#include "memory/device.h"
+
+#include <mpi.h>
+
+typedef enum { HC_AWARE_AUTO, HC_AWARE_ON, HC_AWARE_OFF } hc_gpu_aware;
+typedef enum { HC_BUFFERS_PERSISTENT, HC_BUFFERS_PER_EXCHANGE } hc_buffers;
+
+typedef enum {
+    HC_PATH_HOST,   // fields are in host memory
+    HC_PATH_STAGED, // messages pass through pinned host buffers
+    HC_PATH_DIRECT, // MPI is handed device pointers
+} hc_halo_path;
+
+// All zero is valid: no overlap, the path chosen for you, persistent buffers, the real network.
+typedef struct {
+    bool overlap;
+    hc_gpu_aware gpu_aware;
+    hc_buffers buffers;
+    double simulated_bandwidth, simulated_latency; // B/s and s
+} hc_comm_settings;
+
+typedef struct {
+    MPI_Comm comm; // the domain's own duplicate
+    int rank, ranks;
+    hc_device *device;
+    hc_comm_settings settings;
+    hc_partition partition;
+    hc_box place; // this rank's cells, in global indices
+    hc_halo_path path;
+    char path_reason[160];
+    int64_t step; // of the model, for messages' stamps and for reports of a hang
+} hc_domain;
+
+// Collective, and fails on every rank or none. Takes over the partition, even when it fails.
+hc_domain *hc_domain_create(MPI_Comm comm, hc_device *device, hc_partition partition,
+                            const hc_comm_settings *settings, hc_error *error);
+void hc_domain_destroy(hc_domain *domain);
+
+// "host", "staged" or "direct".
+const char *hc_halo_path_name(hc_halo_path path);

@@ -1,0 +1,44 @@
+// Halo exchange: a plan for a group of fields, with one message to each of eight neighbours.
+#pragma once
+
+#include "comm/domain.h"
+#include "grid/launch.h"
+
+enum { HC_HALO_MAX_FIELDS = 12 };
+
+typedef struct {
+    const char *name; // for messages
+    int id;    // under 1000, the same on every rank and unique in the domain: it makes the tags
+    int width; // cells; at most each field's halo, and the narrowest subdomain
+    int count;
+    // Fields of any type and depth, all in one space and over this rank's cells. The plan looks at
+    // each anew when an exchange begins, so their storage may be swapped between exchanges.
+    hc_field *field[HC_HALO_MAX_FIELDS];
+} hc_halo_group;
+
+typedef struct hc_halo hc_halo;
+
+// Not collective. Buffers are taken at the first exchange, or by hc_halo_warm.
+hc_halo *hc_halo_create(hc_domain *domain, const hc_halo_group *group);
+void hc_halo_destroy(hc_halo *halo);
+const hc_halo_group *hc_halo_group_of(const hc_halo *halo);
+
+// Sizes the arenas for these plans, takes their buffers, and runs each exchange once. Collective.
+void hc_halo_warm(hc_halo *const *plans, int count);
+
+// Starts an exchange of what the work queued on the compute stream leaves in the fields. Halos that
+// a rank fills from itself are copied on the compute stream, and so are ready for its next kernel.
+// Packing runs on the halo stream, which this joins to the compute stream. Until the exchange has
+// finished, the fields may be read but not written. Halos beyond a wall are never touched.
+void hc_halo_begin(hc_halo *halo);
+
+// Lets messages move. Never blocks, and does nothing if no exchange is in flight.
+void hc_halo_progress(hc_halo *halo);
+hc_poll hc_halo_poll(hc_halo *halo); // hc_halo_progress, for a launch
+
+// Waits for the messages and queues their unpacking on the halo stream. The compute stream sees the
+// halos only after hc_stream_join. Does nothing if no exchange is in flight.
+void hc_halo_finish(hc_halo *halo);
+
+// Begin, finish and join: the halos are ready for the compute stream.
+void hc_halo_exchange(hc_halo *halo);

@@ -1,0 +1,99 @@
+// The vocabulary that kernels are written in. Only files named *_kernel.c include it, and the build
+// compiles each of those once for every back end.
+//
+// A kernel is a function of one tile: a sequence of loops over it, with scratch planes between
+// them. It is right on every back end as long as no iteration of a loop reads what another writes,
+// and all code outside the loops is the same for the whole tile.
+//
+//     HC_KERNEL(hc_smooth, tile, a) {                  // `a` points to an hc_smooth_args
+//         HC_PLANE(step, 1);                           // scratch, with a rim of one cell
+//         HC_EACH (p, hc_grow(tile, 0, 1, 0, 0))       // the tile and one more face to the east
+//             step[p.s] = a->in[p.c] - a->in[p.c - 1];
+//         HC_EACH (p, tile)
+//             a->out[p.c] = a->in[p.c] + (step[p.s + 1] - step[p.s]) / 4;
+//     }
+//
+//     HC_KERNEL(name, tile, a)    defines what HC_DECLARE_KERNEL(name) declares
+//     HC_INLINE                   starts a function that kernels call
+//     HC_EACH(p, tile)            a loop over points, in vectors or threads; a barrier ends it
+//     HC_EACH_SCALAR(p, tile)     the same, for a body that branches, loops or adds to a tally
+//     HC_PLANE(name, rim)         a scratch plane, name[p.s], whose rows are HC_ROW apart
+//     HC_PLANES(name, n, rim)     n of them, HC_PLANE_SIZE(rim) apart
+//     HC_EACH_STRIP(strip, tile)  cuts a tile into strips whose column workspace stays in cache
+//     hc_column(strip, p, n, k)   level k of workspace array n, within HC_EACH_STRIP
+//     HC_TALLY(name, n)           n 64-bit words for the tile, to be zeroed with hc_tally_clear
+//     hc_tally_add(word, value)   adds to one, in any order, wrapping round
+//     hc_tally_flush(to, name, n) adds the tile's words to words in device memory
+//     hc_atomic_max(word, value)  raises a word in device memory
+//     HC_SPECIALISE               1 where it pays to compile a second copy of a loop without masks
+//
+// Kernel files are also compiled as C++, so they cast void pointers and do not use `restrict` or
+// compound literals.
+#pragma once
+
+#include "grid/launch.h"
+#include "grid/maths.h"
+
+typedef unsigned long long hc_word;
+
+#ifdef HC_ON_GPU
+#include "grid/kernel_gpu.h"
+#elif defined(HC_EMULATED)
+#include "grid/kernel_emulated.h"
+#else
+#include "grid/kernel_cpu.h"
+#endif
+
+#define HC_PLANE_SIZE(rim) ((HC_TILE_Y + 2 * (rim)) * HC_ROW)
+#define HC_PLANE(name, rim) HC_PLANES(name, 1, rim)
+#define HC_PLANES(name, count, rim)                                                                \
+    HC_SCRATCH(name##_storage, (count)*HC_PLANE_SIZE(rim));                                        \
+    hc_real *const name = name##_storage + ((rim)*HC_ROW + HC_LEFT_PAD)
+
+typedef struct {
+    int i, j;    // in the subdomain
+    ptrdiff_t c; // in a level of a field
+    hc_index s;  // in a scratch plane
+} hc_point;
+
+HC_INLINE hc_point hc_point_at(hc_tile tile, hc_index i, int j) {
+    const hc_point p = {(int)i, j, j * tile.pitch + i,
+                        (hc_index)(j - tile.y) * HC_ROW + i - tile.x};
+    return p;
+}
+
+// The same tile and scratch, with loops that reach further on each side.
+HC_INLINE hc_tile hc_grow(hc_tile tile, int west, int east, int south, int north) {
+    tile.box = hc_box_grow(tile.box, west, east, south, north);
+    return tile;
+}
+
+HC_INLINE hc_tile hc_rim(hc_tile tile, int cells) {
+    return hc_grow(tile, cells, cells, cells, cells);
+}
+
+HC_INLINE hc_tile hc_strip_at(hc_tile tile, int y) {
+    tile.box.ny = hc_imin(HC_STRIP_ROWS, tile.box.y + tile.box.ny - y);
+    tile.box.y = y;
+    return tile;
+}
+
+#define HC_EACH_STRIP(strip, tile)                                                                 \
+    for (hc_tile strip = hc_strip_at(tile, (tile).box.y); (strip).box.ny > 0;                      \
+         (strip) = hc_strip_at(tile, (strip).box.y + HC_STRIP_ROWS))
+
+HC_INLINE hc_real *hc_column(hc_tile strip, hc_point p, int array, int k) {
+    const ptrdiff_t level = (ptrdiff_t)k * HC_COLUMN_ARRAYS + array;
+    if (HC_STRIP_ROWS == 1)
+        return strip.column + level * HC_CPU_TILE_X + (p.s - (hc_index)(p.j - strip.y) * HC_ROW);
+    return strip.column + level * strip.plane + p.c;
+}
+
+// Masks choose and never multiply, so that what they hide cannot leak through as NaN.
+HC_INLINE hc_real hc_pick(bool condition, hc_real yes, hc_real no) {
+    return condition ? yes : no;
+}
+
+HC_INLINE hc_real hc_only(bool condition, hc_real value) {
+    return hc_pick(condition, value, 0);
+}

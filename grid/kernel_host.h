@@ -1,0 +1,45 @@
+// The part of the kernel vocabulary that the CPU and the emulated device share.
+#pragma once
+
+typedef ptrdiff_t hc_index;
+
+#define HC_INLINE HC_SHARED
+
+// The copy of the arguments tells the compiler that no store to a field can change them.
+#define HC_HOST_KERNEL(entry, name, tile, a)                                                       \
+    HC_INLINE void name##_body(hc_tile tile, const name##_args *(a));                              \
+    void entry(const hc_tile *given_tile, const void *given_args) {                                \
+        const name##_args copy = *(const name##_args *)given_args;                                 \
+        name##_body(*given_tile, &copy);                                                           \
+    }                                                                                              \
+    HC_INLINE void name##_body(hc_tile tile, const name##_args *(a))
+
+// Gives the statement after it a point `p`. The compiler folds the loop away.
+#define HC_WITH_POINT(p, tile, i, j)                                                               \
+    for (hc_point p = hc_point_at(tile, i, j), p##_once = {1, 0, 0, 0}; p##_once.i; p##_once.i = 0)
+
+#define HC_TALLY(name, count) hc_word name[count]
+
+HC_INLINE void hc_tally_clear(hc_word *tally, int count) {
+    for (int n = 0; n < count; n++)
+        tally[n] = 0;
+}
+
+HC_INLINE void hc_tally_add(hc_word *word, hc_word value) {
+    *word += value;
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): the atomic built-ins write through these
+HC_INLINE void hc_tally_flush(hc_word *total, const hc_word *tally, int count) {
+    for (int n = 0; n < count; n++)
+        if (tally[n])
+            __atomic_fetch_add(&total[n], tally[n], __ATOMIC_RELAXED);
+}
+
+HC_INLINE void hc_atomic_max(hc_word *word, hc_word value) {
+    hc_word seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED))
+        continue;
+}
+// NOLINTEND(readability-non-const-parameter)

@@ -1,0 +1,136 @@
+// Runs a kernel's tiles: on OpenMP threads, on the emulated device's queue, or as a GPU grid.
+#include "grid/launch.h"
+
+#include "memory/fault.h"
+
+#include <string.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#else
+static int omp_get_thread_num(void) {
+    return 0;
+}
+#endif
+
+enum { DEFAULT_CPU_ROWS = 8 };
+
+hc_launch hc_launch_on(hc_device *device, const hc_layout *layout, hc_box box, int levels) {
+    return (hc_launch){.device = device,
+                       .stream = HC_STREAM_COMPUTE,
+                       .tiling = {hc_region_of(box), layout->pitch, layout->plane, levels}};
+}
+
+// A CPU thread solves one row of a tile at a time. A device has all columns in hand at once.
+static size_t column_elements_per_thread(int levels) {
+    return (size_t)HC_COLUMN_ARRAYS * levels * HC_CPU_TILE_X;
+}
+
+size_t hc_column_bytes(const hc_device *device, const hc_layout *layout, int levels) {
+    if (device->settings.backend == HC_BACKEND_CPU)
+        return sizeof(hc_real) * device->settings.threads * column_elements_per_thread(levels);
+    return sizeof(hc_real) * HC_COLUMN_ARRAYS * levels * layout->plane;
+}
+
+// The first cell from x on whose block of the active-cell map is wet, or is dry.
+static int next_block(const hc_tiling *tiling, hc_box box, int x, bool wet) {
+    for (; x < box.x + box.nx; x = (x / HC_ACTIVE_X + 1) * HC_ACTIVE_X)
+        if ((hc_depth_range_of(tiling, (hc_box){x, box.y, 1, box.ny}).deepest > 0) == wet)
+            return x;
+    return box.x + box.nx;
+}
+
+// A CPU tile is long enough to span a continent, so it is run one stretch of sea at a time.
+static void run_cpu_tile(hc_tile_function *function, const hc_tiling *tiling, hc_box box,
+                         const void *args) {
+    const int end = box.x + box.nx;
+    for (int x = next_block(tiling, box, box.x, true); x < end;) {
+        const int coast = tiling->active.block ? next_block(tiling, box, x, false) : end;
+        hc_tile tile = hc_tile_on(tiling, (hc_box){x, box.y, coast - x, box.ny});
+        if (tile.column)
+            tile.column += omp_get_thread_num() * column_elements_per_thread(tiling->levels);
+        function(&tile, args);
+        x = next_block(tiling, box, coast, true);
+    }
+}
+
+// Tiles of equal width, in whole vectors, and as long as scratch planes allow.
+static void shape_cpu_tiles(hc_tiling *tiling, const hc_device_settings *settings) {
+    if (tiling->tile_x == 0) {
+        const int nx = tiling->region.box[0].nx;
+        const int even = hc_pieces(hc_pieces(nx, hc_pieces(nx, HC_CPU_TILE_X)), 8) * 8;
+        tiling->tile_x = settings->tile_x ? hc_imin(settings->tile_x, HC_CPU_TILE_X) : even;
+    }
+    if (tiling->tile_y == 0)
+        tiling->tile_y =
+            settings->tile_y ? hc_imin(settings->tile_y, HC_CPU_TILE_Y) : DEFAULT_CPU_ROWS;
+}
+
+static void run_on_cpu(hc_tile_function *function, const hc_launch *launch, const void *args) {
+    hc_tiling tiling = launch->tiling;
+    shape_cpu_tiles(&tiling, &launch->device->settings);
+    const int tiles = hc_tile_count(&tiling);
+    const int threads = hc_imin(launch->device->settings.threads, tiles);
+#pragma omp parallel for schedule(static)                                                          \
+    num_threads(launch->device->settings.threads) if (threads > 1)
+    for (int index = 0; index < tiles; index++) {
+        run_cpu_tile(function, &tiling, hc_tile_box(&tiling, index), args);
+        if (launch->poll.call && omp_get_thread_num() == 0)
+            launch->poll.call(launch->poll.context);
+    }
+    (void)threads;
+}
+
+typedef struct {
+    hc_tile_function *function;
+    hc_tiling tiling;
+    _Alignas(16) char args[HC_MAX_ARGS_SIZE];
+} queued_kernel;
+
+// Last tile first: a GPU promises no order, so a kernel that needs one should fail here.
+static void run_queued(const void *payload) {
+    const queued_kernel *queued = payload;
+    for (int index = hc_tile_count(&queued->tiling) - 1; index >= 0; index--) {
+        const hc_tile tile = hc_tile_on(&queued->tiling, hc_tile_box(&queued->tiling, index));
+        if (tile.levels > 0)
+            queued->function(&tile, queued->args);
+    }
+}
+
+static void queue_on_device(hc_kernel kernel, hc_launch launch, const void *args) {
+    launch.tiling.tile_x = launch.tiling.tile_x ? launch.tiling.tile_x : HC_GPU_TILE_X;
+    launch.tiling.tile_y = launch.tiling.tile_y ? launch.tiling.tile_y : HC_GPU_TILE_Y;
+    if (launch.device->settings.backend == HC_BACKEND_GPU) {
+        kernel.gpu(&launch, hc_tile_count(&launch.tiling), args);
+    } else {
+        queued_kernel queued = {kernel.emulated, launch.tiling, {0}};
+        memcpy(queued.args, args, kernel.args_size);
+        hc_emulated_enqueue(launch.device, launch.stream, run_queued, &queued,
+                            offsetof(queued_kernel, args) + kernel.args_size);
+    }
+}
+
+// The fault slow_rank: spends as long again as the kernel took.
+static void dawdle(const hc_launch *launch, double start) {
+    hc_stream_wait(launch->device, launch->stream);
+    for (const double end = 2 * hc_now() - start; hc_now() < end;)
+        continue;
+}
+
+void hc_kernel_launch(hc_kernel kernel, const hc_launch *launch, const void *args) {
+    const double cells = (double)hc_region_cells(launch->tiling.region) * launch->tiling.levels;
+    if (cells == 0)
+        return;
+    const double start = hc_fault_is(HC_FAULT_SLOW_RANK) ? hc_now() : 0;
+    hc_timer_start(launch->cost.timer);
+    if (launch->device->settings.backend == HC_BACKEND_CPU)
+        run_on_cpu(kernel.cpu, launch, args);
+    else
+        queue_on_device(kernel, *launch, args);
+    if (launch->device->settings.time_kernels)
+        hc_stream_wait(launch->device, launch->stream);
+    if (hc_fault_is(HC_FAULT_SLOW_RANK))
+        dawdle(launch, start);
+    hc_timer_stop(launch->cost.timer);
+    hc_timer_add_work(launch->cost.timer, cells * launch->cost.bytes, cells * launch->cost.flops);
+}

@@ -1,0 +1,74 @@
+// Positions and spacings on the global grid.
+#include "grid/shape.h"
+
+#include "grid/maths.h"
+
+static double radians(double degrees) {
+    return degrees * (HC_PI / 180);
+}
+
+double hc_shape_x(const hc_shape *shape, double i) {
+    return shape->geometry == HC_SPHERE ? i * shape->longitudes / shape->nx : i * shape->dx;
+}
+
+double hc_shape_y(const hc_shape *shape, double j) {
+    if (shape->geometry == HC_SPHERE)
+        return shape->south + j * (shape->north - shape->south) / shape->ny;
+    return j * shape->dy;
+}
+
+double hc_shape_dx(const hc_shape *shape, double j) {
+    if (shape->geometry == HC_CARTESIAN)
+        return shape->dx;
+    return shape->radius * radians(hc_shape_x(shape, 1)) * hc_cos(radians(hc_shape_y(shape, j)));
+}
+
+double hc_shape_dy(const hc_shape *shape) {
+    if (shape->geometry == HC_CARTESIAN)
+        return shape->dy;
+    return shape->radius * radians(shape->north - shape->south) / shape->ny;
+}
+
+double hc_shape_coriolis(const hc_shape *shape, double j) {
+    if (shape->geometry == HC_CARTESIAN)
+        return shape->f0 + shape->beta * hc_shape_y(shape, j);
+    return 2 * shape->rotation * hc_sin(radians(hc_shape_y(shape, j)));
+}
+
+double hc_shape_curvature(const hc_shape *shape, double j) {
+    if (shape->geometry == HC_CARTESIAN)
+        return 0;
+    const double latitude = radians(hc_shape_y(shape, j));
+    return hc_sin(latitude) / hc_cos(latitude) / shape->radius;
+}
+
+// Level n is 1 + (stretch - 1) (n / (nz - 1))^2 units thick. This sums the first k of them.
+static double units_above(const hc_shape *shape, double k) {
+    const double last = shape->nz > 1 ? shape->nz - 1 : 1;
+    return k + (shape->stretch - 1) * ((k - 1) * k * (2 * k - 1) / 6) / (last * last);
+}
+
+double hc_shape_top(const hc_shape *shape, int k) {
+    return shape->depth * units_above(shape, k) / units_above(shape, shape->nz);
+}
+
+double hc_shape_dz(const hc_shape *shape, int k) {
+    const double units = units_above(shape, k + 1) - units_above(shape, k);
+    return shape->depth * units / units_above(shape, shape->nz);
+}
+
+double hc_shape_centre(const hc_shape *shape, int k) {
+    return (hc_shape_top(shape, k) + hc_shape_top(shape, k + 1)) / 2;
+}
+
+int hc_shape_wet_levels(const hc_shape *shape, double depth) {
+    int wet = 0, dry = shape->nz;
+    while (wet < dry) {
+        const int k = wet + (dry - wet) / 2;
+        if (hc_shape_centre(shape, k) < depth)
+            wet = k + 1;
+        else
+            dry = k;
+    }
+    return wet;
+}

@@ -1,0 +1,42 @@
+// The global grid: its size, spacing and rotation, before it is shared out among ranks.
+//
+// Index i runs east, j north and k down from the surface. u lives on a cell's west face, v on its
+// south face and w on its top face.
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum { HC_PERIODIC_NONE, HC_PERIODIC_X, HC_PERIODIC_Y, HC_PERIODIC_XY } hc_periodic;
+typedef enum { HC_CARTESIAN, HC_SPHERE } hc_geometry;
+
+typedef struct {
+    int nx, ny, nz;
+    hc_periodic periodic; // a set of bits: test with `periodic & HC_PERIODIC_X`
+    hc_geometry geometry;
+    double depth;      // m, of a full column
+    double stretch;    // thickness of the lowest level over that of the highest; 1 for even levels
+    bool active_cells; // skip land
+
+    // A Cartesian grid, with f = f0 + beta y, y from the southern edge.
+    double dx, dy, f0, beta;
+
+    // A latitude-longitude grid, with f = 2 rotation sin(latitude).
+    double south, north, longitudes; // degrees: the two edges, and the width
+    double radius, rotation;         // m, 1/s
+} hc_shape;
+
+// In these, i, j and k count faces: cell n lies between n and n + 1, with its centre at n + 0.5.
+double hc_shape_x(const hc_shape *shape, double i);  // m from the western edge, or degrees east
+double hc_shape_y(const hc_shape *shape, double j);  // m from the southern edge, or degrees north
+double hc_shape_dx(const hc_shape *shape, double j); // m
+double hc_shape_dy(const hc_shape *shape);           // m
+double hc_shape_coriolis(const hc_shape *shape, double j);
+double hc_shape_curvature(const hc_shape *shape, double j); // tan(latitude) / radius, or 0
+
+// At rest, in m: the depth of level k's top face (k up to nz), its thickness, its centre's depth.
+double hc_shape_top(const hc_shape *shape, int k);
+double hc_shape_dz(const hc_shape *shape, int k);
+double hc_shape_centre(const hc_shape *shape, int k);
+
+// How many levels have their centre above a sea floor at this depth.
+int hc_shape_wet_levels(const hc_shape *shape, double depth);

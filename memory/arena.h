@@ -1,0 +1,49 @@
+// Arenas: aligned blocks cut from a few large hunks, so that a step never asks the system.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { HC_ALIGNMENT = 256 };
+
+typedef struct {
+    int64_t initial; // bytes of the first hunk; 0 for none, -1 to leave it to hc_arena_reserve
+    int64_t hunk;    // least bytes of each later hunk
+    int64_t release; // wholly free hunks go back to the system while the arena holds more than this
+    bool defragment; // before growing, trade wholly free hunks for one large one
+} hc_arena_settings;
+
+// Where hunks come from. `take` returns NULL when there is no more.
+typedef struct {
+    void *(*take)(void *context, size_t bytes);
+    void (*give_back)(void *context, void *hunk, size_t bytes);
+    void *context;
+} hc_arena_source;
+
+typedef struct {
+    size_t used, peak; // bytes in blocks, now and at most
+    size_t held;       // bytes in hunks
+    int hunks;
+    int64_t system_allocations;
+} hc_arena_usage;
+
+typedef struct hc_arena hc_arena;
+
+// An arena never touches the memory that it hands out, so that memory may be a device's.
+hc_arena *hc_arena_create(const char *name, hc_arena_settings settings, hc_arena_source source);
+void hc_arena_destroy(hc_arena *arena);
+
+// Says that blocks of about this many bytes in all will follow, so that one hunk can hold them.
+// Does nothing if the settings give an initial size.
+void hc_arena_reserve(hc_arena *arena, size_t bytes);
+
+// An uninitialised block. Running out of memory is fatal, with exit status 3.
+void *hc_arena_take(hc_arena *arena, size_t bytes);
+void hc_arena_give_back(hc_arena *arena, void *block);
+
+hc_arena_usage hc_arena_usage_of(const hc_arena *arena);
+const char *hc_arena_name(const hc_arena *arena);
+
+// Zeroed heap memory for small set-up records, released with free(). Running out is fatal.
+void *hc_allocate(size_t count, size_t size);
