@@ -23,6 +23,14 @@ typedef struct {
     double simulated_bandwidth, simulated_latency; // B/s and s
 } hc_comm_settings;
 
+// What this rank has sent, and whether all that it received was what it expected: every message
+// carries its sender and step, and every exact sum a count of ranks. Read it between exchanges.
+typedef struct {
+    int64_t messages, bytes, bytes_off_node; // sent in halo exchanges
+    int64_t checked, mismatches;             // stamps and counts of ranks
+    char first_mismatch[240];                // with this rank and its host
+} hc_audit;
+
 typedef struct {
     MPI_Comm comm; // the domain's own duplicate
     int rank, ranks;
@@ -33,12 +41,17 @@ typedef struct {
     hc_halo_path path;
     char path_reason[160];
     int64_t step; // of the model, for messages' stamps and for reports of a hang
+    hc_audit audit;
+    bool off_node[3][3]; // whether the neighbour at [dy + 1][dx + 1] is on another node
 } hc_domain;
 
 // Collective, and fails on every rank or none. Takes over the partition, even when it fails.
 hc_domain *hc_domain_create(MPI_Comm comm, hc_device *device, hc_partition partition,
                             const hc_comm_settings *settings, hc_error *error);
 void hc_domain_destroy(hc_domain *domain);
+
+// Counts one check in the audit, and keeps the description of the first that fails.
+void hc_domain_audit(hc_domain *domain, bool ok, const char *format, ...) HC_PRINTF(3, 4);
 
 // "host", "staged" or "direct".
 const char *hc_halo_path_name(hc_halo_path path);

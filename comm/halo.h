@@ -42,3 +42,13 @@ void hc_halo_finish(hc_halo *halo);
 
 // Begin, finish and join: the halos are ready for the compute stream.
 void hc_halo_exchange(hc_halo *halo);
+
+typedef struct {
+    int messages;           // that one exchange sends to other ranks
+    int64_t bytes, largest; // of all those messages, and of the largest
+} hc_halo_traffic;
+
+// What a rank would send in one exchange of a group. It needs no MPI and no storage: of the fields
+// it reads only the levels, members and type. Buffers take twice `bytes`, to send and to receive.
+hc_halo_traffic hc_halo_traffic_of(const hc_partition *partition, int rank,
+                                   const hc_halo_group *group);

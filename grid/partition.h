@@ -32,3 +32,8 @@ int hc_partition_neighbour(const hc_partition *partition, int rank, int dx, int 
 
 // The least width of any subdomain along a split axis, or INT_MAX if no axis is split.
 int hc_partition_narrowest(const hc_partition *partition);
+
+// Moves the `parts + 1` cuts in `start` so that the parts of an axis get equal shares of the work,
+// and none is narrower than `halo`. `work` has one entry for each cell along the axis. Returns
+// whether a cut moved, which happens only if that lightens the heaviest part. See comm/balance.h.
+bool hc_partition_balance(int *start, int parts, const int64_t *work, int halo);
