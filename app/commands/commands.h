@@ -1,0 +1,14 @@
+// The commands. To add one, write its file, declare it here, and give it a row in app/main.c.
+#pragma once
+
+#include "memory/error.h"
+
+// Gets the arguments after the command's name, with MPI started. Returns the same on every rank: on
+// failure, main prints the error once and exits with its status, which for a failed check is
+// HC_EXIT_CHECK.
+typedef bool hc_command(int count, char **arguments, hc_error *error);
+
+hc_command hc_run_command;
+hc_command hc_verify_command;
+hc_command hc_keys_command;
+hc_command hc_version_command;

@@ -1,0 +1,95 @@
+// Everything that a deck and the command line can set.
+#pragma once
+
+#include "comm/domain.h"
+#include "memory/fault.h"
+#include "physics/model.h"
+
+enum {
+    HC_PATH_SIZE = 1024,
+    HC_MAX_WIDTHS = 1024, // entries of partition.x or partition.y
+    HC_MAX_KEYS = 192,
+};
+
+typedef struct {
+    int count;
+    int item[HC_MAX_WIDTHS];
+} hc_list;
+
+// Which built-in formula gives the sea floor, the forcing and the initial state.
+typedef struct {
+    int kind; // an index into hc_scene_names
+    int land; // an index into hc_land_names
+    int64_t seed;
+    double noise; // degrees C
+} hc_scene_settings;
+
+// Plain data, so a copy is an assignment. An empty path names no file.
+typedef struct {
+    char deck[HC_PATH_SIZE]; // as the user named it, or empty
+
+    hc_model_settings model;
+    hc_device_settings device; // `threads` and `node_rank` are filled in by hc_job_create
+    hc_comm_settings comm;
+    hc_scene_settings scene;
+
+    double resolution; // degrees; if not 0, it has set the cells, dt and viscosity of a sphere
+    int64_t steps;     // the step number at which to stop
+    double duration;   // s; if not 0, it has set `steps`
+    double timeout;    // s
+
+    struct {
+        int px, py;
+        hc_list x, y;
+        bool balance; // choose uneven widths that share out the wet cells
+    } partition;
+    struct {
+        char file[HC_PATH_SIZE], restart[HC_PATH_SIZE];
+    } init;
+    struct {
+        char file[HC_PATH_SIZE];
+        int64_t every; // steps, or 0
+    } output, checkpoint;
+    struct {
+        char file[HC_PATH_SIZE];
+        bool roofline;
+        int64_t progress_every; // steps, or 0 to choose
+    } report;
+    struct {
+        char file[HC_PATH_SIZE];
+    } trace;
+    struct {
+        hc_fault inject;
+        int inject_rank;     // -1 for the last
+        int64_t watch_every; // steps between looks for a blow-up
+    } verify;
+
+    // For each row of the table of keys: 0 if it has its default, the line of the deck that set it,
+    // or HC_FROM_ARGUMENT.
+    int origin[HC_MAX_KEYS];
+} hc_settings;
+
+enum { HC_FROM_ARGUMENT = -1 };
+
+hc_settings hc_settings_defaults(void);
+
+// Builds settings from a deck's bytes, in any supported encoding, and `section.key=value`
+// arguments, and checks them as a whole. `deck` is its name, for messages. Needs no MPI.
+bool hc_settings_parse(hc_settings *settings, const char *deck, const char *bytes, size_t size,
+                       int count, char *const *arguments, hc_error *error);
+
+// Does the same for a command's arguments, `[DECK] [section.key=value ...]`. Without a DECK it
+// takes the built-in deck `fallback`; if that is NULL, a DECK is required. Rank 0 reads the deck.
+// Then it applies what holds for the whole process: the deadline, the fault and the trace.
+// Collective over the world, and fails on every rank or none.
+bool hc_settings_load(hc_settings *settings, const char *fallback, int count,
+                      char *const *arguments, hc_error *error);
+
+// Whether the deck or an argument set this key, such as "grid.nx".
+bool hc_settings_given(const hc_settings *settings, const char *key);
+
+// A deck that gives these settings, for the caller to free.
+char *hc_settings_text(const hc_settings *settings);
+
+// The request points into the settings.
+hc_partition_request hc_settings_partition(const hc_settings *settings);
