@@ -1,0 +1,57 @@
+// The list of checks.
+#include "verify/checks.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+hc_check *hc_checks_append(hc_checks *checks, const hc_check *check) {
+    hc_check *longer = realloc(checks->check, (checks->count + 1) * sizeof *longer);
+    if (!longer)
+        hc_fatal(HC_EXIT_SYSTEM, "out of memory for the list of checks");
+    checks->check = longer;
+    longer[checks->count] = *check;
+    return &longer[checks->count++];
+}
+
+hc_check *hc_checks_add(hc_checks *checks, const char *name, bool pass, double value, double limit,
+                        const char *format, ...) {
+    hc_check check = {"", pass ? HC_CHECK_PASS : HC_CHECK_FAIL, value, limit, ""};
+    snprintf(check.name, sizeof check.name, "%s", name);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(check.detail, sizeof check.detail, format, arguments);
+    va_end(arguments);
+    return hc_checks_append(checks, &check);
+}
+
+hc_check *hc_checks_skip(hc_checks *checks, const char *name, const char *why) {
+    hc_check *check = hc_checks_add(checks, name, false, NAN, NAN, "%s", why);
+    check->status = HC_CHECK_NOT_RUN;
+    return check;
+}
+
+int hc_checks_count(const hc_checks *checks, hc_outcome status) {
+    int count = 0;
+    for (int n = 0; n < checks->count; n++)
+        count += checks->check[n].status == status;
+    return count;
+}
+
+const hc_check *hc_checks_failure(const hc_checks *checks) {
+    for (int n = 0; n < checks->count; n++)
+        if (checks->check[n].status == HC_CHECK_FAIL)
+            return &checks->check[n];
+    return NULL;
+}
+
+void hc_checks_destroy(hc_checks *checks) {
+    free(checks->check);
+    *checks = (hc_checks){0};
+}
+
+const char *hc_outcome_name(hc_outcome status) {
+    static const char *const names[] = {"not run", "pass", "fail"};
+    return names[status];
+}

@@ -1,0 +1,36 @@
+// The list of checks that a command makes, from which come its table, report and verdict.
+#pragma once
+
+#include "memory/error.h"
+
+// A check that compared nothing has not run. It never passes.
+typedef enum { HC_CHECK_NOT_RUN, HC_CHECK_PASS, HC_CHECK_FAIL } hc_outcome;
+
+typedef struct {
+    char name[40];
+    hc_outcome status;
+    double value, limit; // either may be NaN or infinite, which JSON writes as null
+    char detail[512];    // what was compared, where it failed, or why it did not run
+} hc_check;
+
+// All zero is an empty list.
+typedef struct {
+    int count;
+    hc_check *check;
+} hc_checks;
+
+// Each appends one check and returns it, valid until the next is added. The format makes `detail`.
+hc_check *hc_checks_add(hc_checks *checks, const char *name, bool pass, double value, double limit,
+                        const char *format, ...) HC_PRINTF(6, 7);
+hc_check *hc_checks_skip(hc_checks *checks, const char *name, const char *why);
+hc_check *hc_checks_append(hc_checks *checks, const hc_check *check);
+
+int hc_checks_count(const hc_checks *checks, hc_outcome status);
+
+// The first check that failed, or NULL: then the verdict is "pass".
+const hc_check *hc_checks_failure(const hc_checks *checks);
+
+void hc_checks_destroy(hc_checks *checks);
+
+// "not run", "pass" or "fail".
+const char *hc_outcome_name(hc_outcome status);
