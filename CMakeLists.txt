@@ -1,42 +1,41 @@
+# Halocline's build. docs/building.md describes the options; the details are in run/cmake/.
 cmake_minimum_required(VERSION 3.21)
-project(Halocline VERSION 0.1.0 LANGUAGES C)
+project(Halocline VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "An ocean model that measures and checks a machine")
 
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+set(HALOCLINE_ARCH native CACHE STRING "The CPU to compile for; none leaves it to the compiler")
+set(HALOCLINE_GPU none CACHE STRING "The GPU back end: none, cuda or hip")
+set(HALOCLINE_PRECISION double CACHE STRING "The precision of the state: double or single")
+set(HALOCLINE_MPI "" CACHE STRING "Which of Debian's MPIs to use, with its HDF5: mpich or openmpi")
+set(HALOCLINE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+option(HALOCLINE_OPENMP "Use OpenMP threads if the compiler has them" ON)
+option(HALOCLINE_STRICT "Make errors of warnings and of register spills in GPU kernels" OFF)
+option(HALOCLINE_TESTS "Build the tests if cmocka is there" ON)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/run/cmake)
+include(Compilers)    # the target `settings`, which everything links
+include(Dependencies)
+include(Kernels)      # hc_add_library
+include(Generated)    # inputs/ and the build's facts, as C
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS memory/*.c grid/*.c comm/*.c physics/*.c verify/*.c)
+file(GLOB_RECURSE test_sources verify/tests/*.c)
+list(REMOVE_ITEM core_sources ${test_sources})
+hc_add_library(core ${core_sources})
+
+file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS app/*.c)
+list(FILTER app_sources EXCLUDE REGEX "/app/main\\.c$")
+hc_add_library(app ${app_sources} ${HC_GENERATED_SOURCES})
+target_link_libraries(app PUBLIC core hdf5_parallel jansson)
+add_dependencies(app build_facts)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/app/main.c)
+  add_executable(halocline app/main.c)
+  target_link_libraries(halocline PRIVATE app)
+  set_target_properties(halocline PROPERTIES ENABLE_EXPORTS ON) # names in backtraces
 endif()
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(HALOCLINE_ARCH native CACHE STRING "The CPU to compile for, as -march takes it")
-set(HALOCLINE_PRECISION double CACHE STRING "double or single")
 
-set(HDF5_PREFER_PARALLEL ON)
-find_package(MPI 3.1 REQUIRED COMPONENTS C)
-find_package(HDF5 REQUIRED COMPONENTS C HL)
-find_package(OpenMP COMPONENTS C)
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-
-add_library(settings INTERFACE)
-target_include_directories(settings INTERFACE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(settings INTERFACE _GNU_SOURCE
-  $<$<STREQUAL:${HALOCLINE_PRECISION},single>:HC_SINGLE>)
-target_compile_options(settings INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
-  -march=${HALOCLINE_ARCH} -ffp-contract=off -fno-math-errno -fno-trapping-math)
-target_link_libraries(settings INTERFACE MPI::MPI_C Threads::Threads m
-  $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
-
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS memory/*.c grid/*.c comm/*.c physics/*.c verify/*.c)
-list(FILTER sources EXCLUDE REGEX "/verify/tests/")
-set(kernels ${sources})
-list(FILTER kernels INCLUDE REGEX "_kernel\\.c$")
-
-add_library(core STATIC ${sources})
-target_link_libraries(core PUBLIC settings)
-if(kernels)
-  add_library(emulated OBJECT ${kernels})
-  target_compile_definitions(emulated PRIVATE HC_EMULATED)
-  target_compile_options(emulated PRIVATE -O1)
-  target_link_libraries(emulated PRIVATE settings)
-  target_sources(core PRIVATE $<TARGET_OBJECTS:emulated>)
+if(HALOCLINE_TESTS)
+  enable_testing()
+  add_subdirectory(verify/tests)
 endif()

@@ -1,0 +1,60 @@
+# Finds the libraries. MPI and threads go on `settings`; `hdf5_parallel` and `jansson` are targets.
+
+include(CheckSymbolExists)
+include(CMakePushCheckState)
+
+# Debian installs each MPI, and the HDF5 built on it, under a suffix. Choosing only the MPI would
+# silently link both.
+if(HALOCLINE_MPI)
+  find_program(HDF5_C_COMPILER_EXECUTABLE h5pcc.${HALOCLINE_MPI} REQUIRED)
+  set(MPI_EXECUTABLE_SUFFIX .${HALOCLINE_MPI})
+endif()
+
+find_package(MPI 3.1 REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+target_link_libraries(settings INTERFACE MPI::MPI_C Threads::Threads m ${CMAKE_DL_LIBS})
+
+if(HALOCLINE_OPENMP)
+  find_package(OpenMP COMPONENTS C)
+endif()
+if(TARGET OpenMP::OpenMP_C)
+  target_link_libraries(settings INTERFACE OpenMP::OpenMP_C)
+else()
+  target_compile_options(settings INTERFACE $<$<NOT:$<C_COMPILER_ID:NVHPC>>:-Wno-unknown-pragmas>)
+endif()
+
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 REQUIRED COMPONENTS C HL)
+add_library(hdf5_parallel INTERFACE IMPORTED)
+target_include_directories(hdf5_parallel INTERFACE ${HDF5_INCLUDE_DIRS})
+target_link_libraries(hdf5_parallel INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES} MPI::MPI_C)
+
+# HDF5_IS_PARALLEL is empty for some parallel builds, so ask the library itself.
+cmake_push_check_state(RESET)
+set(CMAKE_REQUIRED_LIBRARIES hdf5_parallel)
+check_symbol_exists(H5Pset_fapl_mpio hdf5.h HC_HDF5_HAS_MPI)
+cmake_pop_check_state()
+if(NOT HC_HDF5_HAS_MPI)
+  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} was not built with this MPI. Set HDF5_ROOT "
+                      "to a parallel one (Debian: libhdf5-mpich-dev; Spack: hdf5+hl+mpi) and "
+                      "configure in a new folder.")
+endif()
+
+# Makes the target `name` if its header and library are there. Modules often give only CPATH and
+# LIBRARY_PATH, and no pkg-config file.
+function(hc_find_library name)
+  string(TOUPPER ${name} prefix)
+  find_path(${prefix}_INCLUDE_DIR ${name}.h HINTS ENV CPATH ENV C_INCLUDE_PATH)
+  find_library(${prefix}_LIBRARY ${name} HINTS ENV LIBRARY_PATH ENV LD_LIBRARY_PATH)
+  if(${prefix}_INCLUDE_DIR AND ${prefix}_LIBRARY)
+    add_library(${name} INTERFACE IMPORTED)
+    target_include_directories(${name} INTERFACE ${${prefix}_INCLUDE_DIR})
+    target_link_libraries(${name} INTERFACE ${${prefix}_LIBRARY})
+  endif()
+endfunction()
+
+hc_find_library(jansson)
+if(NOT TARGET jansson)
+  message(FATAL_ERROR "Jansson was not found. Install it (Debian: libjansson-dev), or add its "
+                      "prefix to CMAKE_PREFIX_PATH.")
+endif()

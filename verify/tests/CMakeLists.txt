@@ -1,0 +1,129 @@
+# The tests, found by where they lie:
+#   unit/test_X.c    cmocka, one process                              target and test unit_X
+#   mpi/test_X.c     cmocka, on each count of its `// ranks:` line    target mpi_X, tests mpi_X_N
+#   e2e/test_X.py    pytest, on the binary                            test e2e_X
+#   support/*.c      code and kernels that the C tests share
+#   preload/X.c      a library for LD_PRELOAD                         tests/libX.so
+#   tools/X.c        a program that tests or people run               tests/X
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+hc_find_library(cmocka)
+if(NOT TARGET cmocka)
+  message(STATUS "cmocka was not found, so the tests are not built")
+  return()
+endif()
+
+file(GLOB preloads CONFIGURE_DEPENDS preload/*.c)
+foreach(source IN LISTS preloads)
+  cmake_path(GET source STEM name)
+  add_library(${name} MODULE ${source})
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_include_directories(${name} SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()
+set(yield ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libyield.so)
+
+set(libraries app cmocka)
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+if(support)
+  hc_add_library(support ${support})
+  target_link_libraries(support PUBLIC ${libraries})
+  set(libraries support)
+endif()
+
+function(hc_add_test_program name source)
+  add_executable(${name} ${source})
+  target_compile_options(${name} PRIVATE -O1 -UNDEBUG)
+  target_compile_definitions(${name} PRIVATE HC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name} PRIVATE ${libraries})
+  add_dependencies(${name} yield)
+endfunction()
+
+# Open MPI refuses root, and more ranks than cores, unless told otherwise. hwloc's plug-ins stall
+# the leak check at exit.
+set(environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  HWLOC_PLUGINS_PATH=/nonexistent ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1
+  UBSAN_OPTIONS=print_stacktrace=1)
+
+# Each test has a working directory of its own, and its kind as a label.
+function(hc_add_test name kind)
+  set(directory ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  file(MAKE_DIRECTORY ${directory})
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${directory})
+  set_tests_properties(${name} PROPERTIES LABELS ${kind} TIMEOUT 600
+    ENVIRONMENT "${environment};HALOCLINE_BUILD=${PROJECT_BINARY_DIR}")
+endfunction()
+
+function(hc_test_name variable kind source)
+  cmake_path(GET source STEM stem)
+  string(REGEX REPLACE "^test" ${kind} stem ${stem})
+  set(${variable} ${stem} PARENT_SCOPE)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS tools/*.c)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  hc_add_test_program(${name} ${source})
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source IN LISTS sources)
+  hc_test_name(name unit ${source})
+  hc_add_test_program(${name} ${source})
+  hc_add_test(${name} unit ${name})
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS mpi/test_*.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+foreach(source IN LISTS sources)
+  hc_test_name(name mpi ${source})
+  hc_add_test_program(${name} ${source})
+  file(STRINGS ${source} line REGEX "^// ranks:")
+  string(REGEX MATCHALL "[0-9]+" counts "${line}")
+  if(NOT counts)
+    set(counts 2)
+  endif()
+  foreach(ranks IN LISTS counts)
+    hc_add_test(${name}_${ranks} mpi ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+      ${MPIEXEC_PREFLAGS} env LD_PRELOAD=${yield} $<TARGET_FILE:${name}>)
+  endforeach()
+endforeach()
+
+# What e2e/conftest.py needs to know of this build.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/tests/build.ini CONTENT [[
+[build]
+precision = ${HALOCLINE_PRECISION}
+gpu = ${HALOCLINE_GPU}
+sanitize = ${HALOCLINE_SANITIZE}
+mpiexec = ${MPIEXEC_EXECUTABLE};${MPIEXEC_PREFLAGS};${MPIEXEC_NUMPROC_FLAG}
+environment = ${environment}
+]])
+
+# Debian's Python packages belong to /usr/bin/python3, which may not be the first on PATH.
+if(NOT HALOCLINE_PYTHON)
+  foreach(python python3 /usr/bin/python3)
+    foreach(modules "pytest, h5py" pytest)
+      execute_process(COMMAND ${python} -c "import ${modules}" RESULT_VARIABLE failed ERROR_QUIET)
+      if(NOT failed AND NOT found STREQUAL "pytest, h5py")
+        set(found ${modules})
+        set(HALOCLINE_PYTHON ${python})
+      endif()
+    endforeach()
+  endforeach()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(source IN LISTS sources)
+  hc_test_name(name e2e ${source})
+  if(HALOCLINE_PYTHON)
+    hc_add_test(${name} e2e ${HALOCLINE_PYTHON} -B -m pytest -q -rfEs -p no:cacheprovider ${source})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 5) # the whole file was skipped
+  else()
+    hc_add_test(${name} e2e ${CMAKE_COMMAND} -E echo "SKIPPED: needs Python with pytest")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+  endif()
+endforeach()
