@@ -1,5 +1,9 @@
 # Compiles each *_kernel.c once for every back end.
 
+if(NOT HALOCLINE_GPU STREQUAL "none")
+  include(Gpu)
+endif()
+
 # A static library of C sources, with the kernels among them for the CPU, the emulated device and
 # the GPU.
 function(hc_add_library name)
