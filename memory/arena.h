@@ -19,6 +19,8 @@ typedef struct {
     void *(*take)(void *context, size_t bytes);
     void (*give_back)(void *context, void *hunk, size_t bytes);
     void *context;
+    void (*prepare)(void *context, void *hunk, size_t bytes); // for each new hunk, unless NULL
+    bool on_device; // queued work may still use a block that has been given back
 } hc_arena_source;
 
 typedef struct {
@@ -31,12 +33,17 @@ typedef struct {
 typedef struct hc_arena hc_arena;
 
 // An arena never touches the memory that it hands out, so that memory may be a device's.
+// It takes its first hunk when first used.
 hc_arena *hc_arena_create(const char *name, hc_arena_settings settings, hc_arena_source source);
 void hc_arena_destroy(hc_arena *arena);
 
 // Says that blocks of about this many bytes in all will follow, so that one hunk can hold them.
 // Does nothing if the settings give an initial size.
 void hc_arena_reserve(hc_arena *arena, size_t bytes);
+
+// Says how many ranks share the problem, and how many bytes this arena will need if that is known
+// (else 0), so that running out of memory can tell how many ranks would fit.
+void hc_arena_expect(hc_arena *arena, int ranks, size_t bytes);
 
 // An uninitialised block. Running out of memory is fatal, with exit status 3.
 void *hc_arena_take(hc_arena *arena, size_t bytes);

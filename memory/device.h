@@ -42,7 +42,8 @@ typedef struct hc_device {
     char bus_id[32];             // the GPU's PCI address, or empty
     char driver[64];             // the GPU's driver and runtime versions, or empty
     hc_arena *arena[HC_SPACE_COUNT];
-    struct hc_device_state *state;
+    const struct hc_driver *calls; // see memory/backend.h
+    void *state;                   // the driver's
 } hc_device;
 
 // One thread, the automatic back end, and the default arenas.
@@ -63,6 +64,9 @@ void hc_device_close(hc_device *device);
 
 // The arena that serves a space on this back end.
 hc_arena *hc_device_arena(hc_device *device, hc_space space);
+
+// For the out-of-memory message: the job's ranks, and the bytes of fields that this one will need.
+void hc_device_expect(hc_device *device, int ranks, size_t field_bytes);
 
 // Queue a copy between any two spaces, or a clearing of device memory. Both ends must stay
 // untouched until the stream has got that far.

@@ -1,6 +1,7 @@
 // Wall-clock timers for the regions of a run. Only a rank's main thread uses them.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { HC_TIMED_LEVELS = 16 };
@@ -53,6 +54,7 @@ void hc_timer_start(hc_timer timer);
 void hc_timer_stop(hc_timer timer);
 void hc_timer_add_work(hc_timer timer, double bytes, double flops);
 
+bool hc_timer_is_running(hc_timer timer);
 hc_timer_total hc_timer_read(hc_timer timer);
 const char *hc_timer_name(hc_timer timer);
 
@@ -63,3 +65,6 @@ hc_timer hc_timer_parent(hc_timer timer);
 hc_timer hc_timer_current(void);
 
 void hc_timer_reset_all(void);
+
+// Tells a profiler of each region as it starts and stops.
+void hc_timer_announce_to(void (*push)(const char *name), void (*pop)(void));

@@ -1,0 +1,42 @@
+// What a back end must supply. memory/device.h is written once over these few calls.
+#pragma once
+
+#include "memory/device.h"
+
+struct hc_event {
+    void *native;     // a GPU's event
+    hc_stream stream; // on the emulated device: where it was recorded,
+    int64_t position; // after how many tasks,
+    int polls;        // and how often the host has asked since
+};
+
+typedef struct hc_driver {
+    // Fills in the device's name and state. Closing comes after the arenas have gone.
+    bool (*open)(hc_device *device, hc_error *error);
+    void (*close)(hc_device *device);
+
+    // Hunks of device memory and of pinned host memory. The context is the device. Giving one back
+    // first waits for the work that may use it.
+    hc_arena_source device_memory, pinned_memory;
+    void *(*address_for_mpi)(void *block); // NULL if it is the block's own
+
+    // Work that is queued on a stream.
+    void (*copy)(hc_device *device, hc_stream stream, void *to, const void *from, size_t bytes);
+    void (*fill)(hc_device *device, hc_stream stream, void *block, int byte, size_t bytes);
+    void (*note_time)(hc_device *device, hc_stream stream, double *when); // *when = hc_now()
+
+    // Order. Each is NULL where there is nothing to do.
+    void (*create_event)(hc_event *event);
+    void (*destroy_event)(hc_event *event);
+    void (*record)(hc_device *device, hc_event *event, hc_stream stream);
+    bool (*happened)(hc_device *device, hc_event *event);
+    void (*wait_for_event)(hc_device *device, hc_event *event);
+    void (*join)(hc_device *device, hc_stream waiter, hc_stream other);
+    void (*wait_for_stream)(hc_device *device, hc_stream stream);
+} hc_driver;
+
+extern const hc_driver hc_cpu_driver, hc_emulated_driver, hc_gpu_driver;
+
+// Hunks of ordinary host memory, untouched. The context is not used.
+void *hc_host_take(void *context, size_t bytes);
+void hc_host_give_back(void *context, void *hunk, size_t bytes);

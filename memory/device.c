@@ -1,0 +1,177 @@
+// Chooses a back end, gives it its arenas, and passes calls on to its driver.
+#include "memory/device.h"
+
+#include "memory/backend.h"
+#include "memory/trace.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NAN_BYTE = 0xff }; // repeated, a NaN of either precision
+
+hc_device_settings hc_device_defaults(void) {
+    hc_device_settings settings = {.backend = HC_BACKEND_AUTO, .threads = 1};
+    // MPI registers memory by allocation, so trading message buffers' hunks can cost it dearly.
+    for (int space = 0; space < HC_SPACE_COUNT; space++)
+        settings.arena[space] = (hc_arena_settings){.initial = -1,
+                                                    .hunk = 8 << 20,
+                                                    .release = INT64_MAX,
+                                                    .defragment = space != HC_SPACE_COMM};
+    return settings;
+}
+
+// Slurm comes last: under another launcher its variable numbers that launcher's daemons.
+int hc_node_rank_from_environment(void) {
+    static const char *const variables[] = {
+        "MPI_LOCALRANKID",   "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+        "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID",         "SLURM_LOCALID"};
+    for (size_t n = 0; n < sizeof variables / sizeof *variables; n++) {
+        const char *text = getenv(variables[n]);
+        char *end = NULL;
+        const long rank = text ? strtol(text, &end, 10) : -1;
+        if (rank >= 0 && rank <= INT_MAX && end != text && *end == '\0')
+            return (int)rank;
+    }
+    return 0;
+}
+
+const char *hc_backend_name(hc_backend backend) {
+    static const char *const names[] = {"auto", "cpu", "gpu", "emulated"};
+    return names[backend];
+}
+
+static void poison_host(void *context, void *hunk, size_t bytes) {
+    (void)context;
+    memset(hunk, NAN_BYTE, bytes);
+}
+
+// Waits, since the first use may come on the other stream or from MPI.
+static void poison_device(void *context, void *hunk, size_t bytes) {
+    hc_device *device = context;
+    device->calls->fill(device, HC_STREAM_COMPUTE, hunk, NAN_BYTE, bytes);
+    hc_stream_wait(device, HC_STREAM_COMPUTE);
+}
+
+static void create_arenas(hc_device *device) {
+    static const char *const names[HC_SPACE_COUNT] = {"host", "device", "pinned", "comm"};
+    const hc_driver *driver = device->calls;
+    hc_arena_source sources[HC_SPACE_COUNT] = {{hc_host_take, hc_host_give_back},
+                                               driver->device_memory,
+                                               driver->pinned_memory,
+                                               driver->device_memory};
+    for (int space = 0; space < HC_SPACE_COUNT; space++) {
+        hc_arena_source *source = &sources[space];
+        source->context = device;
+        if (device->settings.poison)
+            source->prepare = source->on_device ? poison_device : poison_host;
+        device->arena[space] =
+            hc_arena_create(names[space], device->settings.arena[space], *source);
+    }
+}
+
+static bool open_driver(hc_device *device, hc_backend backend, hc_error *error) {
+    static const hc_driver *const drivers[] = {NULL, &hc_cpu_driver, &hc_gpu_driver,
+                                               &hc_emulated_driver};
+    device->settings.backend = backend;
+    device->calls = drivers[backend];
+    return device->calls->open(device, error);
+}
+
+// A GPU that is there but does not work is an error, and never a reason to use the CPU quietly.
+static bool open_best_driver(hc_device *device, hc_error *error) {
+    hc_error reason;
+    if (open_driver(device, HC_BACKEND_GPU, &reason))
+        return true;
+    if (device->gpus > 0)
+        return hc_fail(error, reason.status, "%s", reason.text);
+    return open_driver(device, HC_BACKEND_CPU, error);
+}
+
+hc_device *hc_device_open(const hc_device_settings *settings, hc_error *error) {
+    hc_device *device = hc_allocate(1, sizeof *device);
+    *device = (hc_device){.settings = *settings, .gpu = -1};
+    if (!(settings->backend == HC_BACKEND_AUTO ? open_best_driver(device, error)
+                                               : open_driver(device, settings->backend, error))) {
+        free(device);
+        return NULL;
+    }
+    create_arenas(device);
+    return device;
+}
+
+void hc_device_close(hc_device *device) {
+    if (!device)
+        return;
+    for (int stream = 0; stream < HC_STREAM_COUNT; stream++)
+        hc_stream_wait(device, stream);
+    for (int space = 0; space < HC_SPACE_COUNT; space++)
+        hc_arena_destroy(device->arena[space]);
+    device->calls->close(device);
+    free(device);
+}
+
+hc_arena *hc_device_arena(hc_device *device, hc_space space) {
+    const bool on_host = space == HC_SPACE_DEVICE && device->settings.backend == HC_BACKEND_CPU;
+    return device->arena[on_host ? HC_SPACE_HOST : space];
+}
+
+void hc_device_expect(hc_device *device, int ranks, size_t field_bytes) {
+    for (int space = 0; space < HC_SPACE_COUNT; space++)
+        hc_arena_expect(device->arena[space], ranks, 0);
+    hc_arena_expect(hc_device_arena(device, HC_SPACE_DEVICE), ranks, field_bytes);
+}
+
+void hc_device_copy(hc_device *device, hc_stream stream, void *to, const void *from, size_t bytes) {
+    if (bytes == 0)
+        return;
+    hc_span *span = hc_trace_work_begin(device, stream);
+    device->calls->copy(device, stream, to, from, bytes);
+    hc_trace_work_end(device, span);
+}
+
+void hc_device_zero(hc_device *device, hc_stream stream, void *block, size_t bytes) {
+    if (bytes > 0)
+        device->calls->fill(device, stream, block, 0, bytes);
+}
+
+void *hc_device_address_for_mpi(hc_device *device, void *block) {
+    return device->calls->address_for_mpi ? device->calls->address_for_mpi(block) : block;
+}
+
+hc_event *hc_event_create(hc_device *device) {
+    hc_event *event = hc_allocate(1, sizeof *event);
+    if (device->calls->create_event)
+        device->calls->create_event(event);
+    return event;
+}
+
+void hc_event_destroy(hc_device *device, hc_event *event) {
+    if (event && device->calls->destroy_event)
+        device->calls->destroy_event(event);
+    free(event);
+}
+
+void hc_event_record(hc_device *device, hc_event *event, hc_stream stream) {
+    if (device->calls->record)
+        device->calls->record(device, event, stream);
+}
+
+bool hc_event_happened(hc_device *device, hc_event *event) {
+    return !device->calls->happened || device->calls->happened(device, event);
+}
+
+void hc_event_wait(hc_device *device, hc_event *event) {
+    if (device->calls->wait_for_event)
+        device->calls->wait_for_event(device, event);
+}
+
+void hc_stream_join(hc_device *device, hc_stream waiter, hc_stream other) {
+    if (device->calls->join && waiter != other)
+        device->calls->join(device, waiter, other);
+}
+
+void hc_stream_wait(hc_device *device, hc_stream stream) {
+    if (device->calls->wait_for_stream)
+        device->calls->wait_for_stream(device, stream);
+}

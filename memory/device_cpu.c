@@ -1,0 +1,60 @@
+// The CPU as a device: its memory is the host's, and its work is done before each call returns.
+#include "memory/backend.h"
+#include "memory/timer.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+// A huge page is resident as a whole once touched, which would swell a small hunk's footprint.
+static const size_t huge_page_threshold = (size_t)16 << 20;
+
+void *hc_host_take(void *context, size_t bytes) {
+    (void)context;
+    void *hunk = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (hunk == MAP_FAILED)
+        return NULL;
+#ifdef MADV_HUGEPAGE
+    if (bytes >= huge_page_threshold)
+        madvise(hunk, bytes, MADV_HUGEPAGE); // only advice: small pages serve if it is refused
+#endif
+    return hunk;
+}
+
+void hc_host_give_back(void *context, void *hunk, size_t bytes) {
+    (void)context;
+    munmap(hunk, bytes);
+}
+
+static bool open_cpu(hc_device *device, hc_error *error) {
+    (void)error;
+    snprintf(device->name, sizeof device->name, "CPU");
+    return true;
+}
+
+static void close_cpu(hc_device *device) {
+    (void)device;
+}
+
+static void copy(hc_device *device, hc_stream stream, void *to, const void *from, size_t bytes) {
+    (void)device, (void)stream;
+    memcpy(to, from, bytes);
+}
+
+static void fill(hc_device *device, hc_stream stream, void *block, int byte, size_t bytes) {
+    (void)device, (void)stream;
+    memset(block, byte, bytes);
+}
+
+static void note_time(hc_device *device, hc_stream stream, double *when) {
+    (void)device, (void)stream;
+    *when = hc_now();
+}
+
+const hc_driver hc_cpu_driver = {.open = open_cpu,
+                                 .close = close_cpu,
+                                 .device_memory = {hc_host_take, hc_host_give_back},
+                                 .pinned_memory = {hc_host_take, hc_host_give_back},
+                                 .copy = copy,
+                                 .fill = fill,
+                                 .note_time = note_time};

@@ -1,0 +1,268 @@
+// The CUDA and HIP back ends. The two runtimes differ by a prefix and a few names, so GPU(Malloc)
+// stands for cudaMalloc or hipMalloc. This is plain C, for the host's compiler.
+#include "memory/backend.h"
+
+#ifdef HC_WITH_GPU
+
+#include "memory/timer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifdef HC_HIP
+#ifndef __HIP_PLATFORM_AMD__
+#define __HIP_PLATFORM_AMD__ // NOLINT(bugprone-reserved-identifier): the runtime's own switch
+#endif
+#include <hip/hip_runtime_api.h>
+#define PLATFORM "hip"
+#define GPU(name) hip##name
+#define MALLOC_PINNED(pointer, bytes) hipHostMalloc(pointer, bytes, hipHostMallocDefault)
+#define FREE_PINNED hipHostFree
+#define OUT_OF_MEMORY hipErrorOutOfMemory
+typedef hipDeviceProp_t properties;
+#if __has_include(<roctracer/roctx.h>)
+#include <roctracer/roctx.h>
+#define RANGE(name) roctxRange##name
+#endif
+#else
+#include <cuda_runtime_api.h>
+#define PLATFORM "cuda"
+#define GPU(name) cuda##name
+#define MALLOC_PINNED(pointer, bytes) cudaHostAlloc(pointer, bytes, cudaHostAllocDefault)
+#define FREE_PINNED cudaFreeHost
+#define OUT_OF_MEMORY cudaErrorMemoryAllocation
+typedef struct cudaDeviceProp properties;
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define RANGE(name) nvtxRange##name
+#endif
+#endif
+
+typedef GPU(Error_t) gpu_result;
+typedef GPU(Stream_t) gpu_stream;
+typedef GPU(Event_t) gpu_event;
+
+typedef struct {
+    gpu_stream stream[HC_STREAM_COUNT];
+    gpu_event joint[HC_STREAM_COUNT]; // a wait holds to the record before it, so one can be reused
+} gpu_state;
+
+// A kernel's own fault shows up in some later call, and no call works after it.
+static void check(gpu_result result, const char *what) {
+    if (result != GPU(Success))
+        hc_fatal(HC_EXIT_SYSTEM, "the GPU failed: %s\n  in %s,\n  or in work queued before that",
+                 GPU(GetErrorString)(result), what);
+}
+
+#define CHECK(call) check(call, #call)
+
+// Whether a call gave this answer, which is no failure. It must not linger as the last error, or
+// the next launch would be blamed for it.
+static bool answered(gpu_result result, gpu_result answer, const char *what) {
+    if (result == answer)
+        (void)GPU(GetLastError)();
+    else
+        check(result, what);
+    return result == answer;
+}
+
+const char *hc_gpu_platform(void) {
+    return PLATFORM;
+}
+
+void *hc_gpu_stream(hc_device *device, hc_stream stream) {
+    return ((gpu_state *)device->state)->stream[stream];
+}
+
+void hc_gpu_check_launch(const char *kernel) {
+    check(GPU(GetLastError)(), kernel);
+}
+
+static void *take(void *context, size_t bytes) {
+    (void)context;
+    void *hunk = NULL;
+    return answered(GPU(Malloc)(&hunk, bytes), OUT_OF_MEMORY, "an allocation") ? NULL : hunk;
+}
+
+static void *take_pinned(void *context, size_t bytes) {
+    (void)context;
+    void *hunk = NULL;
+    return answered(MALLOC_PINNED(&hunk, bytes), OUT_OF_MEMORY, "pinning memory") ? NULL : hunk;
+}
+
+static void wait_for_stream(hc_device *device, hc_stream stream) {
+    CHECK(GPU(StreamSynchronize)(hc_gpu_stream(device, stream)));
+}
+
+// CUDA says only that freeing "may" wait for queued work.
+static void wait_for_streams(hc_device *device) {
+    for (int stream = 0; stream < HC_STREAM_COUNT; stream++)
+        wait_for_stream(device, stream);
+}
+
+static void give_back(void *device, void *hunk, size_t bytes) {
+    (void)bytes;
+    wait_for_streams(device);
+    CHECK(GPU(Free)(hunk));
+}
+
+static void give_back_pinned(void *device, void *hunk, size_t bytes) {
+    (void)bytes;
+    wait_for_streams(device);
+    CHECK(FREE_PINNED(hunk));
+}
+
+// Addresses are unified, so the runtime works out the direction.
+static void copy(hc_device *device, hc_stream stream, void *to, const void *from, size_t bytes) {
+    CHECK(GPU(MemcpyAsync)(to, from, bytes, GPU(MemcpyDefault), hc_gpu_stream(device, stream)));
+}
+
+static void fill(hc_device *device, hc_stream stream, void *block, int byte, size_t bytes) {
+    CHECK(GPU(MemsetAsync)(block, byte, bytes, hc_gpu_stream(device, stream)));
+}
+
+static void write_time(gpu_stream stream, gpu_result result, void *when) {
+    (void)stream, (void)result;
+    *(double *)when = hc_now();
+}
+
+static void note_time(hc_device *device, hc_stream stream, double *when) {
+    CHECK(GPU(StreamAddCallback)(hc_gpu_stream(device, stream), write_time, when, 0));
+}
+
+static gpu_event new_event(void) {
+    gpu_event event = NULL;
+    CHECK(GPU(EventCreateWithFlags)(&event, GPU(EventDisableTiming)));
+    return event;
+}
+
+static void create_event(hc_event *event) {
+    event->native = new_event();
+}
+
+static void destroy_event(hc_event *event) {
+    CHECK(GPU(EventDestroy)(event->native));
+}
+
+static void record(hc_device *device, hc_event *event, hc_stream stream) {
+    CHECK(GPU(EventRecord)(event->native, hc_gpu_stream(device, stream)));
+}
+
+static bool happened(hc_device *device, hc_event *event) {
+    (void)device;
+    return !answered(GPU(EventQuery)(event->native), GPU(ErrorNotReady), "a test of an event");
+}
+
+static void wait_for_event(hc_device *device, hc_event *event) {
+    (void)device;
+    CHECK(GPU(EventSynchronize)(event->native));
+}
+
+static void join(hc_device *device, hc_stream waiter, hc_stream other) {
+    const gpu_state *state = device->state;
+    CHECK(GPU(EventRecord)(state->joint[other], state->stream[other]));
+    CHECK(GPU(StreamWaitEvent)(state->stream[waiter], state->joint[other], 0));
+}
+
+#ifdef RANGE
+static void push_range(const char *name) {
+    RANGE(PushA)(name);
+}
+
+static void pop_range(void) {
+    RANGE(Pop)();
+}
+#endif
+
+static void describe(hc_device *device) {
+    properties facts;
+    int driver = 0, runtime = 0;
+    CHECK(GPU(GetDeviceProperties)(&facts, device->gpu));
+    CHECK(GPU(DeviceGetPCIBusId)(device->bus_id, (int)sizeof device->bus_id, device->gpu));
+    CHECK(GPU(DriverGetVersion)(&driver));
+    CHECK(GPU(RuntimeGetVersion)(&runtime));
+    snprintf(device->name, sizeof device->name, "%.127s", facts.name);
+    snprintf(device->driver, sizeof device->driver, PLATFORM " driver %d, runtime %d", driver,
+             runtime);
+}
+
+// Neither stream waits for the default one, which MPI may use. The halo stream's small kernels go
+// ahead of the interior's waiting blocks, so that messages leave early.
+static gpu_state *create_streams(void) {
+    gpu_state *state = hc_allocate(1, sizeof *state);
+    int least = 0, greatest = 0;
+    CHECK(GPU(DeviceGetStreamPriorityRange)(&least, &greatest));
+    for (int stream = 0; stream < HC_STREAM_COUNT; stream++) {
+        CHECK(GPU(StreamCreateWithPriority)(&state->stream[stream], GPU(StreamNonBlocking),
+                                            stream == HC_STREAM_HALO ? greatest : 0));
+        state->joint[stream] = new_event();
+    }
+    return state;
+}
+
+static bool open_gpu(hc_device *device, hc_error *error) {
+    int count = 0; // not written when there is no driver
+    gpu_result result = GPU(GetDeviceCount)(&count);
+    if (result != GPU(Success) || count == 0)
+        return hc_fail(error, HC_EXIT_SYSTEM,
+                       "device.backend = gpu, but no GPU was found\n  " PLATFORM " says: %s\n"
+                       "  Run on a node with a GPU and its driver, or set device.backend = cpu.",
+                       GPU(GetErrorString)(result));
+    device->gpus = count;
+    device->gpu = device->settings.node_rank % count;
+    result = GPU(SetDevice)(device->gpu);
+    if (result == GPU(Success))
+        result = GPU(Free)(NULL); // makes the context now, for MPI_Init to find
+    if (result != GPU(Success))
+        return hc_fail(error, HC_EXIT_SYSTEM,
+                       "GPU %d of this node's %d cannot be used\n  " PLATFORM " says: %s\n"
+                       "  See that no other process holds it, or set device.backend = cpu.",
+                       device->gpu, count, GPU(GetErrorString)(result));
+    describe(device);
+    device->state = create_streams();
+#ifdef RANGE
+    hc_timer_announce_to(push_range, pop_range);
+#endif
+    return true;
+}
+
+static void close_gpu(hc_device *device) {
+    gpu_state *state = device->state;
+    for (int stream = 0; stream < HC_STREAM_COUNT; stream++) {
+        CHECK(GPU(EventDestroy)(state->joint[stream]));
+        CHECK(GPU(StreamDestroy)(state->stream[stream]));
+    }
+    free(state);
+}
+
+const hc_driver hc_gpu_driver = {.open = open_gpu,
+                                 .close = close_gpu,
+                                 .device_memory = {take, give_back, .on_device = true},
+                                 .pinned_memory = {take_pinned, give_back_pinned},
+                                 .copy = copy,
+                                 .fill = fill,
+                                 .note_time = note_time,
+                                 .create_event = create_event,
+                                 .destroy_event = destroy_event,
+                                 .record = record,
+                                 .happened = happened,
+                                 .wait_for_event = wait_for_event,
+                                 .join = join,
+                                 .wait_for_stream = wait_for_stream};
+
+#else
+
+const char *hc_gpu_platform(void) {
+    return "none";
+}
+
+static bool refuse(hc_device *device, hc_error *error) {
+    (void)device;
+    return hc_fail(error, HC_EXIT_SYSTEM,
+                   "device.backend = gpu, but this binary was built without a GPU back end\n"
+                   "  Build with -DHALOCLINE_GPU=cuda or hip, or set device.backend = cpu.");
+}
+
+const hc_driver hc_gpu_driver = {.open = refuse};
+
+#endif
