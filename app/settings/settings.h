@@ -16,12 +16,24 @@ typedef struct {
     int item[HC_MAX_WIDTHS];
 } hc_list;
 
+typedef enum {
+    HC_AT_REST,
+    HC_CHANNEL,
+    HC_GYRE,
+    HC_LOCK_EXCHANGE,
+    HC_SEAMOUNT,
+    HC_GLOBAL,
+} hc_scene_kind;
+
+typedef enum { HC_LAND_NONE, HC_LAND_HALF, HC_LAND_CONTINENT, HC_LAND_ISLANDS } hc_land;
+
 // Which built-in formula gives the sea floor, the forcing and the initial state.
 typedef struct {
-    int kind; // an index into hc_scene_names
-    int land; // an index into hc_land_names
+    hc_scene_kind kind;
+    hc_land land;
     int64_t seed;
     double noise; // degrees C
+    double wind;  // N/m2, the greatest stress
 } hc_scene_settings;
 
 // Plain data, so a copy is an assignment. An empty path names no file.
@@ -33,9 +45,9 @@ typedef struct {
     hc_comm_settings comm;
     hc_scene_settings scene;
 
-    double resolution; // degrees; if not 0, it has set the cells, dt and viscosity of a sphere
+    double resolution; // degrees; if not 0, it sets the cells, dt and viscosity of a sphere
     int64_t steps;     // the step number at which to stop
-    double duration;   // s; if not 0, it has set `steps`
+    double duration;   // s; if not 0, it sets `steps`, and is then cleared
     double timeout;    // s
 
     struct {
@@ -53,15 +65,16 @@ typedef struct {
     struct {
         char file[HC_PATH_SIZE];
         bool roofline;
-        int64_t progress_every; // steps, or 0 to choose
+        int64_t every; // steps between rows of progress, or 0 to choose
     } report;
     struct {
         char file[HC_PATH_SIZE];
     } trace;
     struct {
         hc_fault inject;
-        int inject_rank;     // -1 for the last
-        int64_t watch_every; // steps between looks for a blow-up
+        int inject_rank; // -1 for the last
+        int every;       // steps between looks for a blow-up
+        int64_t seed;    // chooses the cell and the step of an injected fault
     } verify;
 
     // For each row of the table of keys: 0 if it has its default, the line of the deck that set it,
@@ -88,7 +101,8 @@ bool hc_settings_load(hc_settings *settings, const char *fallback, int count,
 // Whether the deck or an argument set this key, such as "grid.nx".
 bool hc_settings_given(const hc_settings *settings, const char *key);
 
-// A deck that gives these settings, for the caller to free.
+// One "section.key = value" line for each key that shapes the answer, so the same on any partition
+// and machine. For the caller to free.
 char *hc_settings_text(const hc_settings *settings);
 
 // The request points into the settings.

@@ -1,0 +1,48 @@
+// A front along a channel, in thermal-wind balance. It is baroclinically unstable: noise grows into
+// eddies about 130 km apart.
+#include "app/scenes/scenes.h"
+
+#include "grid/maths.h"
+
+static const double half_width = 40e3; // m
+static const double stratification = 6; // degrees C from the floor to the surface
+static const double warmer = 2.5, saltier = 0.2; // the south, against the middle of the front
+
+// From 1 in the south to -1 in the north, and its northward gradient in 1/m.
+typedef struct {
+    double value, gradient;
+} front;
+
+// A grid that wraps round in y gets a second front, which leads back.
+static front front_at(const hc_spot *at) {
+    const double length = at->shape->ny * hc_shape_dy(at->shape), angle = 2 * HC_PI * (at->y - 0.5);
+    const bool wraps = at->shape->periodic & HC_PERIODIC_Y;
+    const double north = length / (2 * HC_PI) * (wraps ? hc_sin(angle) : angle);
+    const double value = -hc_tanh(north / half_width);
+    return (front){value, (value * value - 1) / half_width * (wraps ? hc_cos(angle) : 1)};
+}
+
+double hc_channel_formula(const hc_spot *at, hc_quantity quantity) {
+    const hc_physics *physics = &at->settings->model.physics;
+    const double full = at->shape->depth, height = full / 2 - at->depth; // above mid-depth
+    const double f = hc_shape_coriolis(at->shape, at->y * at->shape->ny);
+    // The south is lighter by this share. Without rotation nothing can balance that.
+    const double lighter =
+        fabs(f) < 2e-5 ? 0 : physics->thermal_expansion * warmer - physics->haline_contraction * saltier;
+    switch (quantity) {
+    case HC_SCENE_TEMPERATURE:
+    case HC_SCENE_TARGET_TEMPERATURE:
+        return 10 + stratification * height / full + warmer * front_at(at).value;
+    case HC_SCENE_SALINITY:
+    case HC_SCENE_TARGET_SALINITY:
+        return 35 + saltier * front_at(at).value;
+    case HC_SCENE_ETA: // leaves no pressure gradient, and so no flow, at mid-depth
+        return lighter * full / 2 * front_at(at).value;
+    case HC_SCENE_U:
+        return lighter == 0 ? 0 : -physics->gravity * lighter * front_at(at).gradient * height / f;
+    case HC_SCENE_TAUX:
+        return at->settings->scene.wind * hc_square(hc_sin(HC_PI * at->y));
+    default:
+        return hc_scene_default(at->shape, quantity);
+    }
+}

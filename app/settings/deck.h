@@ -1,0 +1,13 @@
+// Reading the lines of a deck, and the arguments that override them, into settings.
+#pragma once
+
+#include "app/settings/settings.h"
+
+enum { HC_MAX_DECK_BYTES = 1 << 20 };
+
+// The bytes are UTF-8, UTF-16 with a byte-order mark, or any superset of ASCII. Errors name the line
+// of `settings->deck`.
+bool hc_deck_read(hc_settings *settings, const char *bytes, size_t size, hc_error *error);
+
+// One `section.key=value`. The deck comes first.
+bool hc_deck_override(hc_settings *settings, const char *argument, hc_error *error);

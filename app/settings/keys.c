@@ -1,0 +1,186 @@
+// The table of keys. A new key is one row: its member of hc_settings gives its type, and
+// hc_settings_defaults its default.
+#include "app/settings/keys.h"
+
+#include "verify/monitor.h"
+
+#define MEMBER(member) (((hc_settings *)0)->member)
+
+// clang-format off
+#define AT(member) offsetof(hc_settings, member), sizeof MEMBER(member), _Generic(MEMBER(member),  \
+    int: HC_KEY_INT, int64_t: HC_KEY_INT64, float: HC_KEY_FLOAT, double: HC_KEY_DOUBLE,            \
+    bool: HC_KEY_SWITCH, unsigned: HC_KEY_CHOICE, char *: HC_KEY_TEXT, hc_list: HC_KEY_LIST)
+#define SHAPE(member) AT(model.shape.member)
+#define PHYSICS(member) AT(model.physics.member)
+#define SURFACE(member) AT(model.surface.member)
+#define ONE_OF(...) .choices = (const char *const[]){__VA_ARGS__, NULL}
+#define SAME .same_answer = true
+
+#define ARENA(name, space)                                                                         \
+    {"arena." name "_initial", AT(device.arena[space].initial),                                    \
+     "First hunk of the " name " arena; 0 for none", "B", 0, 1e15, .unset = "auto", SAME},         \
+    {"arena." name "_hunk", AT(device.arena[space].hunk),                                          \
+     "Least size of its later hunks", "B", 0, 1e15, SAME},                                         \
+    {"arena." name "_release", AT(device.arena[space].release),                                    \
+     "It returns free hunks while it holds more than this", "B", 0, 1e15, .unset = "auto", SAME},  \
+    {"arena." name "_defragment", AT(device.arena[space].defragment),                              \
+     "It trades free hunks for one large one before it grows", SAME}
+
+const hc_key hc_keys[] = {
+    {"grid.nx", SHAPE(nx), "Cells from west to east", "", 1, 1e7, .required = true},
+    {"grid.ny", SHAPE(ny), "Cells from south to north", "", 1, 1e7, .required = true},
+    {"grid.nz", SHAPE(nz), "Levels", "", 1, 1e4, .required = true},
+    {"grid.dx", SHAPE(dx), "Cell size from west to east", "m", 1e-6, 1e9, .unset = "grid.dy"},
+    {"grid.dy", SHAPE(dy), "Cell size from south to north", "m", 1e-6, 1e9, .unset = "grid.dx"},
+    {"grid.depth", SHAPE(depth), "Depth of a full column", "m", 1e-6, 1e6, .required = true},
+    {"grid.stretch", SHAPE(stretch),
+     "Thickness of the lowest level over that of the highest", "", 0.01, 1e4},
+    {"grid.periodic", SHAPE(periodic),
+     "The axes that wrap round; the others end in walls", ONE_OF("none", "x", "y", "xy")},
+    {"grid.active_cells", SHAPE(active_cells), "Skip land", SAME},
+    {"grid.geometry", SHAPE(geometry),
+     "A plane, or latitudes and longitudes", ONE_OF("cartesian", "sphere")},
+    {"grid.south", SHAPE(south), "Latitude of a sphere's southern wall", "deg", -89, 89},
+    {"grid.north", SHAPE(north), "Latitude of its northern wall", "deg", -89, 89},
+    {"grid.longitudes", SHAPE(longitudes), "Its width", "deg", 1e-3, 360},
+    {"grid.radius", SHAPE(radius), "Its radius", "m", 1, 1e9},
+    {"grid.resolution", AT(resolution),
+     "Its cell size, which sets grid.nx, grid.ny, time.dt and closure.viscosity unless they are "
+     "given", "deg", 1e-4, 90, .unset = "none"},
+
+    {"partition.px", AT(partition.px), "Ranks from west to east", "", 0, 1e7, .unset = "auto", SAME},
+    {"partition.py", AT(partition.py), "Ranks from south to north", "", 0, 1e7,
+     .unset = "auto", SAME},
+    {"partition.x", AT(partition.x), "Widths from west to east, such as 5,17,9", "", 1, 1e7,
+     .unset = "auto", SAME},
+    {"partition.y", AT(partition.y), "Widths from south to north", "", 1, 1e7,
+     .unset = "auto", SAME},
+    {"partition.balance", AT(partition.balance),
+     "Choose the widths that are not given so as to share out the wet cells", SAME},
+
+    {"time.dt", AT(model.dt), "Time step", "s", 1e-9, 1e9, .required = true},
+    {"time.steps", AT(steps), "The step number at which to stop", "", 0, 1e12, .required = true},
+    {"time.duration", AT(duration),
+     "Instead of time.steps: sets it to this over time.dt, rounded up", "s", 1e-9, 1e15,
+     .unset = "none"},
+    {"time.chi", PHYSICS(chi), "Adams-Bashforth off-centring", "", 0, 1},
+
+    {"physics.gravity", PHYSICS(gravity), "Acceleration of gravity", "m/s2", 1e-9, 1e4},
+    {"physics.rho0", PHYSICS(rho0), "Reference density", "kg/m3", 1e-3, 1e5},
+    {"physics.f0", SHAPE(f0), "Coriolis parameter at the southern edge of a plane", "1/s", -100, 100},
+    {"physics.beta", SHAPE(beta), "Its northward gradient: f = f0 + beta y", "1/m/s", -100, 100},
+    {"physics.rotation", SHAPE(rotation), "Rotation rate of a sphere", "1/s", -100, 100},
+    {"physics.density", PHYSICS(density), "Equation of state", ONE_OF("linear", "teos10")},
+    {"physics.thermal_expansion", PHYSICS(thermal_expansion),
+     "Of the linear density, about 10 degrees C", "1/K", -1, 1},
+    {"physics.haline_contraction", PHYSICS(haline_contraction),
+     "Of the linear density, about 35 g/kg", "kg/g", -1, 1},
+
+    {"advection.tracers", PHYSICS(tracer_scheme),
+     "Scheme for tracers", ONE_OF("", "centered2", "upwind3", "weno5")},
+    {"advection.momentum", PHYSICS(momentum_scheme),
+     "Scheme for momentum", ONE_OF("none", "centered2", "upwind3", "weno5")},
+
+    {"closure.lateral", PHYSICS(lateral),
+     "Lateral mixing", ONE_OF("none", "laplacian", "biharmonic", "leith")},
+    {"closure.viscosity", PHYSICS(viscosity),
+     "Lateral viscosity, in m4/s if biharmonic; Leith's adds to it", "m2/s", 0, 1e30},
+    {"closure.diffusivity", PHYSICS(diffusivity),
+     "Lateral diffusivity, in m4/s if biharmonic", "m2/s", 0, 1e30},
+    {"closure.leith", PHYSICS(leith), "Constant of the Leith closure", "", 0, 100},
+    {"closure.walls", PHYSICS(walls), "Stress on walls and coasts", ONE_OF("free_slip", "no_slip")},
+    {"closure.vertical", PHYSICS(vertical), "Vertical mixing", ONE_OF("constant", "richardson")},
+    {"closure.vertical_viscosity", PHYSICS(vertical_viscosity),
+     "Vertical viscosity everywhere", "m2/s", 0, 1e9},
+    {"closure.vertical_diffusivity", PHYSICS(vertical_diffusivity),
+     "Vertical diffusivity everywhere", "m2/s", 0, 1e9},
+    {"closure.shear_mixing", PHYSICS(shear_mixing),
+     "What the Richardson closure adds where Ri is 0", "m2/s", 0, 1e9},
+    {"closure.convective_mixing", PHYSICS(convective_mixing),
+     "The diffusivity that it adds where dense water lies on light", "m2/s", 0, 1e9},
+
+    {"forcing.wind", AT(scene.wind),
+     "Greatest wind stress of the built-in scene", "N/m2", -1e3, 1e3},
+    {"forcing.linear_drag", PHYSICS(linear_drag), "Bottom drag", "m/s", 0, 1e3},
+    {"forcing.quadratic_drag", PHYSICS(quadratic_drag), "Bottom drag coefficient", "", 0, 1e3},
+    {"forcing.restoring", PHYSICS(restoring),
+     "Draws surface temperature and salinity to the scene's targets", "m/s", 0, 1e3},
+
+    {"tracers.passive", PHYSICS(passive), "Tracers beside temperature and salinity", "", 0, 1e4},
+
+    {"free_surface.solver", SURFACE(method),
+     "Substeps, or conjugate gradients with multigrid", ONE_OF("split", "implicit")},
+    {"free_surface.exchange_every", SURFACE(exchange_every),
+     "Substeps between exchanges; cut to fit the subdomains", "", 0, 1e6, .unset = "auto", SAME},
+    {"free_surface.filter", SURFACE(filter), "Damping of the substeps' averaging", "", 0, 0.3},
+    {"free_surface.tolerance", SURFACE(tolerance),
+     "Relative residual that ends an implicit solve", "", 1e-30, 1},
+    {"free_surface.max_iterations", SURFACE(max_iterations),
+     "A solve that needs more is an error", "", 1, 1e6},
+    {"free_surface.fixed_iterations", SURFACE(fixed_iterations),
+     "Exactly this many iterations, whatever the residual", "", 0, 1e6, .unset = "none"},
+    {"free_surface.levels", SURFACE(levels), "Multigrid levels", "", 0, 32, .unset = "auto"},
+
+    {"init.scene", AT(scene.kind), "Built-in sea floor, forcing and initial state",
+     ONE_OF("rest", "channel", "gyre", "lock_exchange", "seamount", "global")},
+    {"init.land", AT(scene.land),
+     "Land added to the scene: the northern half of the rows, a round continent of the same area, "
+     "or three islands", ONE_OF("none", "half", "continent", "islands")},
+    {"init.noise", AT(scene.noise), "Amplitude of noise in the scene's temperature", "K", 0, 100},
+    {"init.seed", AT(scene.seed), "Seed of that noise", "", 0, 1e15},
+    {"init.file", AT(init.file), "HDF5 initial state, which takes the place of the scene"},
+    {"init.restart", AT(init.restart),
+     "Checkpoint to continue from; its state overrides that of init.file", SAME},
+
+    {"output.file", AT(output.file), "HDF5 output", SAME},
+    {"output.every", AT(output.every),
+     "Steps between records; the first and the last are always written", "", 0, 1e12,
+     .unset = "none", SAME},
+    {"checkpoint.file", AT(checkpoint.file), "Checkpoint", SAME},
+    {"checkpoint.every", AT(checkpoint.every),
+     "Steps between checkpoints; the last step always has one", "", 0, 1e12, .unset = "none", SAME},
+    {"report.file", AT(report.file), "JSON report", SAME},
+    {"report.every", AT(report.every), "Steps between rows of progress", "", 0, 1e12,
+     .unset = "auto", SAME},
+    {"trace.file", AT(trace.file), "A timeline for Perfetto", SAME},
+
+    {"comm.overlap", AT(comm.overlap), "Work while halos are in flight", SAME},
+    {"comm.gpu_aware", AT(comm.gpu_aware),
+     "Hand device pointers to MPI; auto asks the library", ONE_OF("auto", "on", "off"), SAME},
+    {"comm.buffers", AT(comm.buffers), "Keep message buffers, or take them anew for each exchange",
+     ONE_OF("persistent", "per_exchange"), SAME},
+    {"comm.timeout", AT(timeout), "How long any wait may take", "s", 1e-3, 1e9, SAME},
+    {"comm.simulated_bandwidth", AT(comm.simulated_bandwidth),
+     "Rate of a pretended link", "B/s", 0, 1e15, .unset = "none", SAME},
+    {"comm.simulated_latency", AT(comm.simulated_latency),
+     "Latency of a pretended link", "s", 0, 1e3, .unset = "none", SAME},
+
+    {"device.backend", AT(device.backend), "Where kernels run; auto takes a GPU if there is one",
+     ONE_OF("auto", "cpu", "gpu", "emulated"), SAME},
+    {"device.schedule", AT(device.schedule),
+     "The emulated device runs work when something waits for it, or at once",
+     ONE_OF("lazy", "eager"), SAME},
+    {"device.tile_x", AT(device.tile_x), "Width of a CPU tile", "", 0, HC_CPU_TILE_X,
+     .unset = "auto", SAME},
+    {"device.tile_y", AT(device.tile_y), "Rows of a CPU tile", "", 0, HC_CPU_TILE_Y,
+     .unset = "auto", SAME},
+    {"device.poison", AT(device.poison), "Memory starts as NaN, to expose unset values", SAME},
+    {"device.time_kernels", AT(device.time_kernels),
+     "Wait for each kernel, so that its timer holds its run time", SAME},
+
+    ARENA("host", HC_SPACE_HOST),
+    ARENA("device", HC_SPACE_DEVICE),
+    ARENA("pinned", HC_SPACE_PINNED),
+    ARENA("comm", HC_SPACE_COMM),
+
+    {"verify.every", AT(verify.every),
+     "Steps between looks for a blow-up", "", 1, HC_WATCH_EVERY_MAX, SAME},
+    {"verify.inject", AT(verify.inject), "A deliberate fault", .choices = hc_fault_names, SAME},
+    {"verify.inject_rank", AT(verify.inject_rank), "The rank that has it", "", 0, 1e9,
+     .unset = "last", SAME},
+    {"verify.seed", AT(verify.seed), "Chooses its cell and step", "", 0, 1e15, SAME},
+};
+// clang-format on
+
+const int hc_key_count = sizeof hc_keys / sizeof *hc_keys;
+_Static_assert(sizeof hc_keys / sizeof *hc_keys <= HC_MAX_KEYS, "raise HC_MAX_KEYS");

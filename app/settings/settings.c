@@ -1,0 +1,154 @@
+// The defaults, what follows from the keys that are given, and the rules that join several keys.
+#include "app/settings/settings.h"
+
+#include "app/settings/deck.h"
+#include "app/settings/keys.h"
+#include "verify/monitor.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+hc_settings hc_settings_defaults(void) {
+    hc_settings settings = {
+        .model = hc_model_defaults(),
+        .device = hc_device_defaults(),
+        .comm = {.overlap = true},
+        .timeout = 300,
+        .partition = {.balance = true},
+        .verify = {.inject_rank = -1, .every = HC_WATCH_EVERY},
+    };
+    settings.model.shape.dx = settings.model.shape.dy = 0;
+    return settings;
+}
+
+static int origin_of(const hc_settings *settings, const char *key) {
+    return settings->origin[hc_key_find(key) - hc_keys];
+}
+
+bool hc_settings_given(const hc_settings *settings, const char *key) {
+    return origin_of(settings, key) != 0;
+}
+
+// The step keeps f dt and the speed of internal waves within their limits. The viscosity makes the
+// western boundary layer, (nu / beta)^(1/3), most of a cell wide, as far as that is stable.
+static void follow_resolution(hc_settings *settings) {
+    hc_shape *shape = &settings->model.shape;
+    if (!hc_settings_given(settings, "grid.nx"))
+        shape->nx = (int)fmax(1, round(shape->longitudes / settings->resolution));
+    if (!hc_settings_given(settings, "grid.ny"))
+        shape->ny = (int)fmax(1, round((shape->north - shape->south) / settings->resolution));
+    const double degrees =
+        fmin(shape->longitudes / shape->nx, (shape->north - shape->south) / shape->ny);
+    if (!hc_settings_given(settings, "time.dt"))
+        settings->model.dt = 1200 * fmin(degrees, 2);
+    if (hc_settings_given(settings, "closure.viscosity"))
+        return;
+    const double dx = fmin(hc_shape_dx(shape, 0), hc_shape_dx(shape, shape->ny));
+    const double dy = hc_shape_dy(shape), per_d2 = 1 / (dx * dx) + 1 / (dy * dy);
+    const double widest = hc_shape_dx(shape, shape->ny / 2.0);
+    const double munk = fabs(shape->rotation) / shape->radius * widest * widest * widest;
+    const double laplacian = fmin(munk, 0.08 / (settings->model.dt * per_d2));
+    hc_physics *physics = &settings->model.physics;
+    physics->viscosity =
+        (hc_real)(physics->lateral == HC_BIHARMONIC ? laplacian / (4 * per_d2) : laplacian);
+}
+
+// An argument for either key overrides the deck's line for the other.
+static bool follow_duration(hc_settings *settings, hc_error *error) {
+    const int steps = origin_of(settings, "time.steps");
+    const int duration = origin_of(settings, "time.duration");
+    if (steps != 0 && (steps > 0) == (duration > 0))
+        return hc_fail(error, HC_EXIT_INPUT, "time.steps and time.duration are both given; keep one");
+    const double count = ceil(settings->duration / settings->model.dt - 1e-6);
+    settings->duration = 0;
+    if (steps == HC_FROM_ARGUMENT)
+        return true;
+    if (count > hc_key_find("time.steps")->most)
+        return hc_fail(error, HC_EXIT_INPUT, "time.duration is %g steps; shorten it", count);
+    settings->steps = (int64_t)count;
+    return true;
+}
+
+static bool follows_from_another(const hc_settings *settings, const hc_key *key) {
+    if (strcmp(key->name, "time.steps") == 0)
+        return settings->duration > 0;
+    return settings->resolution > 0 && strstr("grid.nx grid.ny time.dt", key->name);
+}
+
+static bool check_required(const hc_settings *settings, hc_error *error) {
+    const hc_shape *shape = &settings->model.shape;
+    const char *missing = NULL;
+    if (shape->geometry == HC_CARTESIAN && shape->dx == 0 && shape->dy == 0)
+        missing = "grid.dx";
+    for (int n = hc_key_count - 1; n >= 0; n--)
+        if (hc_keys[n].required && !settings->origin[n] &&
+            !follows_from_another(settings, &hc_keys[n]))
+            missing = hc_keys[n].name;
+    return !missing || hc_fail(error, HC_EXIT_INPUT,
+                               "%.400s does not set %s; add it to the deck or the command line",
+                               settings->deck, missing);
+}
+
+static bool check_geometry(const hc_settings *settings, hc_error *error) {
+    const hc_shape *shape = &settings->model.shape;
+    const bool sphere = shape->geometry == HC_SPHERE;
+    static const char *const only_on[2][6] = {
+        {"grid.dx", "grid.dy", "physics.f0", "physics.beta"},
+        {"grid.south", "grid.north", "grid.longitudes", "grid.radius", "physics.rotation"}};
+    // A deck's lines for the other geometry are harmless once an argument has switched it.
+    const bool switched = origin_of(settings, "grid.geometry") == HC_FROM_ARGUMENT;
+    for (const char *const *key = only_on[!sphere]; *key; key++)
+        if (switched ? origin_of(settings, *key) < 0 : hc_settings_given(settings, *key))
+            return hc_fail(error, HC_EXIT_INPUT, "%s has no effect with grid.geometry = %s; drop it",
+                           *key, sphere ? "sphere" : "cartesian");
+    if (!sphere && settings->resolution > 0)
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "grid.resolution needs grid.geometry = sphere; set grid.dx instead");
+    if (sphere && shape->south >= shape->north)
+        return hc_fail(error, HC_EXIT_INPUT, "grid.south (%g) must be less than grid.north (%g)",
+                       shape->south, shape->north);
+    if (sphere && (shape->periodic & HC_PERIODIC_Y))
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "a sphere cannot wrap round in y; set grid.periodic to x or none");
+    return true;
+}
+
+static bool complete(hc_settings *settings, hc_error *error) {
+    if (!check_required(settings, error) || !check_geometry(settings, error))
+        return false;
+    hc_shape *shape = &settings->model.shape;
+    shape->dx = shape->dx > 0 ? shape->dx : shape->dy;
+    shape->dy = shape->dy > 0 ? shape->dy : shape->dx;
+    if (settings->resolution > 0)
+        follow_resolution(settings);
+    settings->device.time_kernels |= settings->report.roofline;
+    return settings->duration == 0 || follow_duration(settings, error);
+}
+
+bool hc_settings_parse(hc_settings *settings, const char *deck, const char *bytes, size_t size,
+                       int count, char *const *arguments, hc_error *error) {
+    *settings = hc_settings_defaults();
+    snprintf(settings->deck, sizeof settings->deck, "%s", deck);
+    bool ok = hc_deck_read(settings, bytes, size, error);
+    for (int n = 0; ok && n < count; n++)
+        ok = hc_deck_override(settings, arguments[n], error);
+    return ok && complete(settings, error);
+}
+
+char *hc_settings_text(const hc_settings *settings) {
+    const size_t room = (size_t)hc_key_count * (HC_PATH_SIZE + 64);
+    char *text = hc_allocate(room, 1);
+    size_t used = 0;
+    for (const hc_key *key = hc_keys; key < hc_keys + hc_key_count; key++)
+        if (!key->same_answer)
+            used += (size_t)snprintf(text + used, room - used, "%s = %.*s\n", key->name,
+                                     HC_PATH_SIZE, hc_key_get(key, settings).text);
+    return text;
+}
+
+hc_partition_request hc_settings_partition(const hc_settings *settings) {
+    return (hc_partition_request){settings->partition.px,      settings->partition.py,
+                                  settings->partition.x.count, settings->partition.y.count,
+                                  settings->partition.x.item,  settings->partition.y.item};
+}

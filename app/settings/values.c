@@ -1,0 +1,228 @@
+// Finding a key, and turning its value from text into a member of the settings and back.
+#include "app/settings/keys.h"
+#include "app/settings/number.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_NAME = 64 };
+
+// Letter case does not count, and a hyphen or a space stands for an underscore.
+static int folded(char letter) {
+    return letter == '-' || letter == ' ' ? '_' : tolower((unsigned char)letter);
+}
+
+static bool same_word(const char *a, const char *b) {
+    for (; *a && folded(*a) == folded(*b); a++)
+        b++;
+    return !*a && !*b;
+}
+
+static int index_of(const char *word, const char *const *words) {
+    for (int n = 0; words[n]; n++)
+        if (*words[n] && same_word(word, words[n]))
+            return n;
+    return -1;
+}
+
+const hc_key *hc_key_find(const char *name) {
+    for (int n = 0; n < hc_key_count; n++)
+        if (same_word(name, hc_keys[n].name))
+            return &hc_keys[n];
+    return NULL;
+}
+
+// The fewest insertions, deletions, changes and swaps of neighbours that turn one into the other.
+static int edit_distance(const char *a, const char *b) {
+    const int m = (int)strnlen(a, LONGEST_NAME), n = (int)strnlen(b, LONGEST_NAME);
+    int d[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
+    for (int i = 0; i <= m; i++)
+        for (int j = 0; j <= n; j++) {
+            d[i][j] = i + j;
+            if (i == 0 || j == 0)
+                continue;
+            d[i][j] = hc_imin(hc_imin(d[i - 1][j], d[i][j - 1]) + 1,
+                              d[i - 1][j - 1] + (folded(a[i - 1]) != b[j - 1]));
+            if (i > 1 && j > 1 && folded(a[i - 1]) == b[j - 2] && folded(a[i - 2]) == b[j - 1])
+                d[i][j] = hc_imin(d[i][j], d[i - 2][j - 2] + 1);
+        }
+    return d[m][n];
+}
+
+static const char *after_section(const char *name) {
+    return strchr(name, '.') ? strchr(name, '.') + 1 : name;
+}
+
+// A right key in the wrong section counts as close.
+const hc_key *hc_key_nearest(const char *name) {
+    const hc_key *nearest = hc_keys;
+    int least = 8 * LONGEST_NAME;
+    for (const hc_key *key = hc_keys; key < hc_keys + hc_key_count; key++) {
+        const int distance = edit_distance(name, key->name) +
+                             4 * edit_distance(after_section(name), after_section(key->name));
+        if (distance < least) {
+            least = distance;
+            nearest = key;
+        }
+    }
+    return nearest;
+}
+
+static const char *on_or_off(const char *word) {
+    static const char *const on[] = {"on", "true", "yes", "1", ".true.", "t", "y", NULL};
+    static const char *const off[] = {"off", "false", "no", "0", ".false.", "f", "n", NULL};
+    if (index_of(word, on) >= 0)
+        return "on";
+    return index_of(word, off) >= 0 ? "off" : "";
+}
+
+static int choice_of(const hc_key *key, const char *word) {
+    const char *const meanings[] = {word, on_or_off(word),
+                                    strcmp(on_or_off(word), "off") == 0 ? "none" : ""};
+    int choice = -1;
+    for (int n = 0; n < 3 && choice < 0; n++)
+        choice = index_of(meanings[n], key->choices);
+    return choice;
+}
+
+static bool out_of_range(const hc_key *key, hc_error *error) {
+    return hc_fail(error, HC_EXIT_INPUT, "it takes %.400s", hc_key_range(key).text);
+}
+
+static bool read_number(const hc_key *key, const char *text, double *number, hc_error *error) {
+    if (!hc_number_parse(text, key->unit, number, error))
+        return false;
+    if (key->type != HC_KEY_FLOAT && key->type != HC_KEY_DOUBLE && *number != floor(*number))
+        return hc_fail(error, HC_EXIT_INPUT, "expected a whole number");
+    return (*number >= key->least && *number <= key->most) || out_of_range(key, error);
+}
+
+static bool read_list(const hc_key *key, const char *text, hc_list *list, hc_error *error) {
+    static const char between[] = ", \t[]()";
+    list->count = 0;
+    for (text += strspn(text, between); *text; text += strspn(text, between)) {
+        const int length = (int)strcspn(text, between);
+        char item[128];
+        snprintf(item, sizeof item, "%.*s", length, text);
+        double number = 0;
+        if (!read_number(key, item, &number, error))
+            return false;
+        if (list->count == HC_MAX_WIDTHS)
+            return hc_fail(error, HC_EXIT_INPUT, "a list has at most %d entries", HC_MAX_WIDTHS);
+        list->item[list->count++] = (int)number;
+        text += length;
+    }
+    return list->count > 0 || hc_fail(error, HC_EXIT_INPUT, "expected a list such as 5,17,9");
+}
+
+static bool set_number(const hc_key *key, void *member, const char *text, hc_error *error) {
+    double number = 0;
+    if (!read_number(key, text, &number, error))
+        return false;
+    if (key->type == HC_KEY_INT)
+        *(int *)member = (int)number;
+    else if (key->type == HC_KEY_INT64)
+        *(int64_t *)member = (int64_t)number;
+    else if (key->type == HC_KEY_FLOAT)
+        *(float *)member = (float)number;
+    else
+        *(double *)member = number;
+    return true;
+}
+
+bool hc_key_set(const hc_key *key, hc_settings *settings, const char *value, hc_error *error) {
+    void *member = (char *)settings + key->offset;
+    if (key->unset && same_word(value, key->unset)) {
+        const hc_settings defaults = hc_settings_defaults();
+        memcpy(member, (const char *)&defaults + key->offset, key->size);
+        return true;
+    }
+    switch (key->type) {
+    case HC_KEY_SWITCH:
+        *(bool *)member = strcmp(on_or_off(value), "on") == 0;
+        return *on_or_off(value) || out_of_range(key, error);
+    case HC_KEY_CHOICE:
+        if (choice_of(key, value) < 0)
+            return out_of_range(key, error);
+        *(unsigned *)member = (unsigned)choice_of(key, value);
+        return true;
+    case HC_KEY_TEXT:
+        if (strlen(value) >= key->size)
+            return hc_fail(error, HC_EXIT_INPUT, "it takes at most %zu bytes", key->size - 1);
+        snprintf(member, key->size, "%s", same_word(value, "none") ? "" : value);
+        return true;
+    case HC_KEY_LIST:
+        return read_list(key, value, member, error);
+    default:
+        return set_number(key, member, value, error);
+    }
+}
+
+HC_PRINTF(2, 3) static void append(hc_value *value, const char *format, ...) {
+    const size_t used = strlen(value->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(value->text + used, sizeof value->text - used, format, arguments);
+    va_end(arguments);
+}
+
+static void append_real(hc_value *value, double number, bool single) {
+    char text[32];
+    for (int digits = 1; digits <= 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, number);
+        if (single ? (float)strtod(text, NULL) == (float)number : strtod(text, NULL) == number)
+            break;
+    }
+    if (number == floor(number) && fabs(number) < 1e7)
+        append(value, "%.0f", number);
+    else
+        append(value, "%s", text);
+}
+
+hc_value hc_key_get(const hc_key *key, const hc_settings *settings) {
+    const void *member = (const char *)settings + key->offset;
+    const hc_settings defaults = hc_settings_defaults();
+    hc_value value = {""};
+    if (key->unset && memcmp(member, (const char *)&defaults + key->offset, key->size) == 0)
+        append(&value, "%s", key->unset);
+    else if (key->type == HC_KEY_INT)
+        append(&value, "%d", *(const int *)member);
+    else if (key->type == HC_KEY_INT64)
+        append(&value, "%lld", (long long)*(const int64_t *)member);
+    else if (key->type == HC_KEY_FLOAT)
+        append_real(&value, *(const float *)member, true);
+    else if (key->type == HC_KEY_DOUBLE)
+        append_real(&value, *(const double *)member, false);
+    else if (key->type == HC_KEY_SWITCH)
+        append(&value, "%s", *(const bool *)member ? "on" : "off");
+    else if (key->type == HC_KEY_CHOICE)
+        append(&value, "%s", key->choices[*(const unsigned *)member]);
+    else if (key->type == HC_KEY_TEXT)
+        append(&value, "%s", *(const char *)member ? (const char *)member : "none");
+    else
+        for (int n = 0; n < ((const hc_list *)member)->count; n++)
+            append(&value, "%s%d", n ? "," : "", ((const hc_list *)member)->item[n]);
+    return value;
+}
+
+hc_value hc_key_range(const hc_key *key) {
+    hc_value range = {""};
+    if (key->type == HC_KEY_SWITCH) {
+        append(&range, "on, off");
+    } else if (key->type == HC_KEY_TEXT) {
+        append(&range, "a name");
+    } else if (key->type == HC_KEY_CHOICE) {
+        for (const char *const *word = key->choices; *word; word++)
+            append(&range, "%s%s", *range.text ? ", " : "", *word);
+    } else {
+        append_real(&range, key->least, false);
+        append(&range, " to ");
+        append_real(&range, key->most, false);
+        append(&range, "%s%s", *key->unit ? " " : "", key->unit);
+    }
+    return range;
+}
