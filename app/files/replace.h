@@ -12,6 +12,9 @@ enum { HC_PATH_BYTES = 4096 };
 // `key`, such as "output.file".
 bool hc_check_writable(const char *key, const char *path, hc_error *error);
 
+// True for a pipe or a device, which can be written to but not replaced.
+bool hc_is_stream(const char *path);
+
 // True if both paths lead to one file, whether or not it exists yet.
 bool hc_same_file(const char *a, const char *b);
 

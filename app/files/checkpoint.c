@@ -1,0 +1,247 @@
+// Checkpoints: the sea floor, the forcing, the model's memory and its clock, under one checksum.
+#include "app/files/checkpoint.h"
+
+#include "app/files/slab.h"
+#include "app/files/stamp.h"
+#include "comm/collective.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIELDS = HC_MEMORY_FIELDS + 3, METADATA_BYTES = 32 << 10, CHECKSUM_BYTES = 17 };
+
+struct hc_checkpoint {
+    hc_hdf file;
+    hc_origin origin;
+    hc_shape shape;
+};
+
+static void list_fields(hc_model *model, hc_field *fields[FIELDS]) {
+    hc_model_memory(model, fields);
+    fields[HC_MEMORY_FIELDS] = &model->taux;
+    fields[HC_MEMORY_FIELDS + 1] = &model->tauy;
+    fields[HC_MEMORY_FIELDS + 2] = &model->targets;
+}
+
+// The checksum is a wrapping sum of one hash for each value and its place, so no order or partition
+// changes it. It is part of the format, and so shares no code with the digest, which is not.
+
+// The finaliser of SplitMix64. It is one-to-one, so a change to a single value always shows.
+static uint64_t mix(uint64_t x) {
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27) * 0x94d049bb133111eb;
+    return x ^ x >> 31;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    for (; *text; text++)
+        hash = mix(hash + (unsigned char)*text);
+    return hash;
+}
+
+static uint64_t bits_of(const char *value, size_t size) {
+    uint32_t narrow;
+    uint64_t wide;
+    if (size == sizeof narrow)
+        return memcpy(&narrow, value, sizeof narrow), narrow;
+    return memcpy(&wide, value, sizeof wide), wide;
+}
+
+static uint64_t hash_slab(const hc_slab *slab, const char *name, int member, size_t size) {
+    const uint64_t array = mix(hash_text(0, name) + member);
+    const char *value = slab->values;
+    uint64_t sum = 0;
+    for (int k = slab->first; k < slab->first + slab->count; k++)
+        for (int j = slab->box.y; j < slab->box.y + slab->box.ny; j++) {
+            const uint64_t row = mix(mix(array + k) + j);
+            for (int i = slab->box.x; i < slab->box.x + slab->box.nx; i++, value += size)
+                sum += mix(mix(row + i) ^ bits_of(value, size));
+        }
+    return sum;
+}
+
+// Joins the ranks' sums over the arrays with a hash of the attributes.
+static void finish_checksum(const hc_model *model, const hc_origin *origin, uint64_t sum,
+                            char checksum[CHECKSUM_BYTES]) {
+    hc_allreduce(model->domain->comm, &sum, 1, MPI_UINT64_T, MPI_SUM);
+    char grid[HC_STAMP_BYTES];
+    hc_stamp_grid(&model->settings, grid);
+    uint64_t hash = mix(hash_text(hash_text(0, grid), origin->settings) + origin->clock.step);
+    const double numbers[] = {origin->clock.time, origin->clock.wave_depth, origin->dt};
+    for (size_t n = 0; n < sizeof numbers / sizeof *numbers; n++)
+        hash = mix(hash + bits_of((const char *)&numbers[n], sizeof *numbers));
+    snprintf(checksum, CHECKSUM_BYTES, "%016" PRIx64, sum + hash);
+}
+
+static uint64_t write_depth(const hc_hdf *file, const hc_model *model) {
+    const hsize_t size[] = {model->grid.shape.ny, model->grid.shape.nx};
+    const hid_t dataset = hc_hdf_create_dataset(file, "depth", H5T_NATIVE_DOUBLE, 2, size, NULL);
+    const hc_slab slab = hc_slab_of_depth(model);
+    hc_slab_write(&slab, file, dataset, HC_NO_RECORD, H5T_NATIVE_DOUBLE);
+    const uint64_t sum = hash_slab(&slab, "depth", 0, sizeof(double));
+    free(slab.values);
+    hc_hdf_must(file, H5Dclose(dataset));
+    return sum;
+}
+
+static uint64_t write_field(const hc_hdf *file, const hc_model *model, const hc_field *field) {
+    const hc_grid *grid = &model->grid;
+    const hsize_t size[] = {field->members, field->levels, grid->shape.ny, grid->shape.nx};
+    const hid_t dataset = hc_hdf_create_dataset(file, field->name, HC_H5_REAL, 4, size, NULL);
+    uint64_t sum = 0;
+    for (int n = 0; n < field->members; n++)
+        for (hc_slab slab = hc_slab_begin(file->comm, grid->place, field->levels);
+             hc_slab_next(&slab);) {
+            hc_field_download(model->device, field, n * field->levels + slab.first, slab.count, 0,
+                              slab.values);
+            sum += hash_slab(&slab, field->name, n, sizeof(hc_real));
+            hc_slab_write(&slab, file, dataset, n, HC_H5_REAL);
+        }
+    hc_hdf_must(file, H5Dclose(dataset));
+    return sum;
+}
+
+static void write_contents(const hc_hdf *file, hc_model *model, hc_field *const fields[FIELDS],
+                           const hc_origin *origin) {
+    hc_stamp_write(file, "checkpoint", &model->settings, origin->settings);
+    hc_hdf_put(file, file->id, "step", H5T_NATIVE_INT64, &origin->clock.step);
+    hc_hdf_put(file, file->id, "time", H5T_NATIVE_DOUBLE, &origin->clock.time);
+    hc_hdf_put(file, file->id, "wave_depth", H5T_NATIVE_DOUBLE, &origin->clock.wave_depth);
+    hc_hdf_put(file, file->id, "dt", H5T_NATIVE_DOUBLE, &origin->dt);
+    uint64_t sum = write_depth(file, model);
+    for (int n = 0; n < FIELDS; n++)
+        sum += write_field(file, model, fields[n]);
+    char checksum[CHECKSUM_BYTES];
+    finish_checksum(model, origin, sum, checksum);
+    hc_hdf_put_text(file, file->id, "checksum", checksum);
+    hc_hdf_must(file, H5Fflush(file->id, H5F_SCOPE_LOCAL)); // each rank's node syncs its own part
+}
+
+bool hc_checkpoint_write(const char *path, hc_model *model, const char *settings, hc_error *error) {
+    hc_model_settle(model);
+    hc_field *fields[FIELDS];
+    list_fields(model, fields);
+    int64_t column_bytes = sizeof(double);
+    for (int n = 0; n < FIELDS; n++)
+        column_bytes += (int64_t)sizeof(hc_real) * fields[n]->levels * fields[n]->members;
+    const int64_t bytes = column_bytes * model->grid.shape.nx * model->grid.shape.ny +
+                          (int64_t)strlen(settings) + METADATA_BYTES;
+
+    char draft[HC_PATH_BYTES];
+    hc_draft_name(path, ".draft", draft);
+    hc_hdf file = hc_hdf_named("checkpoint.file", draft, model->domain->comm);
+    if (!hc_hdf_create(&file, bytes, error))
+        return false;
+    const hc_origin origin = {model->clock, model->settings.dt, (char *)settings};
+    hc_hdf_enter();
+    write_contents(&file, model, fields, &origin);
+    hc_hdf_leave();
+    hc_hdf_close(&file);
+    return hc_hdf_publish(&file, path, error);
+}
+
+static bool damaged(const hc_hdf *file, const char *part, const char *fault, hc_error *error) {
+    return hc_hdf_refuse(file, error, "is damaged: its %s %s. Restart from another checkpoint.",
+                         part, fault);
+}
+
+static bool read_origin(const hc_hdf *file, hc_origin *origin, hc_error *error) {
+    origin->settings = hc_hdf_get_text(file->id, "settings");
+    return (hc_hdf_get(file->id, "step", H5T_NATIVE_INT64, &origin->clock.step, 1) &&
+            hc_hdf_get(file->id, "time", H5T_NATIVE_DOUBLE, &origin->clock.time, 1) &&
+            hc_hdf_get(file->id, "wave_depth", H5T_NATIVE_DOUBLE, &origin->clock.wave_depth, 1) &&
+            hc_hdf_get(file->id, "dt", H5T_NATIVE_DOUBLE, &origin->dt, 1)) ||
+           damaged(file, "clock", "cannot be read", error);
+}
+
+hc_checkpoint *hc_checkpoint_open(const char *path, MPI_Comm comm,
+                                  const hc_model_settings *settings, hc_error *error) {
+    hc_checkpoint *checkpoint = hc_allocate(1, sizeof *checkpoint);
+    hc_hdf *file = &checkpoint->file;
+    *file = hc_hdf_named("init.restart", path, comm);
+    checkpoint->shape = settings->shape;
+    hc_hdf_enter();
+    const bool ok = hc_hdf_open(file, error) &&
+                    hc_stamp_check(file, "checkpoint", settings, error) &&
+                    read_origin(file, &checkpoint->origin, error);
+    hc_hdf_leave();
+    if (hc_agree(comm, ok, error))
+        return checkpoint;
+    hc_checkpoint_close(checkpoint);
+    return NULL;
+}
+
+void hc_checkpoint_close(hc_checkpoint *checkpoint) {
+    if (!checkpoint)
+        return;
+    hc_hdf_close(&checkpoint->file);
+    free(checkpoint->origin.settings);
+    free(checkpoint);
+}
+
+const hc_origin *hc_checkpoint_origin(const hc_checkpoint *checkpoint) {
+    return &checkpoint->origin;
+}
+
+double *hc_checkpoint_depth(hc_checkpoint *checkpoint, hc_box box, hc_error *error) {
+    const hc_hdf *file = &checkpoint->file;
+    const hsize_t size[] = {checkpoint->shape.ny, checkpoint->shape.nx};
+    hc_slab slab = hc_slab_begin(file->comm, box, 1);
+    hc_hdf_enter();
+    const hid_t dataset = hc_hdf_open_dataset(file, "depth", 2, size);
+    const bool ok = hc_slab_read(&slab, dataset, HC_NO_RECORD, H5T_NATIVE_DOUBLE) ||
+                    damaged(file, "depth", "cannot be read", error);
+    H5Dclose(dataset);
+    hc_hdf_leave();
+    if (hc_agree(file->comm, ok, error))
+        return slab.values;
+    free(slab.values);
+    return NULL;
+}
+
+static bool read_field(const hc_hdf *file, const hc_model *model, const hc_field *field,
+                       uint64_t *sum, hc_error *error) {
+    const hc_grid *grid = &model->grid;
+    const hsize_t size[] = {field->members, field->levels, grid->shape.ny, grid->shape.nx};
+    hc_hdf_enter();
+    const hid_t dataset = hc_hdf_open_dataset(file, field->name, 4, size);
+    bool ok = true;
+    for (int n = 0; n < field->members; n++)
+        for (hc_slab slab = hc_slab_begin(file->comm, grid->place, field->levels);
+             hc_slab_next(&slab);) {
+            ok &= hc_slab_read(&slab, dataset, n, HC_H5_REAL);
+            *sum += hash_slab(&slab, field->name, n, sizeof(hc_real));
+            hc_field_upload(model->device, field, n * field->levels + slab.first, slab.count, 0,
+                            slab.values);
+        }
+    H5Dclose(dataset);
+    hc_hdf_leave();
+    return hc_agree(file->comm, ok || damaged(file, field->name, "cannot be read", error), error);
+}
+
+bool hc_checkpoint_load(hc_checkpoint *checkpoint, hc_model *model, hc_error *error) {
+    const hc_hdf *file = &checkpoint->file;
+    hc_slab floor = {.box = model->grid.place, .count = 1};
+    floor.values = hc_checkpoint_depth(checkpoint, floor.box, error);
+    if (!floor.values)
+        return false;
+    uint64_t sum = hash_slab(&floor, "depth", 0, sizeof(double));
+    free(floor.values);
+
+    hc_field *fields[FIELDS];
+    list_fields(model, fields);
+    for (int n = 0; n < FIELDS; n++)
+        if (!read_field(file, model, fields[n], &sum, error))
+            return false;
+    model->clock = checkpoint->origin.clock;
+
+    char checksum[CHECKSUM_BYTES];
+    finish_checksum(model, &checkpoint->origin, sum, checksum);
+    hc_hdf_enter();
+    char *stored = hc_hdf_get_text(file->id, "checksum");
+    hc_hdf_leave();
+    const bool whole = strcmp(stored, checksum) == 0;
+    free(stored);
+    return whole || damaged(file, "checksum", "does not match its contents", error);
+}

@@ -1,0 +1,232 @@
+// An HDF5 file that the ranks share, and its attributes.
+#include "app/files/hdf.h"
+
+#include "comm/collective.h"
+#include "comm/world.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int nesting;
+
+static void renew_deadline(int change) {
+    if (nesting > 0)
+        hc_blocking_end();
+    nesting += change;
+    if (nesting > 0)
+        hc_blocking_begin("a collective HDF5 call");
+}
+
+void hc_hdf_enter(void) {
+    renew_deadline(1);
+}
+
+void hc_hdf_leave(void) {
+    renew_deadline(-1);
+}
+
+hc_hdf hc_hdf_named(const char *key, const char *path, MPI_Comm comm) {
+    hc_hdf file = {.id = H5I_INVALID_HID, .comm = comm, .key = key};
+    MPI_Comm_rank(comm, &file.rank);
+    snprintf(file.path, sizeof file.path, "%s", path);
+    return file;
+}
+
+hid_t hc_hdf_must(const hc_hdf *file, hid_t result) {
+    if (result < 0)
+        hc_fatal(HC_EXIT_SYSTEM,
+                 "%s: writing %s failed: %s. Any earlier file is as it was. Check the disk's free "
+                 "space and your quota.",
+                 file->key, file->path, errno ? strerror(errno) : "HDF5 gives no cause");
+    errno = 0;
+    return result;
+}
+
+bool hc_hdf_refuse(const hc_hdf *file, hc_error *error, const char *format, ...) {
+    char cause[sizeof error->text];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return hc_fail(error, HC_EXIT_INPUT, "%s: %s %s", file->key, file->path, cause);
+}
+
+// The format of HDF5 1.8 has checksums on its metadata, every netCDF-4 reads it, and it has no
+// "open for writing" flag, which would lock readers out of what a killed run leaves.
+static void attach(hc_hdf *file, bool create) {
+    char name[HC_PATH_BYTES + 4]; // MPI-IO takes what precedes a colon for a file system's name
+    snprintf(name, sizeof name, "%s%s", strchr(file->path, ':') ? "ufs:" : "", file->path);
+    hc_hdf_enter();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = H5Pcreate(H5P_FILE_CREATE);
+    H5Pset_fapl_mpio(access, file->comm, MPI_INFO_NULL);
+    H5Pset_all_coll_metadata_ops(access, true);
+    if (create) {
+        H5Pset_coll_metadata_write(access, true);
+        H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+        H5Pset_obj_track_times(creation, false);
+        H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
+        file->id = hc_hdf_must(file, H5Fcreate(name, H5F_ACC_TRUNC, creation, access));
+    } else {
+        file->id = H5Fopen(name, H5F_ACC_RDONLY, access);
+    }
+    H5Pclose(creation);
+    H5Pclose(access);
+    hc_hdf_leave();
+}
+
+static bool can_be_hdf5(const hc_hdf *file, hc_error *error) {
+    if (hc_is_stream(file->path))
+        return hc_hdf_refuse(file, error, "is a pipe or a device. Name a plain file.");
+    char magic[4] = {0};
+    FILE *stream = fopen(file->path, "rb");
+    const bool failed = !stream || (fread(magic, 1, 3, stream) < 3 && ferror(stream));
+    const int cause = errno;
+    if (stream)
+        fclose(stream);
+    if (failed)
+        return hc_hdf_refuse(file, error, "cannot be read: %s. Check the path.", strerror(cause));
+    if (strcmp(magic, "CDF") == 0)
+        return hc_hdf_refuse(file, error,
+                             "is classic netCDF, not HDF5. Convert it with `nccopy -k netCDF-4 OLD "
+                             "NEW`, or save it from xarray with format=\"NETCDF4\".");
+    return true;
+}
+
+bool hc_hdf_open(hc_hdf *file, hc_error *error) {
+    if (!hc_agree(file->comm, file->rank > 0 || can_be_hdf5(file, error), error))
+        return false;
+    attach(file, false);
+    const bool opened = file->id >= 0 || hc_hdf_refuse(file, error,
+                                                       "is truncated, damaged or not an HDF5 file. "
+                                                       "Use another copy.");
+    return hc_agree(file->comm, opened, error);
+}
+
+bool hc_hdf_reserve(const hc_hdf *file, int64_t bytes, hc_error *error) {
+    const int cause = file->rank == 0 ? hc_reserve(file->path, bytes) : 0;
+    if (cause)
+        hc_fail(error, HC_EXIT_SYSTEM,
+                "%s: cannot add %.3g MB to %s: %s. Any earlier file is as it was. Make room, or "
+                "name another disk.",
+                file->key, 1e-6 * (double)bytes, file->path, strerror(cause));
+    return hc_agree(file->comm, cause == 0, error);
+}
+
+// Creation empties the file and so drops the first reservation, but only that one can fail cleanly.
+bool hc_hdf_create(hc_hdf *file, int64_t bytes, hc_error *error) {
+    signal(SIGXFSZ, SIG_IGN); // a limit on file size then fails a write, as a full disk does
+    if (file->rank == 0 && truncate(file->path, 0) != 0) // what a killed run left takes up room
+        errno = 0;
+    if (!hc_hdf_reserve(file, bytes, error)) {
+        if (file->rank == 0)
+            unlink(file->path);
+        return false;
+    }
+    attach(file, true);
+    hc_hdf_must(file, hc_hdf_reserve(file, bytes, error) ? 0 : -1);
+    return true;
+}
+
+void hc_hdf_close(hc_hdf *file) {
+    if (file->id < 0)
+        return;
+    hc_hdf_enter();
+    hc_hdf_must(file, H5Fclose(file->id));
+    hc_hdf_leave();
+    file->id = H5I_INVALID_HID;
+}
+
+bool hc_hdf_publish(const hc_hdf *file, const char *path, hc_error *error) {
+    hc_barrier(file->comm); // every rank's part has reached the disk
+    return hc_agree(file->comm, file->rank > 0 || hc_replace(file->path, path, error), error);
+}
+
+hid_t hc_hdf_create_dataset(const hc_hdf *file, const char *name, hid_t type, int axes,
+                            const hsize_t *size, const hsize_t *chunk) {
+    hsize_t limit[H5S_MAX_RANK];
+    memcpy(limit, size, axes * sizeof *size);
+    const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_obj_track_times(creation, false);
+    H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+    if (chunk) {
+        limit[0] = H5S_UNLIMITED;
+        H5Pset_chunk(creation, axes, chunk);
+    }
+    const hid_t space = H5Screate_simple(axes, size, limit);
+    const hid_t dataset = hc_hdf_must(
+        file, H5Dcreate2(file->id, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+    H5Sclose(space);
+    H5Pclose(creation);
+    return dataset;
+}
+
+hid_t hc_hdf_open_dataset(const hc_hdf *file, const char *name, int axes, const hsize_t *size) {
+    hsize_t found[H5S_MAX_RANK];
+    const hid_t dataset = H5Dopen2(file->id, name, H5P_DEFAULT);
+    if (hc_hdf_extent(dataset, found) == axes && memcmp(found, size, axes * sizeof *size) == 0)
+        return dataset;
+    H5Dclose(dataset);
+    return H5I_INVALID_HID;
+}
+
+int hc_hdf_extent(hid_t dataset, hsize_t size[H5S_MAX_RANK]) {
+    const hid_t space = H5Dget_space(dataset);
+    const int axes = H5Sget_simple_extent_dims(space, size, NULL);
+    H5Sclose(space);
+    return axes;
+}
+
+void hc_hdf_put(const hc_hdf *file, hid_t object, const char *name, hid_t type, const void *value) {
+    const hid_t space = H5Screate(H5S_SCALAR);
+    const hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    hc_hdf_must(file, H5Awrite(attribute, type, value));
+    H5Aclose(attribute);
+    H5Sclose(space);
+}
+
+void hc_hdf_put_text(const hc_hdf *file, hid_t object, const char *name, const char *text) {
+    const hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, strlen(text) + 1);
+    hc_hdf_put(file, object, name, type, text);
+    H5Tclose(type);
+}
+
+static hssize_t values_in(hid_t attribute) {
+    const hid_t space = H5Aget_space(attribute);
+    const hssize_t count = H5Sget_simple_extent_npoints(space);
+    H5Sclose(space);
+    return count;
+}
+
+// HDF5 refuses an invalid handle harmlessly, so a missing attribute needs no path of its own.
+int hc_hdf_get(hid_t object, const char *name, hid_t type, void *values, int capacity) {
+    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    const hssize_t count = values_in(attribute);
+    const bool read = count > 0 && count <= capacity && H5Aread(attribute, type, values) >= 0;
+    H5Aclose(attribute);
+    return read ? (int)count : 0;
+}
+
+char *hc_hdf_get_text(hid_t object, const char *name) {
+    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), type = H5Aget_type(attribute);
+    const bool is_text = H5Tget_class(type) == H5T_STRING && values_in(attribute) == 1;
+    const bool variable = is_text && H5Tis_variable_str(type) > 0;
+    char *held = NULL;
+    if (variable)
+        H5Aread(attribute, type, (void *)&held);
+    const size_t length = held ? strlen(held) : is_text ? H5Tget_size(type) : 0;
+    char *text = hc_allocate(length + 1, 1);
+    if (held)
+        memcpy(text, held, length + 1);
+    else if (is_text && !variable)
+        H5Aread(attribute, type, text);
+    H5free_memory(held);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    return text;
+}

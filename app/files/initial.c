@@ -1,0 +1,229 @@
+// Initial states from an HDF5 or netCDF-4 file, decoded as the CF conventions say.
+#include "app/files/initial.h"
+
+#include "app/files/axes.h"
+#include "app/files/slab.h"
+#include "app/files/variables.h"
+#include "comm/collective.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// The fields that only an initial file has. Those of an output file follow them.
+enum { DEPTH, TAUX, TAUY, STATE };
+enum { MAX_MARKERS = 8 };
+
+// Anything larger is a fill value, declared or not: netCDF's default is 9.97e36, and CMIP's 1e20.
+static const double LARGEST_VALUE = 1e19;
+
+typedef struct {
+    char name[HC_NAME_BYTES];
+    hid_t dataset; // invalid if the file lacks it
+    int64_t record;
+    double scale, offset;
+    int markers;
+    double marker[MAX_MARKERS]; // stored values that mean "none"
+} source;
+
+struct hc_initial {
+    hc_hdf file;
+    hc_shape shape;
+    int count;
+    source sources[];
+};
+
+// Rounds a marker as the dataset's values are, since it may be stored more precisely than they.
+static void read_markers(source *from, const char *attribute, bool single) {
+    double *marker = from->marker + from->markers;
+    const int count = hc_hdf_get(from->dataset, attribute, H5T_NATIVE_DOUBLE, marker,
+                                 MAX_MARKERS - from->markers);
+    for (int n = 0; single && n < count; n++)
+        marker[n] = (float)marker[n];
+    from->markers += count;
+}
+
+static bool read_packing(const source *from, const char *attribute, double *value) {
+    return H5Aexists(from->dataset, attribute) <= 0 ||
+           hc_hdf_get(from->dataset, attribute, H5T_NATIVE_DOUBLE, value, 1);
+}
+
+static bool read_encoding(const hc_hdf *file, source *from, hc_error *error) {
+    const hid_t type = H5Dget_type(from->dataset);
+    const H5T_class_t kind = H5Tget_class(type);
+    const bool single = kind == H5T_FLOAT && H5Tget_size(type) == sizeof(float);
+    H5Tclose(type);
+    read_markers(from, "_FillValue", single);
+    read_markers(from, "missing_value", single);
+    from->scale = 1;
+    if ((kind != H5T_FLOAT && kind != H5T_INTEGER) || H5Aexists(from->dataset, "_Unsigned") > 0 ||
+        !read_packing(from, "scale_factor", &from->scale) ||
+        !read_packing(from, "add_offset", &from->offset))
+        return hc_hdf_refuse(file, error,
+                             "has %s in a type or packing that Halocline does not read. Save it as "
+                             "floating point.",
+                             from->name);
+    return true;
+}
+
+static bool open_sources(hc_initial *initial, hc_error *error) {
+    static const char *const names[STATE] = {"depth", "taux", "tauy"};
+    const hc_hdf *file = &initial->file;
+    bool any = false;
+    for (int n = 0; n < initial->count; n++) {
+        source *from = &initial->sources[n];
+        if (n < STATE)
+            snprintf(from->name, sizeof from->name, "%s", names[n]);
+        else
+            hc_variable_name(n - STATE, from->name);
+        if (n == STATE + HC_OUTPUT_W || H5Lexists(file->id, from->name, H5P_DEFAULT) == 0)
+            continue; // w follows from u and v
+        from->dataset = H5Dopen2(file->id, from->name, H5P_DEFAULT);
+        if (from->dataset < 0)
+            return hc_hdf_refuse(file, error, "has %s, but not as a dataset that can be read.",
+                                 from->name);
+        if (!hc_axes_check(file, from->dataset, from->name, n > STATE + HC_OUTPUT_ETA,
+                           &initial->shape, &from->record, error) ||
+            !read_encoding(file, from, error))
+            return false;
+        any = true;
+    }
+    return any || hc_hdf_refuse(file, error,
+                                "has none of the datasets eta, u, v, temperature, salinity, depth, "
+                                "taux and tauy. Rename its variables.");
+}
+
+static bool is_no_checkpoint(const hc_hdf *file, hc_error *error) {
+    char *kind = hc_hdf_get_text(file->id, "halocline_file");
+    const bool checkpoint = strcmp(kind, "checkpoint") == 0;
+    free(kind);
+    return !checkpoint || hc_hdf_refuse(file, error, "is a checkpoint. Give it as init.restart.");
+}
+
+hc_initial *hc_initial_open(const char *path, MPI_Comm comm, const hc_model_settings *settings,
+                            hc_error *error) {
+    const int count = STATE + hc_variable_count(settings);
+    hc_initial *initial = hc_allocate(1, sizeof *initial + count * sizeof(source));
+    initial->file = hc_hdf_named("init.file", path, comm);
+    initial->shape = settings->shape;
+    initial->count = count;
+    for (int n = 0; n < count; n++)
+        initial->sources[n].dataset = H5I_INVALID_HID;
+    hc_hdf_enter();
+    const bool ok = hc_hdf_open(&initial->file, error) && is_no_checkpoint(&initial->file, error) &&
+                    open_sources(initial, error);
+    hc_hdf_leave();
+    if (hc_agree(comm, ok, error))
+        return initial;
+    hc_initial_close(initial);
+    return NULL;
+}
+
+void hc_initial_close(hc_initial *initial) {
+    if (!initial)
+        return;
+    for (int n = 0; n < initial->count; n++)
+        if (initial->sources[n].dataset >= 0)
+            H5Dclose(initial->sources[n].dataset);
+    hc_hdf_close(&initial->file);
+    free(initial);
+}
+
+// NaN where the file has no value.
+static double decode(const source *from, double stored) {
+    for (int n = 0; n < from->markers; n++)
+        if (stored == from->marker[n])
+            return NAN;
+    const double scaled = stored * from->scale;
+    const double value = from->offset == 0 ? scaled : scaled + from->offset; // -0 + 0 is +0
+    return fabs(value) <= LARGEST_VALUE ? value : NAN;
+}
+
+static bool unreadable(const hc_hdf *file, const source *from, hc_error *error) {
+    return hc_hdf_refuse(file, error,
+                         "has %s damaged, or compressed with a filter that this HDF5 lacks. Save "
+                         "it again, with zlib or no compression.",
+                         from->name);
+}
+
+double *hc_initial_depth(hc_initial *initial, hc_box box, hc_error *error) {
+    const source *from = &initial->sources[DEPTH];
+    hc_slab slab = hc_slab_begin(initial->file.comm, box, 1);
+    const bool flat = from->dataset < 0;
+    const bool ok = flat || hc_slab_read(&slab, from->dataset, from->record, H5T_NATIVE_DOUBLE) ||
+                    unreadable(&initial->file, from, error);
+    double *depth = slab.values;
+    for (int64_t n = 0; n < hc_box_cells(box); n++) {
+        const double value = flat ? initial->shape.depth : decode(from, depth[n]);
+        depth[n] = value > 0 ? value : 0;
+    }
+    if (hc_agree(initial->file.comm, ok, error))
+        return depth;
+    free(depth);
+    return NULL;
+}
+
+// Turns a slab of stored doubles into reals, in place, with 0 at dry points. `wet` counts the wet
+// levels of each column.
+static bool decode_slab(const hc_hdf *file, const source *from, const hc_slab *slab,
+                        const hc_real *wet, hc_error *error) {
+    const int64_t columns = hc_box_cells(slab->box);
+    char *bytes = slab->values;
+    for (int64_t n = 0; n < columns * slab->count; n++) {
+        const int64_t column = n % columns, k = slab->first + n / columns;
+        double stored;
+        memcpy(&stored, bytes + n * sizeof stored, sizeof stored);
+        const hc_real value = (hc_real)k < wet[column] ? (hc_real)decode(from, stored) : 0;
+        if (isnan(value))
+            return hc_hdf_refuse(
+                file, error,
+                "has no value (%g) for %s at the wet point i = %d, j = %d, k = %d. "
+                "Fill it in, or make it land in depth.",
+                stored, from->name, slab->box.x + (int)(column % slab->box.nx),
+                slab->box.y + (int)(column / slab->box.nx), (int)k);
+        memcpy(bytes + n * sizeof value, &value, sizeof value);
+    }
+    return true;
+}
+
+// `floor` is the sea floor at the points where the field lives.
+static bool load(const hc_initial *initial, int which, const hc_model *model, hc_field field,
+                 hc_floor floor, hc_error *error) {
+    const hc_hdf *file = &initial->file;
+    const source *from = &initial->sources[which];
+    if (from->dataset < 0)
+        return true;
+    hc_field levels = hc_field_member(&model->grid.floor, 0, "wet levels");
+    levels.at = (hc_real *)floor.levels;
+    hc_real *wet = hc_allocate(hc_box_cells(model->grid.place), sizeof *wet);
+    hc_field_download(model->device, &levels, 0, 1, 0, wet);
+
+    bool ok = true;
+    for (hc_slab slab = hc_slab_begin(file->comm, model->grid.place, field.levels);
+         hc_slab_next(&slab);) {
+        const bool read = hc_slab_read(&slab, from->dataset, from->record, H5T_NATIVE_DOUBLE);
+        ok = ok &&
+             (read ? decode_slab(file, from, &slab, wet, error) : unreadable(file, from, error));
+        hc_field_upload(model->device, &field, slab.first, slab.count, 0, slab.values);
+    }
+    free(wet);
+    return hc_agree(file->comm, ok, error);
+}
+
+bool hc_initial_load_wind(hc_initial *initial, hc_model *model, hc_error *error) {
+    const hc_mesh *mesh = &model->grid.mesh;
+    return load(initial, TAUX, model, model->taux, mesh->u, error) &&
+           load(initial, TAUY, model, model->tauy, mesh->v, error);
+}
+
+bool hc_initial_load_state(hc_initial *initial, hc_model *model, hc_error *error) {
+    const hc_mesh *mesh = &model->grid.mesh;
+    bool ok =
+        load(initial, STATE + HC_OUTPUT_ETA, model, model->surface_fields.eta, mesh->cell, error) &&
+        load(initial, STATE + HC_OUTPUT_U, model, model->u, mesh->u, error) &&
+        load(initial, STATE + HC_OUTPUT_V, model, model->v, mesh->v, error);
+    for (int n = 0; ok && n < model->tracers.members; n++)
+        ok = load(initial, STATE + HC_OUTPUT_TRACERS + n, model,
+                  hc_field_member(&model->tracers, n, "tracer"), mesh->cell, error);
+    return ok;
+}

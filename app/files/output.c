@@ -1,0 +1,266 @@
+// The output file: its draft, the records that are added to it, and its end.
+#include "app/files/output.h"
+
+#include "app/files/history.h"
+#include "app/files/slab.h"
+#include "app/files/stamp.h"
+#include "app/files/variables.h"
+#include "comm/collective.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { METADATA_BYTES = 8 << 10 }; // more than a dataset's header or a node of its index takes
+
+struct hc_output {
+    hc_model *model;
+    hc_hdf draft;
+    char path[HC_PATH_BYTES];
+    hc_history history;
+    int64_t records, last_step;
+};
+
+// Creates an empty file under the first free number, so that no two runs share a name.
+static bool claim_name(const char *path, const char *word, char name[HC_PATH_BYTES],
+                       hc_error *error) {
+    for (int number = 1; number <= HC_MOST_COPIES; number++) {
+        hc_numbered_name(path, word, number, name);
+        const int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL, 0666);
+        if (descriptor >= 0) {
+            close(descriptor);
+            return true;
+        }
+        if (errno != EEXIST)
+            break;
+    }
+    return hc_fail(error, HC_EXIT_SYSTEM,
+                   "output.file: cannot create %s: %s. Clear that folder, or name another.", name,
+                   strerror(errno));
+}
+
+// Room for `levels` levels and all datasets' metadata. Chunks overhang the grid by under 2%.
+static int64_t bytes_for(const hc_model *model, int64_t levels) {
+    const hc_shape *shape = &model->grid.shape;
+    const int64_t bytes = levels * shape->ny * shape->nx * (int64_t)sizeof(hc_real);
+    return bytes + bytes / 50 + (hc_variable_count(&model->settings) + 2L) * METADATA_BYTES;
+}
+
+static bool reserve_record(const hc_output *output, hc_error *error) {
+    const hc_model *model = output->model;
+    const int64_t levels = 1 + (hc_variable_count(&model->settings) - 1L) * model->grid.shape.nz;
+    return hc_hdf_reserve(&output->draft, bytes_for(model, levels), error);
+}
+
+// Opens a dataset of the draft, with room for one more record.
+static hid_t extend(const hc_output *output, const char *name) {
+    const hc_hdf *draft = &output->draft;
+    hsize_t size[H5S_MAX_RANK];
+    const hid_t dataset = hc_hdf_must(draft, H5Dopen2(draft->id, name, H5P_DEFAULT));
+    hc_hdf_extent(dataset, size);
+    size[0] = output->records + 1;
+    hc_hdf_must(draft, H5Dset_extent(dataset, size));
+    return dataset;
+}
+
+static void append_value(const hc_output *output, const char *name, hid_t type, const void *value) {
+    const hid_t dataset = extend(output, name);
+    hc_write_values(&output->draft, dataset, output->records, 1, type, value);
+    hc_hdf_must(&output->draft, H5Dclose(dataset));
+}
+
+static void end_record(hc_output *output, int64_t step, double time) {
+    append_value(output, "time", H5T_NATIVE_DOUBLE, &time);
+    append_value(output, "step", H5T_NATIVE_INT64, &step);
+    output->records++;
+    output->last_step = step;
+}
+
+// The draft is then a valid file, whatever happens to the run.
+static void flush(const hc_output *output) {
+    hc_hdf_enter();
+    hc_hdf_must(&output->draft, H5Fflush(output->draft.id, H5F_SCOPE_LOCAL));
+    hc_hdf_leave();
+}
+
+static bool copy_variable(const hc_output *output, const hc_hdf *source, int variable) {
+    const hc_grid *grid = &output->model->grid;
+    char name[HC_NAME_BYTES];
+    hc_variable_name(variable, name);
+    const hid_t from = H5Dopen2(source->id, name, H5P_DEFAULT), to = extend(output, name);
+    hsize_t size[H5S_MAX_RANK];
+    const bool flat = variable == HC_OUTPUT_ETA;
+    const bool shaped = hc_hdf_extent(from, size) == (flat ? 3 : 4);
+    bool ok = shaped;
+    for (hc_slab slab = hc_slab_begin(source->comm, grid->place, flat ? 1 : grid->shape.nz);
+         hc_slab_next(&slab);) {
+        ok &= shaped && hc_slab_read(&slab, from, output->records, HC_H5_REAL);
+        hc_slab_write(&slab, &output->draft, to, output->records, HC_H5_REAL);
+    }
+    H5Dclose(from);
+    hc_hdf_must(&output->draft, H5Dclose(to));
+    return ok;
+}
+
+static bool copy_record(hc_output *output, const hc_hdf *source, const hc_timeline *timeline,
+                        hc_error *error) {
+    const int64_t record = output->records;
+    bool ok = record < timeline->count;
+    for (int variable = 0; variable < hc_variable_count(&output->model->settings); variable++)
+        ok &= copy_variable(output, source, variable);
+    if (!ok)
+        hc_hdf_refuse(source, error, "has a damaged record. Move it away, or name another file.");
+    if (!hc_agree(source->comm, ok, error))
+        return false;
+    end_record(output, timeline->step[record], timeline->time[record]);
+    return true;
+}
+
+// Appending in place would be quicker, but a kill in the middle of HDF5's bookkeeping could then
+// cost the records of every earlier run.
+static bool carry_over(hc_output *output, hc_error *error) {
+    hc_hdf source = hc_hdf_named("output.file", output->path, output->draft.comm);
+    if (output->history.draft > 0)
+        hc_numbered_name(output->path, "partial", output->history.draft, source.path);
+    if (!hc_hdf_open(&source, error))
+        return false;
+    const hc_timeline timeline = hc_timeline_read(&source);
+    bool ok = true;
+    while (ok && output->records < output->history.records)
+        ok = reserve_record(output, error) && copy_record(output, &source, &timeline, error);
+    free(timeline.step);
+    free(timeline.time);
+    hc_hdf_close(&source);
+    return ok;
+}
+
+static bool create_draft(hc_output *output, const char *settings, hc_error *error) {
+    const hc_model *model = output->model;
+    const hc_shape *shape = &model->grid.shape;
+    hc_hdf *draft = &output->draft;
+    if (!hc_agree(draft->comm,
+                  draft->rank > 0 || claim_name(output->path, "partial", draft->path, error),
+                  error))
+        return false;
+    hc_broadcast(draft->comm, draft->path, sizeof draft->path, 0);
+    const int64_t coordinates =
+        2 * (int64_t)sizeof(double) * (0L + shape->nx + shape->ny + shape->nz);
+    if (!hc_hdf_create(draft, bytes_for(model, 1) + coordinates + (int64_t)strlen(settings), error))
+        return false;
+    hc_hdf_put_text(draft, draft->id, "Conventions", "CF-1.8");
+    hc_hdf_put_text(draft, draft->id, "source", "Halocline");
+    hc_stamp_write(draft, "output", &model->settings, settings);
+    hc_variables_define(draft, model);
+    return true;
+}
+
+hc_output *hc_output_open(const char *path, hc_model *model, const char *settings,
+                          const hc_origin *origin, hc_error *error) {
+    hc_output *output = hc_allocate(1, sizeof *output);
+    output->model = model;
+    output->draft = hc_hdf_named("output.file", "", model->domain->comm);
+    output->last_step = -1;
+    snprintf(output->path, sizeof output->path, "%s", path);
+    hc_hdf_enter();
+    const bool ok = hc_history_find(&output->history, path, model, settings, origin, error) &&
+                    create_draft(output, settings, error) &&
+                    (output->history.records == 0 || carry_over(output, error));
+    hc_hdf_leave();
+    if (!ok) {
+        output->records = 0; // copies are not worth keeping
+        hc_output_abandon(output);
+        return NULL;
+    }
+    flush(output);
+    return output;
+}
+
+static hc_field field_of(hc_model *model, int variable) {
+    switch (variable) {
+    case HC_OUTPUT_ETA:
+        return model->surface_fields.eta;
+    case HC_OUTPUT_U:
+        return model->u;
+    case HC_OUTPUT_V:
+        return model->v;
+    case HC_OUTPUT_W:
+        return hc_model_vertical_velocity(model);
+    default:
+        return hc_field_member(&model->tracers, variable - HC_OUTPUT_TRACERS, "tracer");
+    }
+}
+
+static void write_variable(const hc_output *output, int variable) {
+    hc_model *model = output->model;
+    const hc_field field = field_of(model, variable);
+    char name[HC_NAME_BYTES];
+    hc_variable_name(variable, name);
+    const hid_t dataset = extend(output, name);
+    for (hc_slab slab = hc_slab_begin(output->draft.comm, model->grid.place, field.levels);
+         hc_slab_next(&slab);) {
+        hc_field_download(model->device, &field, slab.first, slab.count, 0, slab.values);
+        hc_slab_write(&slab, &output->draft, dataset, output->records, HC_H5_REAL);
+    }
+    hc_hdf_must(&output->draft, H5Dclose(dataset));
+}
+
+bool hc_output_write(hc_output *output, hc_error *error) {
+    hc_model *model = output->model;
+    if (model->clock.step <= output->last_step)
+        return true;
+    hc_model_settle(model);
+    if (!reserve_record(output, error))
+        return false;
+    hc_hdf_enter();
+    for (int variable = 0; variable < hc_variable_count(&model->settings); variable++)
+        write_variable(output, variable);
+    end_record(output, model->clock.step, model->clock.time);
+    hc_hdf_leave();
+    flush(output);
+    return true;
+}
+
+static bool set_aside(const char *path, hc_error *error) {
+    char name[HC_PATH_BYTES], target[HC_PATH_BYTES];
+    hc_draft_name(path, "", target);
+    if (!claim_name(path, "earlier", name, error) || !hc_replace(target, name, error))
+        return false;
+    fprintf(stderr, "note: records that this run does not continue are kept in\n      %s\n", name);
+    return true;
+}
+
+bool hc_output_finish(hc_output *output, hc_error *error) {
+    if (!output)
+        return true;
+    const hc_history *history = &output->history;
+    const bool root = output->draft.rank == 0;
+    hc_hdf_close(&output->draft);
+    const bool clear = !root || !history->set_aside || set_aside(output->path, error);
+    if (!hc_agree(output->draft.comm, clear, error) ||
+        !hc_hdf_publish(&output->draft, output->path, error)) {
+        hc_output_abandon(output);
+        return false;
+    }
+    if (root && history->draft > 0) {
+        char adopted[HC_PATH_BYTES];
+        hc_numbered_name(output->path, "partial", history->draft, adopted);
+        unlink(adopted);
+    }
+    free(output);
+    return true;
+}
+
+void hc_output_abandon(hc_output *output) {
+    if (!output)
+        return;
+    const bool created = output->draft.id >= 0;
+    hc_hdf_close(&output->draft);
+    if (output->draft.rank == 0 && output->records > 0)
+        fprintf(stderr, "note: the records written so far are kept in\n      %s\n",
+                output->draft.path);
+    else if (output->draft.rank == 0 && created)
+        unlink(output->draft.path);
+    free(output);
+}
