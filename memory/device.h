@@ -79,7 +79,8 @@ void *hc_device_address_for_mpi(hc_device *device, void *block);
 hc_event *hc_event_create(hc_device *device);
 void hc_event_destroy(hc_device *device, hc_event *event);
 
-// The event happens when the work queued on the stream so far is done.
+// The event happens when the work queued on the stream so far is done. Record it again only after
+// the host has seen it happen.
 void hc_event_record(hc_device *device, hc_event *event, hc_stream stream);
 bool hc_event_happened(hc_device *device, hc_event *event);
 void hc_event_wait(hc_device *device, hc_event *event); // the host waits

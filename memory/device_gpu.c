@@ -42,9 +42,12 @@ typedef GPU(Error_t) gpu_result;
 typedef GPU(Stream_t) gpu_stream;
 typedef GPU(Event_t) gpu_event;
 
+enum { JOINTS = 64 };
+
 typedef struct {
     gpu_stream stream[HC_STREAM_COUNT];
-    gpu_event joint[HC_STREAM_COUNT]; // a wait holds to the record before it, so one can be reused
+    gpu_event joint[JOINTS]; // for joins, in turn
+    int next_joint;
 } gpu_state;
 
 // A kernel's own fault shows up in some later call, and no call works after it.
@@ -56,12 +59,9 @@ static void check(gpu_result result, const char *what) {
 
 #define CHECK(call) check(call, #call)
 
-// Whether a call gave this answer, which is no failure. It must not linger as the last error, or
-// the next launch would be blamed for it.
+// Whether a call gave this answer, which is no failure.
 static bool answered(gpu_result result, gpu_result answer, const char *what) {
-    if (result == answer)
-        (void)GPU(GetLastError)();
-    else
+    if (result != answer)
         check(result, what);
     return result == answer;
 }
@@ -70,8 +70,15 @@ const char *hc_gpu_platform(void) {
     return PLATFORM;
 }
 
+static gpu_stream native(const hc_device *device, hc_stream stream) {
+    return ((const gpu_state *)device->state)->stream[stream];
+}
+
+// A launch follows. It must not be blamed for an earlier call that failed harmlessly: a full card,
+// an event that was not ready, or MPI asking about a host pointer.
 void *hc_gpu_stream(hc_device *device, hc_stream stream) {
-    return ((gpu_state *)device->state)->stream[stream];
+    (void)GPU(GetLastError)();
+    return native(device, stream);
 }
 
 void hc_gpu_check_launch(const char *kernel) {
@@ -91,7 +98,7 @@ static void *take_pinned(void *context, size_t bytes) {
 }
 
 static void wait_for_stream(hc_device *device, hc_stream stream) {
-    CHECK(GPU(StreamSynchronize)(hc_gpu_stream(device, stream)));
+    CHECK(GPU(StreamSynchronize)(native(device, stream)));
 }
 
 // CUDA says only that freeing "may" wait for queued work.
@@ -114,11 +121,11 @@ static void give_back_pinned(void *device, void *hunk, size_t bytes) {
 
 // Addresses are unified, so the runtime works out the direction.
 static void copy(hc_device *device, hc_stream stream, void *to, const void *from, size_t bytes) {
-    CHECK(GPU(MemcpyAsync)(to, from, bytes, GPU(MemcpyDefault), hc_gpu_stream(device, stream)));
+    CHECK(GPU(MemcpyAsync)(to, from, bytes, GPU(MemcpyDefault), native(device, stream)));
 }
 
 static void fill(hc_device *device, hc_stream stream, void *block, int byte, size_t bytes) {
-    CHECK(GPU(MemsetAsync)(block, byte, bytes, hc_gpu_stream(device, stream)));
+    CHECK(GPU(MemsetAsync)(block, byte, bytes, native(device, stream)));
 }
 
 static void write_time(gpu_stream stream, gpu_result result, void *when) {
@@ -127,7 +134,7 @@ static void write_time(gpu_stream stream, gpu_result result, void *when) {
 }
 
 static void note_time(hc_device *device, hc_stream stream, double *when) {
-    CHECK(GPU(StreamAddCallback)(hc_gpu_stream(device, stream), write_time, when, 0));
+    CHECK(GPU(StreamAddCallback)(native(device, stream), write_time, when, 0));
 }
 
 static gpu_event new_event(void) {
@@ -145,7 +152,7 @@ static void destroy_event(hc_event *event) {
 }
 
 static void record(hc_device *device, hc_event *event, hc_stream stream) {
-    CHECK(GPU(EventRecord)(event->native, hc_gpu_stream(device, stream)));
+    CHECK(GPU(EventRecord)(event->native, native(device, stream)));
 }
 
 static bool happened(hc_device *device, hc_event *event) {
@@ -158,10 +165,15 @@ static void wait_for_event(hc_device *device, hc_event *event) {
     CHECK(GPU(EventSynchronize)(event->native));
 }
 
+// HIP leaves it undefined to record an event that is still pending. This one's last use lies so far
+// back that the host rarely has to wait for it.
 static void join(hc_device *device, hc_stream waiter, hc_stream other) {
-    const gpu_state *state = device->state;
-    CHECK(GPU(EventRecord)(state->joint[other], state->stream[other]));
-    CHECK(GPU(StreamWaitEvent)(state->stream[waiter], state->joint[other], 0));
+    gpu_state *state = device->state;
+    gpu_event joint = state->joint[state->next_joint];
+    state->next_joint = (state->next_joint + 1) % JOINTS;
+    CHECK(GPU(EventSynchronize)(joint));
+    CHECK(GPU(EventRecord)(joint, native(device, other)));
+    CHECK(GPU(StreamWaitEvent)(native(device, waiter), joint, 0));
 }
 
 #ifdef RANGE
@@ -192,11 +204,11 @@ static gpu_state *create_streams(void) {
     gpu_state *state = hc_allocate(1, sizeof *state);
     int least = 0, greatest = 0;
     CHECK(GPU(DeviceGetStreamPriorityRange)(&least, &greatest));
-    for (int stream = 0; stream < HC_STREAM_COUNT; stream++) {
+    for (int stream = 0; stream < HC_STREAM_COUNT; stream++)
         CHECK(GPU(StreamCreateWithPriority)(&state->stream[stream], GPU(StreamNonBlocking),
                                             stream == HC_STREAM_HALO ? greatest : 0));
-        state->joint[stream] = new_event();
-    }
+    for (int n = 0; n < JOINTS; n++)
+        state->joint[n] = new_event();
     return state;
 }
 
@@ -228,10 +240,10 @@ static bool open_gpu(hc_device *device, hc_error *error) {
 
 static void close_gpu(hc_device *device) {
     gpu_state *state = device->state;
-    for (int stream = 0; stream < HC_STREAM_COUNT; stream++) {
-        CHECK(GPU(EventDestroy)(state->joint[stream]));
+    for (int n = 0; n < JOINTS; n++)
+        CHECK(GPU(EventDestroy)(state->joint[n]));
+    for (int stream = 0; stream < HC_STREAM_COUNT; stream++)
         CHECK(GPU(StreamDestroy)(state->stream[stream]));
-    }
     free(state);
 }
 
