@@ -25,6 +25,9 @@ include(CheckCCompilerFlag)
 # loops with branches vectorise.
 set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 set(arithmetic -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(CMAKE_C_COMPILER_ID MATCHES "Clang|LLVM")
+  list(APPEND warnings -Wno-pass-failed) # a loop that stays scalar is slow, not wrong
+endif()
 if(CMAKE_C_COMPILER_ID STREQUAL "IntelLLVM") # fast math by default
   list(PREPEND arithmetic -fp-model=precise -no-ftz)
 elseif(CMAKE_C_COMPILER_ID STREQUAL "NVHPC")

@@ -4,9 +4,21 @@ include(CheckSymbolExists)
 include(CMakePushCheckState)
 
 # Debian installs each MPI, and the HDF5 built on it, under a suffix. Choosing only the MPI would
-# silently link both.
+# silently link both, so the pair follows the system's mpicc unless another is named.
+if(NOT HALOCLINE_MPI AND NOT (MPI_C_COMPILER OR MPI_HOME OR DEFINED ENV{MPI_HOME} OR HDF5_ROOT
+                              OR DEFINED ENV{HDF5_ROOT}))
+  find_program(system_mpicc mpicc NO_CACHE)
+  if(system_mpicc MATCHES "^(/usr)?/bin/" AND IS_SYMLINK /etc/alternatives/mpi)
+    file(READ_SYMLINK /etc/alternatives/mpi chosen)
+    string(REGEX MATCH "mpich|openmpi" HALOCLINE_MPI ${chosen})
+  endif()
+endif()
 if(HALOCLINE_MPI)
-  find_program(HDF5_C_COMPILER_EXECUTABLE h5pcc.${HALOCLINE_MPI} REQUIRED)
+  find_program(HDF5_C_COMPILER_EXECUTABLE h5pcc.${HALOCLINE_MPI})
+  if(NOT HDF5_C_COMPILER_EXECUTABLE)
+    message(FATAL_ERROR "There is no HDF5 for ${HALOCLINE_MPI}. Install libhdf5-${HALOCLINE_MPI}-dev, "
+                        "or set HDF5_ROOT.")
+  endif()
   set(MPI_EXECUTABLE_SUFFIX .${HALOCLINE_MPI})
 endif()
 

@@ -116,14 +116,25 @@ if(NOT HALOCLINE_PYTHON)
   endforeach()
 endif()
 
+function(hc_add_python_test name kind source)
+  if(HALOCLINE_PYTHON)
+    hc_add_test(${name} ${kind} ${HALOCLINE_PYTHON} -B -m pytest -q -rfEs -p no:cacheprovider
+      --basetemp=${CMAKE_CURRENT_BINARY_DIR}/${name}/tmp ${source})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 5) # the whole file was skipped
+  else()
+    hc_add_test(${name} ${kind} ${CMAKE_COMMAND} -E echo "SKIPPED: needs Python with pytest")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+  endif()
+endfunction()
+
 file(GLOB sources CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(source IN LISTS sources)
   hc_test_name(name e2e ${source})
-  if(HALOCLINE_PYTHON)
-    hc_add_test(${name} e2e ${HALOCLINE_PYTHON} -B -m pytest -q -rfEs -p no:cacheprovider ${source})
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 5) # the whole file was skipped
-  else()
-    hc_add_test(${name} e2e ${CMAKE_COMMAND} -E echo "SKIPPED: needs Python with pytest")
-    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
-  endif()
+  hc_add_python_test(${name} e2e ${source})
 endforeach()
+
+if(HALOCLINE_REFERENCE)
+  hc_add_python_test(against_reference reference ${CMAKE_CURRENT_SOURCE_DIR}/e2e/against_reference.py)
+  set_property(TEST against_reference APPEND PROPERTY
+    ENVIRONMENT HALOCLINE_REFERENCE=${HALOCLINE_REFERENCE})
+endif()

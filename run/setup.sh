@@ -1,0 +1,109 @@
+# shellcheck shell=bash
+# Sourced by the scripts that build: finds what is missing, installs it if it may, and runs CMake.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$(realpath -m "${HALOCLINE_BUILD:-$root/build}")
+jobs=${JOBS:-$(env -u OMP_NUM_THREADS nproc)}
+((jobs <= 16)) || jobs=${JOBS:-16} # a login node is shared
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+have_header() {
+    local prefix prefixes
+    IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}:${CONDA_PREFIX:-}"
+    for prefix in "${prefixes[@]}"; do
+        [[ -n $prefix && -e $prefix/include/$1 ]] && return 0
+    done
+    "${CC:-cc}" -E -x c - <<<"#include <stdarg.h>
+#include <$1>" >/dev/null 2>&1
+}
+
+have_python_module() {
+    local probe="import importlib.util as u, sys; sys.exit(not u.find_spec('$1'))"
+    if [[ -n ${CONDA_PREFIX:-} ]] && python3 -c "$probe" 2>/dev/null; then
+        return 0
+    fi
+    /usr/bin/python3 -c "$probe" 2>/dev/null
+}
+
+# The functions named missing_* print Debian's names for what they cannot find.
+missing_for_build() {
+    local mpi=mpich
+    [[ $(readlink /etc/alternatives/mpi) == *openmpi* ]] && mpi=openmpi
+    { have "${CC:-cc}" && have_header stdio.h; } || echo gcc libc6-dev
+    have cmake || echo cmake
+    have make || have ninja || echo make
+    { have mpicc && have mpiexec; } || echo mpich libmpich-dev
+    have h5pcc || [[ -n ${HDF5_ROOT:-} ]] || echo "libhdf5-$mpi-dev"
+    have_header jansson.h || echo libjansson-dev
+}
+
+missing_for_tests() {
+    have_header cmocka.h || echo libcmocka-dev
+}
+
+# Tests skip without these.
+missing_extras_for_tests() {
+    local module
+    for module in pytest h5py xarray netCDF4 matplotlib; do
+        have_python_module $module || echo "python3-${module,,}"
+    done
+    have ncdump || echo netcdf-bin
+    have h5diff || echo hdf5-tools
+}
+
+apt_install() {
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    have apt-get || return 1
+    if ((EUID != 0)); then
+        have sudo && { [[ -t 0 ]] || sudo -n true 2>/dev/null; } || return 1
+        apt=(sudo "${apt[@]}")
+    fi
+    echo "Installing with apt-get: $*"
+    "${apt[@]}" update || true # one unreachable source need not stop the rest
+    "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null
+}
+
+# provide MISSING_FUNCTION...: installs what they name, or says what is needed and fails.
+provide() {
+    local finder packages
+    read -ra packages <<<"$(for finder; do "$finder"; done | tr '\n' ' ')"
+    if ((${#packages[@]} == 0)); then
+        return 0
+    elif [[ -n ${LOADEDMODULES:-} ]]; then
+        echo "Modules are loaded, so nothing is installed. Load one for each of these"
+        echo "if it is not found below: ${packages[*]}"
+    elif ! apt_install "${packages[@]}"; then
+        echo "These are missing and could not be installed. On Debian or Ubuntu, as root:"
+        echo "    apt-get install ${packages[*]}"
+        echo "Without root, see docs/building.md."
+        return 1
+    fi >&2
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        printf '%s\n' "$output" >&2
+        return 1
+    }
+}
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+    local folder=$1 generator=${CMAKE_GENERATOR:-}
+    shift
+    [[ -z $generator ]] && have ninja && generator=Ninja
+    quietly env ${generator:+"CMAKE_GENERATOR=$generator"} cmake -S "$root" -B "$folder" \
+        ${HALOCLINE_ARCH:+"-DHALOCLINE_ARCH=$HALOCLINE_ARCH"} "$@"
+}
+
+# compile FOLDER [TARGET...]
+compile() {
+    local folder=$1
+    shift
+    quietly cmake --build "$folder" -j "$jobs" --target "${@:-all}"
+}
