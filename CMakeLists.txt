@@ -34,6 +34,7 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/app/main.c)
   add_executable(halocline app/main.c)
   target_link_libraries(halocline PRIVATE app)
   set_target_properties(halocline PROPERTIES ENABLE_EXPORTS ON) # names in backtraces
+  include(Install)
 endif()
 
 if(HALOCLINE_TESTS)

@@ -2,6 +2,7 @@
 # Sourced by the scripts that build: finds what is missing, installs it if it may, and runs CMake.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034 # for the scripts that source this
 build=$(realpath -m "${HALOCLINE_BUILD:-$root/build}")
 jobs=${JOBS:-$(env -u OMP_NUM_THREADS nproc)}
 ((jobs <= 16)) || jobs=${JOBS:-16} # a login node is shared
@@ -66,10 +67,10 @@ apt_install() {
     "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null
 }
 
-# provide MISSING_FUNCTION...: installs what they name, or says what is needed and fails.
+# Installs the packages named on its arguments' lines, or says what is needed and fails.
 provide() {
-    local finder packages
-    read -ra packages <<<"$(for finder; do "$finder"; done | tr '\n' ' ')"
+    local packages
+    read -ra packages <<<"${*//$'\n'/ }"
     if ((${#packages[@]} == 0)); then
         return 0
     elif [[ -n ${LOADEDMODULES:-} ]]; then

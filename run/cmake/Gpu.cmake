@@ -48,6 +48,12 @@ else()
   target_include_directories(settings SYSTEM INTERFACE ${HIP_INCLUDE_DIR})
   target_compile_definitions(settings INTERFACE __HIP_PLATFORM_AMD__)
   target_link_libraries(settings INTERFACE ${HIP_LIBRARY} stdc++)
+
+  if(EXISTS ${HIP_INCLUDE_DIR}/roctracer/roctx.h) # timer regions become ranges for rocprof
+    cmake_path(GET HIP_LIBRARY PARENT_PATH folder)
+    find_library(ROCTX_LIBRARY roctx64 HINTS ${folder} REQUIRED)
+    target_link_libraries(settings INTERFACE ${ROCTX_LIBRARY})
+  endif()
 endif()
 
 if(HC_GPU_LANGUAGE)

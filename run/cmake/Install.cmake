@@ -1,0 +1,35 @@
+# `cmake --install`, and the source package of the target package_source.
+
+include(GNUInstallDirs)
+
+# The binary holds its decks and knows no path within the prefix, so the prefix can be moved.
+set_target_properties(halocline PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS halocline)
+install(PROGRAMS run/halocline-plot TYPE BIN OPTIONAL)
+install(DIRECTORY inputs DESTINATION ${CMAKE_INSTALL_DATADIR}/halocline)
+install(FILES docs/halocline.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/halocline OPTIONAL)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/halocline PATTERN *.1 EXCLUDE)
+
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_GENERATOR TGZ)
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_PACKAGE_NAME halocline)
+set(CPACK_SOURCE_PACKAGE_FILE_NAME halocline-${PROJECT_VERSION})
+
+# Leaves out what git does.
+string(REGEX REPLACE "[][.+*?()^$|]" "\\\\\\0" source ${PROJECT_SOURCE_DIR})
+string(REGEX REPLACE "[][.+*?()^$|]" "\\\\\\0" binary ${PROJECT_BINARY_DIR})
+set(CPACK_SOURCE_IGNORE_FILES "^${binary}/" "^${source}/build[^/]*/" "^${source}/\\.git(/|$)"
+  "^${source}/[^/]*\\.(h5|tar\\.gz)$" "^${source}/[^/C][^/]*\\.json$" "/__pycache__/" "/\\.[a-z]+_cache/")
+
+# A source package has no history, so it carries its commit in a header.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/package_commit.cmake @ONLY CONTENT [[
+if(EXISTS ${CPACK_TEMPORARY_DIRECTORY}/CMakeLists.txt)
+  set(SOURCE "@PROJECT_SOURCE_DIR@")
+  set(OUTPUT ${CPACK_TEMPORARY_DIRECTORY}/run/cmake/commit.h)
+  include(${SOURCE}/run/cmake/commit.cmake)
+endif()
+]])
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_BINARY_DIR}/generated/package_commit.cmake)
+include(CPack)

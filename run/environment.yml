@@ -1,0 +1,19 @@
+# Everything that building and testing need, without root:
+#     conda env create -f run/environment.yml && conda activate halocline
+name: halocline
+channels:
+  - conda-forge
+dependencies:
+  - c-compiler
+  - cmake>=3.21
+  - ninja
+  - openmpi
+  - hdf5=*=mpi_openmpi*
+  - jansson
+  # For the tests and plots only
+  - cmocka
+  - pytest
+  - h5py
+  - xarray
+  - netcdf4
+  - matplotlib-base
