@@ -4,6 +4,13 @@
 #include "grid/launch.h"
 #include "grid/shape.h"
 
+enum { HC_ROW_RIM = 64 }; // the table of rows reaches this far into the halo
+
+// What a Laplacian multiplies the differences to its four neighbours by, in 1/m2.
+typedef struct {
+    hc_real east_west, south, north;
+} hc_laplace;
+
 // Spacings in m along one row. Those ending in _v belong to the row's south faces.
 typedef struct {
     hc_real dx, per_dx, per_area; // per_area is 1 / (dx dy)
@@ -11,6 +18,7 @@ typedef struct {
     hc_real f;                      // the Coriolis parameter, 1/s
     hc_real f_south, f_north;       // of the rows on each side of the south face, times dx / dx_v
     hc_real curvature, curvature_v; // tan(latitude) / radius
+    hc_laplace laplace, laplace_v;
 } hc_row;
 
 // Sizes in m of one level at rest.
@@ -31,7 +39,7 @@ typedef struct {
 typedef struct {
     int nz;
     hc_real dy, per_dy;
-    const hc_row *row;     // [-halo, ny + halo)
+    const hc_row *row;     // [-HC_ROW_RIM, ny + HC_ROW_RIM)
     const hc_level *level; // [0, nz]
     hc_floor cell, u, v;   // at centres, west faces and south faces
 } hc_mesh;
@@ -46,14 +54,16 @@ typedef struct {
     int *wet_levels; // on the host, [ny][nx] without halo
     int64_t wet_cells;
 
-    hc_field floor; // the nine arrays of the mesh
+    hc_field floor; // the arrays of the mesh
     hc_active_map active;
     void *tables; // the mesh's rows and levels, and the active-cell map
 } hc_grid;
 
-// `wet_levels` is a host array [ny + 2 rim][nx + 2 rim] with its halo filled in, and rim >= halo.
-void hc_grid_create(hc_grid *grid, hc_device *device, const hc_shape *shape, hc_box place, int halo,
-                    const int *wet_levels, int rim);
+enum { HC_FLOOR_ARRAYS = 9 };
+
+// `wet_levels` is a 2-D host field of HC_INT32 with its halo filled in. The grid takes its layout.
+void hc_grid_create(hc_grid *grid, hc_device *device, const hc_shape *shape, hc_box place,
+                    const hc_field *wet_levels);
 void hc_grid_destroy(hc_grid *grid);
 
 // The own cells and `rings` more on every side, but none beyond a wall.

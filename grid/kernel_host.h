@@ -15,8 +15,8 @@ typedef ptrdiff_t hc_index;
     HC_INLINE void name##_body(hc_tile tile, const name##_args *(a))
 
 // Gives the statement after it a point `p`. The compiler folds the loop away.
-#define HC_WITH_POINT(p, tile, i, j)                                                               \
-    for (hc_point p = hc_point_at(tile, i, j), p##_once = {1, 0, 0, 0}; p##_once.i; p##_once.i = 0)
+#define HC_WITH_POINT(p, tile, x, y)                                                               \
+    for (hc_point p = hc_point_at(tile, x, y), p##_once = {1, 0, 0, 0}; p##_once.i; p##_once.i = 0)
 
 #define HC_TALLY(name, count) hc_word name[count]
 

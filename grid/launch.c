@@ -2,6 +2,7 @@
 #include "grid/launch.h"
 
 #include "memory/fault.h"
+#include "memory/trace.h"
 
 #include <string.h>
 
@@ -123,10 +124,12 @@ void hc_kernel_launch(hc_kernel kernel, const hc_launch *launch, const void *arg
         return;
     const double start = hc_fault_is(HC_FAULT_SLOW_RANK) ? hc_now() : 0;
     hc_timer_start(launch->cost.timer);
+    hc_span *span = hc_trace_work_begin(launch->device, launch->stream);
     if (launch->device->settings.backend == HC_BACKEND_CPU)
         run_on_cpu(kernel.cpu, launch, args);
     else
         queue_on_device(kernel, *launch, args);
+    hc_trace_work_end(launch->device, span);
     if (launch->device->settings.time_kernels)
         hc_stream_wait(launch->device, launch->stream);
     if (hc_fault_is(HC_FAULT_SLOW_RANK))

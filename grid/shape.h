@@ -40,3 +40,7 @@ double hc_shape_centre(const hc_shape *shape, int k);
 
 // How many levels have their centre above a sea floor at this depth.
 int hc_shape_wet_levels(const hc_shape *shape, double depth);
+
+// The greatest 1 / dx^2 + 1 / dy^2 of any row, leaving out an axis of one cell. Every limit on the
+// time step scales with it.
+double hc_shape_sharpness(const hc_shape *shape);
