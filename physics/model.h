@@ -11,8 +11,6 @@
 #include "physics/settings.h"
 #include "physics/surface.h"
 
-enum { HC_TEMPERATURE, HC_SALINITY, HC_FIRST_PASSIVE };
-
 typedef struct {
     hc_shape shape;
     double dt;
@@ -51,9 +49,9 @@ typedef struct {
 
     // Work space.
     hc_field next_u, next_v, next_tracers;
-    hc_field columns;       // a bundle: see physics/columns.h
-    hc_field leith, mixing; // viscosities and diffusivities, if their closures are on
-    hc_field column_workspace;
+    hc_field columns; // a bundle: see hc_columns
+    hc_field mixing;  // a bundle: the viscosity and diffusivity of the Richardson closure
+    hc_real *column_workspace;
 
     hc_surface *surface;
     hc_halo *tracer_halo, *velocity_halo;

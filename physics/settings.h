@@ -1,13 +1,22 @@
 // The choices and coefficients of the equations. Units are SI, and 0 turns a term off.
 #pragma once
 
+#include "grid/inline.h"
 #include "memory/real.h"
+
+// The order of the tracers in their bundle.
+enum { HC_TEMPERATURE, HC_SALINITY, HC_FIRST_PASSIVE };
 
 typedef enum { HC_NO_ADVECTION, HC_CENTERED2, HC_UPWIND3, HC_WENO5 } hc_scheme;
 typedef enum { HC_DENSITY_LINEAR, HC_DENSITY_TEOS10 } hc_density;
 typedef enum { HC_NO_CLOSURE, HC_LAPLACIAN, HC_BIHARMONIC, HC_LEITH } hc_lateral;
 typedef enum { HC_FREE_SLIP, HC_NO_SLIP } hc_walls;
 typedef enum { HC_MIXING_CONSTANT, HC_MIXING_RICHARDSON } hc_vertical;
+
+// The cells that a scheme reads on each side of a face, and so the halo that it needs.
+HC_SHARED int hc_scheme_reach(hc_scheme scheme) {
+    return scheme == HC_WENO5 ? 3 : scheme == HC_UPWIND3 ? 2 : 1;
+}
 
 // Kernels take this by value.
 typedef struct {

@@ -1,0 +1,148 @@
+// Launches the kernels of a step, each with the bytes and operations that it needs for a cell.
+//
+// Bytes count each 3-D array once for a read and once for a write. Operations are counted from the
+// source, with an fma as two, and leave out what tiles repeat on their rims.
+#include "physics/stages.h"
+
+enum { REAL = sizeof(hc_real), COLUMN_SOLVE = 18 };
+
+static double face_flops(hc_scheme scheme) {
+    return scheme == HC_WENO5 ? 66 : scheme == HC_UPWIND3 ? 7 : 2;
+}
+
+static double density_flops(const hc_physics *physics) {
+    return physics->density == HC_DENSITY_TEOS10 ? 133 : 5;
+}
+
+hc_part hc_interior(const hc_model *model, hc_halo *in_flight) {
+    return (hc_part){hc_region_of(model->interior), HC_STREAM_COMPUTE, hc_halo_poll(in_flight)};
+}
+
+hc_part hc_edges(const hc_model *model) {
+    return (hc_part){hc_region_between(model->grid.own, model->interior), HC_STREAM_HALO};
+}
+
+hc_ocean hc_ocean_of(const hc_model *model) {
+    const hc_model_settings *settings = &model->settings;
+    const hc_surface_fields *f = &model->surface_fields;
+    const ptrdiff_t plane = model->grid.layout.plane;
+    hc_real *c = model->columns.at, *mixing = model->mixing.at;
+    return (hc_ocean){
+        .mesh = model->grid.mesh,
+        .physics = settings->physics,
+        .dt = HC_R(settings->dt),
+        .old_weight = model->clock.step > 0 ? HC_R(0.5) + settings->physics.chi : 0,
+        .sphere = settings->shape.geometry == HC_SPHERE,
+        .split_surface = settings->surface.method == HC_SURFACE_SPLIT,
+        .u = {model->u.at, model->next_u.at, model->old_tendency_u.at, f->flow_u.at, f->mean_u.at,
+              f->forcing_u.at, model->taux.at},
+        .v = {model->v.at, model->next_v.at, model->old_tendency_v.at, f->flow_v.at, f->mean_v.at,
+              f->forcing_v.at, model->tauy.at},
+        .eta = f->eta.at,
+        .tracers = model->tracers.at,
+        .old_tracers = model->old_tracers.at,
+        .next_tracers = model->next_tracers.at,
+        .targets = model->targets.at,
+        .added = model->added.at,
+        .viscosity = mixing,
+        .diffusivity = mixing ? mixing + settings->shape.nz * plane : NULL,
+        .columns = {c, c + plane, c + 2 * plane, c + 3 * plane, c + 4 * plane, c + 5 * plane,
+                    c + 6 * plane, c + 7 * plane, c + 8 * plane, c + 9 * plane, c + 10 * plane,
+                    c + 11 * plane},
+    };
+}
+
+typedef void ocean_kernel(const hc_launch *launch, const hc_ocean *ocean);
+
+static void run(const hc_model *model, ocean_kernel *kernel, hc_launch launch, hc_part part,
+                hc_cost cost) {
+    launch.tiling.region = part.region;
+    launch.tiling.column = model->column_workspace;
+    launch.stream = part.stream;
+    launch.poll = part.poll;
+    launch.cost = cost;
+    const hc_ocean ocean = hc_ocean_of(model);
+    kernel(&launch, &ocean);
+}
+
+static void run_3d(const hc_model *model, ocean_kernel *kernel, hc_part part, hc_cost cost) {
+    run(model, kernel, hc_grid_launch(&model->grid), part, cost);
+}
+
+static void run_2d(const hc_model *model, ocean_kernel *kernel, hc_part part, hc_cost cost) {
+    run(model, kernel, hc_grid_launch_2d(&model->grid, model->grid.own), part, cost);
+}
+
+static hc_part whole(hc_box box) {
+    return (hc_part){hc_region_of(box), HC_STREAM_COMPUTE};
+}
+
+// The own cells and the row and column that their west and south faces look at.
+static hc_box with_cells_behind(const hc_grid *grid) {
+    return hc_box_overlap(hc_box_grow(grid->own, 1, 0, 1, 0), hc_grid_reach(grid, 1));
+}
+
+void hc_stage_momentum(hc_model *model, hc_part part) {
+    const hc_physics *physics = &model->settings.physics;
+    const double friction[] = {
+        [HC_NO_CLOSURE] = 0, [HC_LAPLACIAN] = 22, [HC_BIHARMONIC] = 42, [HC_LEITH] = 100};
+    const double advection = physics->momentum_scheme == HC_NO_ADVECTION
+                                 ? 0
+                                 : 6 * face_flops(physics->momentum_scheme) + 52;
+    const double flops = density_flops(physics) + advection + friction[physics->lateral] + 57;
+    run_3d(model, hc_momentum, part, (hc_cost){HC_TIMER_MOMENTUM, 10 * REAL, flops});
+}
+
+void hc_stage_vertical_mixing(hc_model *model, hc_halo *in_flight) {
+    const hc_grid *grid = &model->grid;
+    const hc_physics *physics = &model->settings.physics;
+    const bool closure = physics->vertical == HC_MIXING_RICHARDSON;
+    hc_part part = whole(grid->own);
+    part.poll = hc_halo_poll(in_flight);
+    if (closure) {
+        const hc_cost cost = {HC_TIMER_CLOSURES, 6 * REAL, 2 * density_flops(physics) + 22};
+        const hc_part rim = {hc_region_between(with_cells_behind(grid), grid->own),
+                             HC_STREAM_COMPUTE};
+        run_3d(model, hc_richardson, part, cost);
+        // The active-cell map covers only the own cells.
+        run(model, hc_richardson,
+            hc_launch_on(grid->device, &grid->layout, grid->own, grid->shape.nz), rim, cost);
+    }
+    if (closure || physics->vertical_viscosity != 0)
+        run_3d(model, hc_viscosity, part,
+               (hc_cost){HC_TIMER_VISCOSITY, (4 + closure) * REAL, 2 * COLUMN_SOLVE});
+}
+
+void hc_stage_correction(hc_model *model) {
+    run_2d(model, hc_lift, whole(with_cells_behind(&model->grid)),
+           (hc_cost){HC_TIMER_CORRECTION, 4 * REAL, 8});
+    run_3d(model, hc_correction, whole(model->grid.own),
+           (hc_cost){HC_TIMER_CORRECTION, 4 * REAL, 6});
+    hc_field_swap(&model->u, &model->next_u);
+    hc_field_swap(&model->v, &model->next_v);
+}
+
+static const hc_cost columns_cost = {HC_TIMER_COLUMNS, 22 * REAL, 70};
+
+static hc_box inner_columns(const hc_model *model) {
+    return hc_box_cells(model->interior) ? hc_box_grow(model->interior, 1, 1, 1, 1) : (hc_box){0};
+}
+
+void hc_stage_inner_columns(hc_model *model) {
+    run_2d(model, hc_column_terms, whole(inner_columns(model)), columns_cost);
+}
+
+void hc_stage_outer_columns(hc_model *model) {
+    const hc_box all = hc_box_grow(model->grid.own, 1, 1, 1, 1);
+    run_2d(model, hc_column_terms,
+           (hc_part){hc_region_between(all, inner_columns(model)), HC_STREAM_HALO}, columns_cost);
+}
+
+void hc_stage_tracers(hc_model *model, hc_part part) {
+    const hc_physics *physics = &model->settings.physics;
+    const int count = model->tracers.members, closure = physics->vertical == HC_MIXING_RICHARDSON;
+    const double mixing = closure || physics->vertical_diffusivity != 0 ? COLUMN_SOLVE : 0;
+    const double flops = count * (3 * face_flops(physics->tracer_scheme) + 36 + mixing);
+    run_3d(model, hc_tracers, part,
+           (hc_cost){HC_TIMER_TRACERS, (3.0 * count + 2 + closure) * REAL, flops});
+}

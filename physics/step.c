@@ -1,0 +1,64 @@
+// One time step. It has three halo exchanges, and each is in flight behind work that does not need
+// it.
+//
+// The interior runs on the compute stream. Packing, unpacking and the edges run on the halo stream.
+// On the CPU there are no streams: each call does its work, and the joins do nothing.
+#include "physics/stages.h"
+
+// With comm.overlap off, an exchange ends as soon as it has begun, and there are no edges.
+static void unless_overlapped_finish(hc_model *model, hc_halo *exchange) {
+    if (!model->domain->settings.overlap) {
+        hc_halo_finish(exchange);
+        hc_stream_join(model->device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
+    }
+}
+
+bool hc_model_step(hc_model *model, hc_error *error) {
+    hc_device *device = model->device;
+    hc_surface *surface = model->surface;
+    model->domain->step = model->clock.step + 1;
+
+    // Momentum, while the last step's tracers arrive.
+    hc_stage_momentum(model, hc_interior(model, model->tracer_halo));
+    hc_halo_finish(model->tracer_halo);
+    hc_stage_momentum(model, hc_edges(model));
+    hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
+
+    // Vertical viscosity, while the free surface's wide halo arrives.
+    surface->begin(surface);
+    unless_overlapped_finish(model, surface->exchange);
+    hc_stage_vertical_mixing(model, surface->exchange);
+    hc_halo_finish(surface->exchange);
+    hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
+
+    if (!surface->advance(surface, error))
+        return false;
+    hc_stage_correction(model);
+
+    // Tracers, while the new velocities and height arrive.
+    hc_halo_begin(model->velocity_halo);
+    unless_overlapped_finish(model, model->velocity_halo);
+    hc_stage_inner_columns(model);
+    hc_stream_join(device, HC_STREAM_HALO, HC_STREAM_COMPUTE); // the edges read some of those
+    hc_stage_tracers(model, hc_interior(model, model->velocity_halo));
+    hc_halo_finish(model->velocity_halo);
+    hc_stage_outer_columns(model);
+    hc_stage_tracers(model, hc_edges(model));
+    hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
+
+    // The old tracers keep the halos that they had as the present ones.
+    hc_field_swap(&model->old_tracers, &model->tracers);
+    hc_field_swap(&model->tracers, &model->next_tracers);
+    hc_halo_begin(model->tracer_halo);
+    unless_overlapped_finish(model, model->tracer_halo);
+
+    model->clock.step++;
+    model->clock.time += model->settings.dt;
+    return true;
+}
+
+void hc_model_settle(hc_model *model) {
+    hc_halo_finish(model->tracer_halo);
+    hc_stream_wait(model->device, HC_STREAM_HALO);
+    hc_stream_wait(model->device, HC_STREAM_COMPUTE);
+}
