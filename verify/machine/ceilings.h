@@ -1,0 +1,19 @@
+// The two ceilings of a roofline, measured with kernels on whichever back end the device has.
+#pragma once
+
+#include "memory/device.h"
+
+#include <mpi.h>
+
+// Each is this rank's best of several tries, made while all ranks of `comm` do the same, since
+// ranks share a node's memory. Collective.
+
+// Bytes a second of a[i] = b[i] + s c[i], counted as three reals an element, as STREAM does. Each
+// array has `bytes`, which should be far more than the caches hold.
+double hc_measure_triad(hc_device *device, MPI_Comm comm, size_t bytes, int tries);
+
+// Floating-point operations a second, with a fused multiply-add as two.
+double hc_measure_fma(hc_device *device, MPI_Comm comm, int tries);
+
+// An array size for the triad that defeats the caches when all ranks of the node use it.
+size_t hc_triad_bytes(const hc_device *device);
