@@ -10,9 +10,13 @@ void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI
 void hc_broadcast(MPI_Comm comm, void *data, int bytes, int root);
 void hc_barrier(MPI_Comm comm);
 
+// MPI_Comm_split and its like have no non-blocking form. The caller frees what these return.
+MPI_Comm hc_split(MPI_Comm comm, int colour); // keeps the order; MPI_UNDEFINED gives MPI_COMM_NULL
+MPI_Comm hc_split_by_node(MPI_Comm comm);
+
 // True if `ok` is true on every rank. Otherwise every rank gets the lowest failing rank's error.
 bool hc_agree(MPI_Comm comm, bool ok, hc_error *error);
 
 // Gathers one record from each rank, by node first. Rank 0 gets them in rank order, and frees them;
-// the others get NULL.
+// the others get NULL. No rank returns before rank 0 has them all.
 void *hc_gather(MPI_Comm comm, const void *record, int bytes);

@@ -22,6 +22,7 @@ typedef struct hc_halo hc_halo;
 hc_halo *hc_halo_create(hc_domain *domain, const hc_halo_group *group);
 void hc_halo_destroy(hc_halo *halo);
 const hc_halo_group *hc_halo_group_of(const hc_halo *halo);
+hc_domain *hc_halo_domain_of(const hc_halo *halo);
 
 // Sizes the arenas for these plans, takes their buffers, and runs each exchange once. Collective.
 void hc_halo_warm(hc_halo *const *plans, int count);
@@ -39,6 +40,10 @@ hc_poll hc_halo_poll(hc_halo *halo); // hc_halo_progress, for a launch
 // Waits for the messages and queues their unpacking on the halo stream. The compute stream sees the
 // halos only after hc_stream_join. Does nothing if no exchange is in flight.
 void hc_halo_finish(hc_halo *halo);
+
+// Finishes, and waits until a device has unpacked. On a device the stamps of an exchange reach the
+// domain's audit only then, or during the plan's next exchange.
+void hc_halo_settle(hc_halo *halo);
 
 // Begin, finish and join: the halos are ready for the compute stream.
 void hc_halo_exchange(hc_halo *halo);

@@ -5,20 +5,30 @@
 
 #include <mpi.h>
 
+enum { HC_HOST_SIZE = 64 };
+
 typedef struct {
     int rank, ranks;
     int node_rank, node_ranks, nodes;
     int threads; // OMP_NUM_THREADS, or else this rank's share of its node's cores
-    char host[64];
+    char host[HC_HOST_SIZE];
+    int node;     // names the node: the lowest rank on it
+    bool crowded; // this rank has more threads than cores of its own
 } hc_world;
 
 // Starts MPI and makes hc_fatal end the whole job. Fails, on every rank, if the launcher belongs
-// to another MPI; hc_world_stop is due either way.
+// to another MPI; `rank` is then the launcher's, so that only one process reports it.
+// hc_world_stop is due either way, and is collective.
 bool hc_world_start(hc_error *error);
 void hc_world_stop(void);
 const hc_world *hc_world_get(void);
 
-// Seconds that any wait may take from now on.
+// hc_fatal for a message that only this rank has: it is printed without waiting for a turn.
+void hc_world_abort(hc_status status, const char *format, ...) HC_PRINTF(2, 3)
+    __attribute__((noreturn));
+
+// Seconds that any wait may take from now on. Until then it is 900, or the value of the environment
+// variable HALOCLINE_STARTUP_TIMEOUT.
 void hc_world_set_timeout(double seconds);
 
 // Bracket a call that blocks without polling, such as collective HDF5. If it is still running at

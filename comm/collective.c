@@ -1,0 +1,127 @@
+// Collectives, each the non-blocking call and a wait with a deadline.
+#include "comm/collective.h"
+
+#include "comm/wait.h"
+#include "comm/world.h"
+#include "memory/arena.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int rank_in(MPI_Comm comm) {
+    int rank;
+    MPI_Comm_rank(comm, &rank);
+    return rank;
+}
+
+static int size_of(MPI_Comm comm) {
+    int size;
+    MPI_Comm_size(comm, &size);
+    return size;
+}
+
+void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op) {
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, values, count, type, op, comm, &request);
+    hc_wait(1, &request, "a reduction");
+}
+
+void hc_broadcast(MPI_Comm comm, void *data, int bytes, int root) {
+    MPI_Request request;
+    MPI_Ibcast(data, bytes, MPI_BYTE, root, comm, &request);
+    hc_wait(1, &request, "a broadcast");
+}
+
+void hc_barrier(MPI_Comm comm) {
+    MPI_Request request;
+    MPI_Ibarrier(comm, &request);
+    hc_wait(1, &request, "a barrier");
+}
+
+// The barrier comes first because it can name a missing rank, which the watchdog cannot.
+static MPI_Comm split(MPI_Comm comm, bool by_node, int colour) {
+    MPI_Comm part;
+    hc_barrier(comm);
+    hc_blocking_begin("the making of a communicator");
+    if (by_node)
+        MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, rank_in(comm), MPI_INFO_NULL, &part);
+    else
+        MPI_Comm_split(comm, colour, rank_in(comm), &part);
+    hc_blocking_end();
+    return part;
+}
+
+MPI_Comm hc_split(MPI_Comm comm, int colour) {
+    return split(comm, false, colour);
+}
+
+MPI_Comm hc_split_by_node(MPI_Comm comm) {
+    return split(comm, true, 0);
+}
+
+bool hc_agree(MPI_Comm comm, bool ok, hc_error *error) {
+    int first_to_fail = ok ? INT_MAX : rank_in(comm);
+    hc_allreduce(comm, &first_to_fail, 1, MPI_INT, MPI_MIN);
+    if (first_to_fail != INT_MAX)
+        hc_broadcast(comm, error, sizeof *error, first_to_fail);
+    return first_to_fail == INT_MAX;
+}
+
+// Gathers `*count` entries from each rank to rank 0, which gets their total in `*count`.
+static char *gather_entries(MPI_Comm comm, const char *entries, int *count, int bytes) {
+    const int sources = rank_in(comm) == 0 ? size_of(comm) : 0, mine = *count;
+    int *counts = hc_allocate(2 * (size_t)sources + 1, sizeof *counts), *starts = counts + sources;
+    MPI_Request request;
+    MPI_Igather(&mine, 1, MPI_INT, counts, 1, MPI_INT, 0, comm, &request);
+    hc_wait(1, &request, "a gather");
+    for (int n = 0; n < sources; n++)
+        starts[n + 1] = starts[n] + counts[n];
+    *count = starts[sources];
+
+    char *all = sources ? hc_allocate(*count, bytes) : NULL;
+    MPI_Datatype entry;
+    MPI_Type_contiguous(bytes, MPI_BYTE, &entry);
+    MPI_Type_commit(&entry);
+    MPI_Igatherv(entries, mine, entry, all, counts, starts, entry, 0, comm, &request);
+    hc_wait(1, &request, "a gather");
+    MPI_Type_free(&entry);
+    free(counts);
+    return all;
+}
+
+// An entry is a rank and its record, since a node's ranks need not be consecutive.
+static void *in_rank_order(const char *entries, int count, size_t bytes) {
+    char *records = hc_allocate(count, bytes);
+    for (int n = 0, rank; n < count; n++, entries += sizeof rank + bytes) {
+        memcpy(&rank, entries, sizeof rank);
+        memcpy(records + rank * bytes, entries + sizeof rank, bytes);
+    }
+    return records;
+}
+
+// A sender is done as soon as its message is away. Without the closing barrier it could start the
+// next gather at once, and the root would drown in messages that it has not yet asked for.
+void *hc_gather(MPI_Comm comm, const void *record, int bytes) {
+    const int rank = rank_in(comm), entry_bytes = (int)sizeof rank + bytes;
+    char *entry = hc_allocate(1, entry_bytes), *of_job = NULL;
+    memcpy(entry, &rank, sizeof rank);
+    memcpy(entry + sizeof rank, record, bytes);
+
+    int count = 1;
+    MPI_Comm node = hc_split_by_node(comm);
+    MPI_Comm leaders = hc_split(comm, rank_in(node) == 0 ? 0 : MPI_UNDEFINED);
+    char *of_node = gather_entries(node, entry, &count, entry_bytes);
+    if (leaders != MPI_COMM_NULL) {
+        of_job = gather_entries(leaders, of_node, &count, entry_bytes);
+        MPI_Comm_free(&leaders);
+    }
+    MPI_Comm_free(&node);
+    hc_barrier(comm);
+
+    void *records = of_job ? in_rank_order(of_job, count, bytes) : NULL;
+    free(entry);
+    free(of_node);
+    free(of_job);
+    return records;
+}

@@ -1,0 +1,71 @@
+// Finds a rank's share of the cores, so that threads never oversubscribe a node unasked.
+#include "comm/cores.h"
+
+#include "comm/collective.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+// Sets 1 for each core that this process may run on.
+static void mark_cores(int *allowed) {
+    cpu_set_t mask;
+    if (sched_getaffinity(0, sizeof mask, &mask) == 0)
+        for (int core = 0; core < CPU_SETSIZE; core++)
+            allowed[core] = CPU_ISSET(core, &mask) != 0;
+#ifdef _OPENMP
+    // With OMP_PROC_BIND the runtime has already narrowed this thread's mask to its first place.
+    for (int place = 0, ids[CPU_SETSIZE]; place < omp_get_num_places(); place++) {
+        const int count = omp_get_place_num_procs(place);
+        if (count > CPU_SETSIZE)
+            continue;
+        omp_get_place_proc_ids(place, ids);
+        for (int n = 0; n < count; n++)
+            allowed[ids[n] % CPU_SETSIZE] = 1;
+    }
+#endif
+}
+
+// A container may see every core of its host and yet be allowed the time of only a few.
+static double container_cores(void) {
+    char text[64] = "", *rest = text;
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "r");
+    if (!file)
+        return INFINITY;
+    const double quota = fgets(text, sizeof text, file) ? strtod(text, &rest) : 0;
+    const double period = strtod(rest, NULL);
+    fclose(file);
+    return quota > 0 && period > 0 ? quota / period : INFINITY;
+}
+
+static int threads_for(int cores) {
+#ifdef _OPENMP
+    const char *asked = getenv("OMP_NUM_THREADS");
+    if (asked && strtol(asked, NULL, 10) > 0)
+        return omp_get_max_threads();
+    return cores > 1 ? cores : 1;
+#else
+    (void)cores;
+    return 1;
+#endif
+}
+
+// A core that n ranks may use counts 1 / n for each.
+hc_core_share hc_core_share_of(MPI_Comm node) {
+    int allowed[CPU_SETSIZE] = {0}, users[CPU_SETSIZE] = {0}, ranks;
+    mark_cores(allowed);
+    mark_cores(users);
+    hc_allreduce(node, users, CPU_SETSIZE, MPI_INT, MPI_SUM);
+    MPI_Comm_size(node, &ranks);
+    double share = 0;
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        share += allowed[core] ? 1.0 / users[core] : 0;
+    const int cores = (int)(fmin(share, container_cores() / ranks) + 1e-6);
+    const int threads = threads_for(cores);
+    return (hc_core_share){threads, threads > cores};
+}

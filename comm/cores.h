@@ -1,0 +1,13 @@
+// How a node's cores fall to its ranks.
+#pragma once
+
+#include <mpi.h>
+#include <stdbool.h>
+
+typedef struct {
+    int threads;  // OMP_NUM_THREADS, or else the whole cores in this rank's share; at least 1
+    bool crowded; // the threads outnumber the cores in that share
+} hc_core_share;
+
+// Collective over the ranks of one node.
+hc_core_share hc_core_share_of(MPI_Comm node);

@@ -1,0 +1,97 @@
+// The handler of fatal signals. It uses neither stdio nor the heap, which may be what broke.
+#include "comm/crash.h"
+
+#include "comm/wait.h"
+#include "comm/world.h"
+#include "memory/timer.h"
+
+#include <execinfo.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { FRAMES = 48, SIGNALS = 5 };
+
+static const struct {
+    int number;
+    const char *name;
+} fatal[SIGNALS] = {{SIGSEGV, "SIGSEGV"},
+                    {SIGBUS, "SIGBUS"},
+                    {SIGFPE, "SIGFPE"},
+                    {SIGILL, "SIGILL"},
+                    {SIGABRT, "SIGABRT"}};
+
+static struct sigaction earlier[SIGNALS];
+static const char *volatile hint = "";
+
+// Built up and written at once, so that the lines of several ranks do not mix.
+typedef struct {
+    char text[640];
+    size_t length;
+} line;
+
+static void add(line *out, const char *text) {
+    while (*text && out->length < sizeof out->text)
+        out->text[out->length++] = *text++;
+}
+
+static void add_number(line *out, int64_t number) {
+    char digits[24] = "", *first = digits + sizeof digits - 1;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    add(out, first);
+}
+
+static void report(const char *signal_name) {
+    line out = {"", 0};
+    add(&out, "halocline: rank ");
+    add_number(&out, hc_world_get()->rank);
+    add(&out, " crashed with ");
+    add(&out, signal_name);
+    add(&out, ", on host ");
+    add(&out, hc_world_get()->host);
+    add(&out, ".\nPhase: ");
+    add(&out, hc_timer_current() == HC_TIMER_NONE ? "untimed" : hc_timer_name(hc_timer_current()));
+    if (hc_wait_step() >= 0) {
+        add(&out, ", at step ");
+        add_number(&out, hc_wait_step());
+    }
+    add(&out, ".\n");
+    add(&out, hint);
+    add(&out, "Backtrace (addr2line turns the offsets into lines):\n");
+    void *frames[FRAMES];
+    if (write(STDERR_FILENO, out.text, out.length) > 0)
+        backtrace_symbols_fd(frames, backtrace(frames, FRAMES), STDERR_FILENO);
+}
+
+// A faulting instruction runs again on return and meets the earlier handler, such as the emulated
+// device's, with its address intact. A signal that was sent has to be sent again.
+static void on_signal(int number, siginfo_t *info, void *context) {
+    (void)context;
+    for (int n = 0; n < SIGNALS; n++) {
+        sigaction(fatal[n].number, &earlier[n], NULL);
+        if (fatal[n].number == number)
+            report(fatal[n].name);
+    }
+    if (info->si_code <= 0)
+        raise(number);
+}
+
+void hc_crash_report_install(void) {
+    void *frame;
+    backtrace(&frame, 1); // the first call loads a library, which a handler must not do
+
+    static char spare_stack[1 << 16]; // for when the stack itself has overflowed
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigemptyset(&action.sa_mask);
+    for (int n = 0; n < SIGNALS; n++)
+        sigaction(fatal[n].number, &action, &earlier[n]);
+}
+
+void hc_crash_report_hint(const char *text) {
+    hint = text;
+}

@@ -1,0 +1,119 @@
+// Sets up a rank's domain: its communicator, its halo path and where its neighbours are.
+#include "comm/domain.h"
+
+#include "comm/collective.h"
+#include "comm/crash.h"
+#include "comm/gpu_aware.h"
+#include "comm/wait.h"
+#include "comm/world.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *hc_halo_path_name(hc_halo_path path) {
+    static const char *const names[] = {"host", "staged", "direct"};
+    return names[path];
+}
+
+static bool take_path(hc_domain *domain, hc_halo_path path, const char *reason) {
+    domain->path = path;
+    snprintf(domain->path_reason, sizeof domain->path_reason, "%s", reason);
+    return true;
+}
+
+static void warn_of_device_pointers(void) {
+    static char hint[240];
+    snprintf(hint, sizeof hint,
+             "MPI is being handed device pointers. If it crashed on one, use\n"
+             "comm.gpu_aware=off, or set %s.\n",
+             hc_mpi_gpu_switch());
+    hc_crash_report_hint(hint);
+}
+
+static bool choose_path(hc_domain *domain, hc_error *error) {
+    const hc_backend backend = domain->device->settings.backend;
+    const hc_gpu_aware wish = domain->settings.gpu_aware;
+    if (backend == HC_BACKEND_CPU)
+        return take_path(domain, HC_PATH_HOST, "the fields are in host memory");
+    if (wish == HC_AWARE_OFF)
+        return take_path(domain, HC_PATH_STAGED, "comm.gpu_aware is off");
+    if (backend == HC_BACKEND_EMULATED)
+        return take_path(domain, HC_PATH_DIRECT, "the emulated device counts as GPU-aware");
+
+    const hc_answer answer = hc_mpi_is_gpu_aware(domain->device);
+    if (wish == HC_AWARE_ON && answer == HC_ANSWER_NO)
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "comm.gpu_aware is on, but MPI says that it cannot take device pointers.\n"
+                       "Set %s,\nor use comm.gpu_aware=off.",
+                       hc_mpi_gpu_switch());
+    if (wish == HC_AWARE_AUTO && answer != HC_ANSWER_YES)
+        return take_path(domain, HC_PATH_STAGED,
+                         answer == HC_ANSWER_NO ? "MPI says that it is not GPU-aware"
+                                                : "MPI cannot say whether it is GPU-aware");
+    warn_of_device_pointers();
+    return take_path(domain, HC_PATH_DIRECT,
+                     answer == HC_ANSWER_YES ? "MPI says that it is GPU-aware"
+                                             : "comm.gpu_aware is on, and MPI cannot say");
+}
+
+// Every message here carries the same number, so one tag serves all sides.
+static void locate_neighbours(hc_domain *domain) {
+    const int mine = hc_world_get()->node;
+    int node[9], count = 0;
+    MPI_Request requests[2 * 9];
+    for (int n = 0; n < 9; n++) {
+        const int peer =
+            hc_partition_neighbour(&domain->partition, domain->rank, n % 3 - 1, n / 3 - 1);
+        node[n] = mine;
+        if (peer < 0 || peer == domain->rank)
+            continue;
+        MPI_Irecv(&node[n], 1, MPI_INT, peer, 0, domain->comm, &requests[count++]);
+        MPI_Isend(&mine, 1, MPI_INT, peer, 0, domain->comm, &requests[count++]);
+    }
+    hc_wait(count, requests, "its neighbours to say where they are");
+    for (int n = 0; n < 9; n++)
+        domain->off_node[n / 3][n % 3] = node[n] != mine;
+}
+
+hc_domain *hc_domain_create(MPI_Comm comm, hc_device *device, hc_partition partition,
+                            const hc_comm_settings *settings, hc_error *error) {
+    hc_domain *domain = hc_allocate(1, sizeof *domain);
+    *domain = (hc_domain){.device = device, .settings = *settings, .partition = partition};
+    MPI_Request request;
+    MPI_Comm_idup(comm, &domain->comm, &request);
+    hc_wait(1, &request, "a new communicator");
+    MPI_Comm_rank(comm, &domain->rank);
+    MPI_Comm_size(comm, &domain->ranks);
+    const bool fits = partition.px * partition.py == domain->ranks ||
+                      hc_fail(error, HC_EXIT_INPUT, "A partition of %d x %d does not fit %d ranks.",
+                              partition.px, partition.py, domain->ranks);
+    if (!hc_agree(comm, fits && choose_path(domain, error), error)) {
+        hc_domain_destroy(domain);
+        return NULL;
+    }
+    domain->place = hc_partition_box(&partition, domain->rank);
+    locate_neighbours(domain);
+    return domain;
+}
+
+void hc_domain_destroy(hc_domain *domain) {
+    if (!domain)
+        return;
+    MPI_Comm_free(&domain->comm);
+    hc_partition_destroy(&domain->partition);
+    free(domain);
+}
+
+void hc_domain_audit(hc_domain *domain, bool ok, const char *format, ...) {
+    hc_audit *audit = &domain->audit;
+    audit->checked++;
+    if (ok || audit->mismatches++ > 0)
+        return;
+    const int used = snprintf(audit->first_mismatch, sizeof audit->first_mismatch,
+                              "rank %d on host %s: ", domain->rank, hc_world_get()->host);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(audit->first_mismatch + used, sizeof audit->first_mismatch - used, format, arguments);
+    va_end(arguments);
+}

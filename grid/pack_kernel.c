@@ -1,0 +1,129 @@
+// Packs, wraps and unpacks halos. Elements move as integers, so every bit pattern survives.
+#include "grid/kernel.h"
+#include "grid/pack.h"
+
+// The level of a field that a work item moves a piece of.
+typedef struct {
+    char *data;
+    ptrdiff_t pitch;
+    ptrdiff_t before; // bytes that each cell has in a message ahead of this level
+    int size, piece;
+} hc_sheet;
+
+// A rectangle of elements in memory.
+typedef struct {
+    char *first;
+    ptrdiff_t pitch;
+} hc_view;
+
+HC_INLINE hc_sheet sheet_of(hc_tile tile, const hc_transfer *a) {
+    const hc_pack_field *field = a->field;
+    ptrdiff_t level = tile.box.x / a->pieces, before = 0;
+    for (; level >= field->levels; field++) {
+        level -= field->levels;
+        before += (ptrdiff_t)field->levels * field->size;
+    }
+    const hc_sheet sheet = {field->data + level * field->plane * field->size, field->pitch,
+                            before + level * field->size, field->size, tile.box.x % a->pieces};
+    return sheet;
+}
+
+HC_INLINE hc_view in_field(hc_sheet sheet, hc_box box) {
+    const hc_view view = {sheet.data + (box.y * sheet.pitch + box.x) * sheet.size, sheet.pitch};
+    return view;
+}
+
+HC_INLINE hc_view in_message(hc_sheet sheet, hc_box box, char *message) {
+    const hc_view view = {message + sizeof(hc_stamp) + sheet.before * hc_box_cells(box), box.nx};
+    return view;
+}
+
+// A work item's share of a box, cut across its longer side and counted from the box's corner.
+HC_INLINE hc_tile piece_of(hc_tile tile, hc_box box, int piece, int pieces) {
+    const hc_box whole = {0, 0, box.nx, box.ny};
+    tile.box = whole;
+    if (pieces > 1) {
+        const int length = hc_pieces(hc_imax(box.nx, box.ny), pieces);
+        const hc_box columns = {piece * length, 0, length, box.ny};
+        const hc_box rows = {0, piece * length, box.nx, length};
+        tile.box = hc_box_overlap(whole, box.nx > box.ny ? columns : rows);
+    }
+    return tile;
+}
+
+HC_INLINE void move(int size, char *to, ptrdiff_t t, const char *from, ptrdiff_t f) {
+    if (size == 8)
+        ((uint64_t *)to)[t] = ((const uint64_t *)from)[f];
+    else
+        ((uint32_t *)to)[t] = ((const uint32_t *)from)[f];
+}
+
+HC_INLINE void copy_rows(hc_tile tile, int nx, int size, hc_view to, hc_view from) {
+    tile.box.nx = nx;
+    tile.pitch = to.pitch;
+    HC_EACH (p, tile)
+        move(size, to.first, p.c, from.first, p.c + p.j * (from.pitch - to.pitch));
+}
+
+// The rows of a western or eastern side are too short for a vector loop to start up. Told their
+// length, the compiler makes each a move or two.
+HC_INLINE void copy_sized(hc_tile tile, int size, hc_view to, hc_view from) {
+    if (HC_SPECIALISE && tile.box.nx == 1)
+        copy_rows(tile, 1, size, to, from);
+    else if (HC_SPECIALISE && tile.box.nx == 2)
+        copy_rows(tile, 2, size, to, from);
+    else if (HC_SPECIALISE && tile.box.nx == 3)
+        copy_rows(tile, 3, size, to, from);
+    else
+        copy_rows(tile, tile.box.nx, size, to, from);
+}
+
+HC_INLINE void copy(hc_tile tile, int size, hc_view to, hc_view from) {
+    if (size == 8)
+        copy_sized(tile, 8, to, from);
+    else
+        copy_sized(tile, 4, to, from);
+}
+
+// A halo deeper than an unsplit axis is long goes round that axis more than once.
+HC_INLINE void copy_own(hc_tile tile, const hc_transfer *a, hc_sheet sheet, hc_view to,
+                        hc_box from) {
+    const hc_tile piece = piece_of(tile, from, sheet.piece, a->pieces);
+    if (from.nx <= a->nx && from.ny <= a->ny) {
+        copy(piece, sheet.size, to, in_field(sheet, from));
+        return;
+    }
+    HC_EACH_SCALAR (p, piece)
+        move(sheet.size, to.first, p.j * to.pitch + p.i, sheet.data,
+             hc_wrap(from.y + p.j, a->ny) * sheet.pitch + hc_wrap(from.x + p.i, a->nx));
+}
+
+// A point for each side in the first work item, and none in the others.
+HC_INLINE hc_tile stamps_of(hc_tile tile, const hc_transfer *a) {
+    const hc_box sides = {0, 0, a->sides, tile.box.x == 0};
+    tile.box = sides;
+    return tile;
+}
+
+HC_KERNEL(hc_pack, tile, a) {
+    const hc_sheet sheet = sheet_of(tile, a);
+    for (const hc_pack_side *side = a->side; side < a->side + a->sides; side++)
+        copy_own(tile, a, sheet, in_message(sheet, side->from, side->message), side->from);
+    HC_EACH_SCALAR (p, stamps_of(tile, a))
+        *(hc_stamp *)a->side[p.i].message = a->stamp;
+}
+
+HC_KERNEL(hc_wrap_round, tile, a) {
+    const hc_sheet sheet = sheet_of(tile, a);
+    for (const hc_pack_side *side = a->side; side < a->side + a->sides; side++)
+        copy_own(tile, a, sheet, in_field(sheet, side->to), side->from);
+}
+
+HC_KERNEL(hc_unpack, tile, a) {
+    const hc_sheet sheet = sheet_of(tile, a);
+    for (const hc_pack_side *side = a->side; side < a->side + a->sides; side++)
+        copy(piece_of(tile, side->to, sheet.piece, a->pieces), sheet.size,
+             in_field(sheet, side->to), in_message(sheet, side->to, side->message));
+    HC_EACH_SCALAR (p, stamps_of(tile, a))
+        a->seen[p.i] = *(const hc_stamp *)a->side[p.i].message;
+}

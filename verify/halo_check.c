@@ -1,0 +1,207 @@
+// Checks halo exchanges against values that follow from each cell's global indices alone.
+#include "verify/halo_check.h"
+
+#include "comm/collective.h"
+#include "comm/world.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// A cell's value is its number times SPREAD, which sets bits in both halves of 8 bytes and leaves
+// the number itself in 4. Multiplying by GATHER undoes that.
+static const uint64_t SPREAD = (1ULL << 32) + 1, GATHER = 1 - (1ULL << 32), POISON = ~0ULL;
+
+enum { MATRIX_ID = 999, TYPES = 4, SHAPES = 3 };
+
+// One level of a field, on the host, with its whole halo.
+typedef struct {
+    const hc_domain *domain;
+    const hc_halo_group *group;
+    const hc_field *field;
+    int level;     // in the field, through all its members
+    int64_t layer; // in the group, from 1, so that no value is 0
+    void *cells;
+} sheet;
+
+static uint64_t value_at(const sheet *s, int64_t x, int64_t y) {
+    const hc_partition *partition = &s->domain->partition;
+    return (((uint64_t)s->layer * partition->ny + y) * partition->nx + x) * SPREAD;
+}
+
+static bool is_wide(const sheet *s) {
+    return hc_type_size(s->field->type) == 8;
+}
+
+static size_t index_of(const sheet *s, int i, int j) {
+    const hc_layout *layout = &s->field->layout;
+    return (size_t)(j + layout->halo) * (layout->nx + 2 * layout->halo) + i + layout->halo;
+}
+
+static size_t bytes_of(const sheet *s) {
+    const hc_layout *layout = &s->field->layout;
+    return hc_type_size(s->field->type) * index_of(s, -layout->halo, layout->ny + layout->halo);
+}
+
+static void fill(const sheet *s) {
+    const hc_box place = s->domain->place;
+    memset(s->cells, 0xff, bytes_of(s));
+    for (int j = 0; j < place.ny; j++) {
+        const size_t row = index_of(s, 0, j);
+        const uint64_t first = value_at(s, place.x, place.y + j);
+        if (is_wide(s))
+            for (int i = 0; i < place.nx; i++)
+                ((uint64_t *)s->cells)[row + i] = first + i * SPREAD;
+        else
+            for (int i = 0; i < place.nx; i++)
+                ((uint32_t *)s->cells)[row + i] = (uint32_t)first + i;
+    }
+    hc_field_upload(s->domain->device, s->field, s->level, 1, s->field->layout.halo, s->cells);
+}
+
+// The global index that a local one stands for, or -1 if the exchange should not reach it.
+static int source_of(int local, int start, int own, int cells, bool periodic, int width) {
+    const int global = start + local;
+    if (local < -width || local >= own + width)
+        return -1;
+    if (global >= 0 && global < cells)
+        return global;
+    return periodic ? hc_wrap(global, cells) : -1;
+}
+
+static void describe(const sheet *s, int i, int j, uint64_t found, hc_halo_verdict *verdict) {
+    const hc_domain *domain = s->domain;
+    const uint64_t number = is_wide(s) ? found * GATHER : found;
+    const uint64_t nx = domain->partition.nx, ny = domain->partition.ny;
+    char holds[80] = "a value from another level, field or exchange";
+    if (found == (is_wide(s) ? POISON : (uint32_t)POISON))
+        snprintf(holds, sizeof holds, "its poison, so nothing filled it");
+    else if (number / nx / ny == (uint64_t)s->layer)
+        snprintf(holds, sizeof holds, "the value of cell (%d, %d)", (int)(number % nx),
+                 (int)(number / nx % ny));
+    snprintf(verdict->failure, sizeof verdict->failure,
+             "rank %d on host %s: after the exchange of %s, field %s, member %d, cell (%d, %d, %d) "
+             "holds %s",
+             domain->rank, hc_world_get()->host, s->group->name, s->field->name,
+             s->level / s->field->levels, domain->place.x + i, domain->place.y + j,
+             s->level % s->field->levels, holds);
+}
+
+// Of the own cells, only those on the rim could be hit by an unpacking that is slightly off.
+static void inspect(const sheet *s, hc_halo_verdict *verdict) {
+    const hc_partition *whole = &s->domain->partition;
+    const hc_box own = s->domain->place;
+    const int rim = s->field->layout.halo, width = s->group->width;
+    hc_field_download(s->domain->device, s->field, s->level, 1, rim, s->cells);
+    for (int j = -rim; j < own.ny + rim; j++) {
+        const int y =
+            source_of(j, own.y, own.ny, whole->ny, whole->periodic & HC_PERIODIC_Y, width);
+        const bool inner_row = j >= rim && j < own.ny - rim;
+        for (int i = -rim; i < own.nx + rim; i++) {
+            if (inner_row && i == rim)
+                i = hc_imax(i, own.nx - rim);
+            const int x =
+                source_of(i, own.x, own.nx, whole->nx, whole->periodic & HC_PERIODIC_X, width);
+            const bool reached = x >= 0 && y >= 0;
+            const uint64_t due = reached ? value_at(s, x, y) : POISON;
+            const uint64_t found = is_wide(s) ? ((const uint64_t *)s->cells)[index_of(s, i, j)]
+                                              : ((const uint32_t *)s->cells)[index_of(s, i, j)];
+            verdict->compared += reached && (i < 0 || i >= own.nx || j < 0 || j >= own.ny);
+            if (found != (is_wide(s) ? due : (uint32_t)due) && verdict->wrong++ == 0)
+                describe(s, i, j, found, verdict);
+        }
+    }
+}
+
+// Fills each level of each field or, given a verdict, inspects it.
+static void visit(const hc_domain *domain, const hc_halo_group *group, hc_halo_verdict *verdict) {
+    sheet s = {.domain = domain, .group = group, .layer = 1};
+    for (int n = 0; n < group->count; n++) {
+        s.field = group->field[n];
+        s.cells = hc_allocate(1, bytes_of(&s));
+        for (s.level = 0; s.level < s.field->levels * s.field->members; s.level++, s.layer++)
+            if (verdict)
+                inspect(&s, verdict);
+            else
+                fill(&s);
+        free(s.cells);
+    }
+}
+
+// The last exchange empties the buffers, so that a later check cannot pass on what this one left.
+static void check_plan(hc_halo *plan, hc_halo_verdict *verdict) {
+    const hc_domain *domain = hc_halo_domain_of(plan);
+    const hc_halo_group *group = hc_halo_group_of(plan);
+    hc_halo_settle(plan);
+    visit(domain, group, NULL);
+    hc_halo_exchange(plan);
+    visit(domain, group, verdict);
+    for (int n = 0; n < group->count; n++)
+        hc_field_zero(domain->device, group->field[n]);
+    hc_halo_exchange(plan);
+    hc_halo_settle(plan);
+    hc_stream_wait(domain->device, HC_STREAM_COMPUTE);
+}
+
+static hc_halo_verdict share(const hc_domain *domain, hc_halo_verdict verdict) {
+    int64_t counts[] = {verdict.compared, verdict.wrong};
+    int first = verdict.wrong ? domain->rank : INT_MAX;
+    hc_allreduce(domain->comm, counts, 2, MPI_INT64_T, MPI_SUM);
+    hc_allreduce(domain->comm, &first, 1, MPI_INT, MPI_MIN);
+    if (first != INT_MAX)
+        hc_broadcast(domain->comm, verdict.failure, sizeof verdict.failure, first);
+    verdict.compared = counts[0];
+    verdict.wrong = counts[1];
+    verdict.rank = first == INT_MAX ? -1 : first;
+    return verdict;
+}
+
+hc_halo_verdict hc_halo_check(hc_domain *domain, hc_halo *const *plans, int count) {
+    hc_halo_verdict verdict = {0};
+    for (int n = 0; n < count; n++)
+        check_plan(plans[n], &verdict);
+    return share(domain, verdict);
+}
+
+// All types and shapes go in one group, with odd numbers of 4-byte levels among the 8-byte ones.
+static void check_mixture(hc_domain domain, hc_halo_path path, int width,
+                          hc_halo_verdict *verdict) {
+    static const char *const types[TYPES] = {"int32", "int64", "float32", "float64"};
+    char names[TYPES * SHAPES][16], name[40];
+    hc_field fields[TYPES * SHAPES];
+    snprintf(name, sizeof name, "every type on the %s path", hc_halo_path_name(path));
+    hc_halo_group group = {name, MATRIX_ID, width, TYPES * SHAPES, {NULL}};
+    for (int n = 0; n < group.count; n++) {
+        const int dimensions = 2 + n / TYPES;
+        snprintf(names[n], sizeof names[n], "%d-D %s", dimensions, types[n % TYPES]);
+        fields[n] = (hc_field){.name = names[n],
+                               .layout = hc_layout_of(domain.place.nx, domain.place.ny, width),
+                               .levels = dimensions > 2 ? 2 : 1,
+                               .members = dimensions > 3 ? 2 : 1,
+                               .type = (hc_type)(n % TYPES),
+                               .space = path == HC_PATH_HOST ? HC_SPACE_HOST : HC_SPACE_DEVICE};
+        hc_field_allocate(domain.device, &fields[n]);
+        group.field[n] = &fields[n];
+    }
+    if (path != HC_PATH_HOST)
+        domain.path = path;
+    hc_halo *plan = hc_halo_create(&domain, &group);
+    check_plan(plan, verdict);
+    hc_halo_destroy(plan);
+    for (int n = 0; n < group.count; n++)
+        hc_field_destroy(domain.device, &fields[n]);
+}
+
+hc_halo_verdict hc_halo_check_matrix(hc_domain *domain, int width) {
+    const bool aware = domain->device->settings.backend == HC_BACKEND_EMULATED;
+    int allowed[] = {[HC_PATH_HOST] = true,
+                     [HC_PATH_STAGED] = domain->path != HC_PATH_HOST,
+                     [HC_PATH_DIRECT] = domain->path == HC_PATH_DIRECT || aware};
+    hc_allreduce(domain->comm, allowed, 3, MPI_INT, MPI_MIN);
+    hc_halo_verdict verdict = {0};
+    for (hc_halo_path path = HC_PATH_HOST; path <= HC_PATH_DIRECT; path++)
+        if (allowed[path])
+            check_mixture(*domain, path, width, &verdict);
+    return share(domain, verdict);
+}
