@@ -3,9 +3,9 @@
 
 #include "memory/error.h"
 
-// Gets the arguments after the command's name, with MPI started. Returns the same on every rank: on
-// failure, main prints the error once and exits with its status, which for a failed check is
-// HC_EXIT_CHECK.
+// Gets the arguments after the command's name, with MPI started if its row says so. Returns the
+// same on every rank: on failure, main prints the error once and exits with its status, which for a
+// failed check is HC_EXIT_CHECK.
 typedef bool hc_command(int count, char **arguments, hc_error *error);
 
 hc_command hc_run_command;

@@ -8,8 +8,6 @@
 
 #include <jansson.h>
 
-typedef struct hc_checks hc_checks; // see verify/checks.h
-
 typedef struct {
     const hc_settings *settings;
     json_t *json;
@@ -28,16 +26,24 @@ void hc_report_job(hc_report *report, const hc_job *job);
 void hc_report_timers(hc_report *report);
 void hc_report_arenas(hc_report *report, const hc_job *job);
 
-// The table of checks. Fails with HC_EXIT_CHECK, naming the first, if any has failed.
-bool hc_report_checks(hc_report *report, const hc_checks *checks, hc_error *error);
+// The table of checks. Each has its detail beside it, cut short unless it failed or `in_full`.
+// Fails with HC_EXIT_CHECK, naming the first, if any has failed.
+bool hc_report_checks(hc_report *report, const hc_checks *checks, bool in_full, hc_error *error);
 
 // Adds a field such as "digest", as 16 hex digits.
 void hc_report_digest(hc_report *report, const char *field, uint64_t digest);
 
-// Prints the verdict, writes report.file and the trace, and frees the report. Unless `ok`, the
-// verdict is "fail", `error` is recorded and the figure of merit is null; pass 0 for no figure.
-// Returns `ok`, or false if a file cannot be written: end a command with `return` and this call.
+// Prints the verdict, writes report.file unless the input was refused, and frees the report. Unless
+// `ok`, the verdict is "fail", `error` is recorded and the figure of merit is null; pass 0 for no
+// figure. Returns `ok`, or false if a file cannot be written: end a command with `return` and this
+// call.
 bool hc_report_close(hc_report *report, bool ok, double cell_steps_per_second, hc_error *error);
+
+// Adds a field. The value becomes the report's.
+void hc_report_set(hc_report *report, const char *field, json_t *value);
+
+// The facts of `halocline --version`.
+json_t *hc_json_build(void);
 
 // JSON values that cannot fail: bytes that are not UTF-8 become U+FFFD, NaN and infinity null.
 json_t *hc_json_text(const char *text);

@@ -4,8 +4,8 @@
 
 #include "grid/maths.h"
 
-static const double half_width = 40e3; // m
-static const double stratification = 6; // degrees C from the floor to the surface
+static const double half_width = 40e3;           // m
+static const double stratification = 6;          // degrees C from the floor to the surface
 static const double warmer = 2.5, saltier = 0.2; // the south, against the middle of the front
 
 // From 1 in the south to -1 in the north, and its northward gradient in 1/m.
@@ -27,8 +27,9 @@ double hc_channel_formula(const hc_spot *at, hc_quantity quantity) {
     const double full = at->shape->depth, height = full / 2 - at->depth; // above mid-depth
     const double f = hc_shape_coriolis(at->shape, at->y * at->shape->ny);
     // The south is lighter by this share. Without rotation nothing can balance that.
-    const double lighter =
-        fabs(f) < 2e-5 ? 0 : physics->thermal_expansion * warmer - physics->haline_contraction * saltier;
+    const double lighter = fabs(f) < 2e-5 ? 0
+                                          : physics->thermal_expansion * warmer -
+                                                physics->haline_contraction * saltier;
     switch (quantity) {
     case HC_SCENE_TEMPERATURE:
     case HC_SCENE_TARGET_TEMPERATURE:

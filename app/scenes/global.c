@@ -9,12 +9,12 @@ typedef struct {
 } landmass;
 
 static const landmass continents[] = {
-    {40, 62, 70, 44, 20},     {70, 40, 88, 5, 6},    {98, -8, 92, -42, 9}, // the western continent
-    {104, -10, 108, -12, 12},                                              //
-    {175, 12, 192, 14, 15},   {200, 0, 202, -22, 12},                      // the eastern one
+    {40, 62, 70, 44, 20},     {70, 40, 88, 5, 6},     {98, -8, 92, -42, 9}, // the western continent
+    {104, -10, 108, -12, 12},                                               //
+    {175, 12, 192, 14, 15},   {200, 0, 202, -22, 12},                       // the eastern one
     {195, 52, 300, 56, 20},   {215, 32, 285, 30, 11}, {285, 20, 300, -8, 4},
-    {305, -25, 322, -26, 10},                          // an island continent
-    {300, 68, 400, 68, 8},    {0, -74, 360, -74, 7},   // the polar coasts
+    {305, -25, 322, -26, 10},                        // an island continent
+    {300, 68, 400, 68, 8},    {0, -74, 360, -74, 7}, // the polar coasts
 };
 
 static const landmass ridges[] = {
@@ -40,7 +40,8 @@ static double distance(const landmass *shapes, int count, double east, double no
 
 // As a share of the full depth: a slope off each coast, and ridges two fifths high.
 static double sea_floor(double east, double north) {
-    const double offshore = distance(continents, sizeof continents / sizeof *continents, east, north);
+    const double offshore =
+        distance(continents, sizeof continents / sizeof *continents, east, north);
     const double off_ridge = distance(ridges, sizeof ridges / sizeof *ridges, east, north);
     if (offshore <= 0)
         return 0;
@@ -60,8 +61,8 @@ static double wind(double north) {
 double hc_global_formula(const hc_spot *at, hc_quantity quantity) {
     const hc_shape *shape = at->shape;
     const double east = 360 * at->x;
-    const double north = shape->geometry == HC_SPHERE ? hc_shape_y(shape, at->y * shape->ny)
-                                                      : 140 * (at->y - 0.5);
+    const double north =
+        shape->geometry == HC_SPHERE ? hc_shape_y(shape, at->y * shape->ny) : 140 * (at->y - 0.5);
     switch (quantity) {
     case HC_SCENE_DEPTH:
         return shape->depth * sea_floor(east, north);

@@ -71,10 +71,11 @@ static double value(const void *context, const hc_shape *shape, hc_quantity quan
         [HC_SEAMOUNT] = seamount, [HC_GLOBAL] = hc_global_formula,
     };
     const hc_settings *settings = context;
-    const hc_spot at = {settings, shape,
-                        (place->i + (quantity == HC_SCENE_U || quantity == HC_SCENE_TAUX ? 0 : 0.5)) / shape->nx,
-                        (place->j + (quantity == HC_SCENE_V || quantity == HC_SCENE_TAUY ? 0 : 0.5)) / shape->ny,
-                        place->depth};
+    const hc_spot at = {
+        settings, shape,
+        (place->i + (quantity == HC_SCENE_U || quantity == HC_SCENE_TAUX ? 0 : 0.5)) / shape->nx,
+        (place->j + (quantity == HC_SCENE_V || quantity == HC_SCENE_TAUY ? 0 : 0.5)) / shape->ny,
+        place->depth};
     if (quantity == HC_SCENE_PASSIVE)
         return passive(&at, place->passive);
     if (quantity == HC_SCENE_DEPTH && on_added_land(&at))

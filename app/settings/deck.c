@@ -93,9 +93,9 @@ static bool read_line(hc_settings *settings, char *line, int number, const char 
         return true;
     char *last = line + strlen(line) - 1;
     if (*line != '[' || *last != ']')
-        return hc_fail(error, HC_EXIT_INPUT,
-                       "\"%.60s\" is neither `[section]` nor `key = value`; a comment starts with #",
-                       line);
+        return hc_fail(
+            error, HC_EXIT_INPUT,
+            "\"%.60s\" is neither `[section]` nor `key = value`; a comment starts with #", line);
     *last = '\0';
     *section = trim(line + 1);
     return true;
@@ -144,8 +144,8 @@ bool hc_deck_read(hc_settings *settings, const char *bytes, size_t size, hc_erro
         ok = read_line(settings, line, ++number, &section, &cause);
     }
     free(text);
-    return ok ||
-           hc_fail(error, HC_EXIT_INPUT, "%.300s, line %d: %.700s", settings->deck, number, cause.text);
+    return ok || hc_fail(error, HC_EXIT_INPUT, "%.300s, line %d: %.700s", settings->deck, number,
+                         cause.text);
 }
 
 bool hc_deck_override(hc_settings *settings, const char *argument, hc_error *error) {

@@ -5,8 +5,8 @@
 
 enum { HC_MAX_DECK_BYTES = 1 << 20 };
 
-// The bytes are UTF-8, UTF-16 with a byte-order mark, or any superset of ASCII. Errors name the line
-// of `settings->deck`.
+// The bytes are UTF-8, UTF-16 with a byte-order mark, or any superset of ASCII. Errors name the
+// line of `settings->deck`.
 bool hc_deck_read(hc_settings *settings, const char *bytes, size_t size, hc_error *error);
 
 // One `section.key=value`. The deck comes first.

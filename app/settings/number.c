@@ -160,8 +160,8 @@ static bool refuse_unit(const char *rest, const char *base, hc_error *error) {
         if (strcmp(row->base, base) == 0)
             snprintf(known + strlen(known), sizeof known - strlen(known), "%s%.*s",
                      *known ? ", " : "", (int)strcspn(row->spellings, " "), row->spellings);
-    return hc_fail(error, HC_EXIT_INPUT, "\"%.40s\" is not a unit of this key, which takes %s", rest,
-                   known);
+    return hc_fail(error, HC_EXIT_INPUT, "\"%.40s\" is not a unit of this key, which takes %s",
+                   rest, known);
 }
 
 bool hc_number_parse(const char *text, const char *unit, double *value, hc_error *error) {

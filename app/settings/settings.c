@@ -16,6 +16,7 @@ hc_settings hc_settings_defaults(void) {
         .comm = {.overlap = true},
         .timeout = 300,
         .partition = {.balance = true},
+        .trace = {.spans = 100000},
         .verify = {.inject_rank = -1, .every = HC_WATCH_EVERY},
     };
     settings.model.shape.dx = settings.model.shape.dy = 0;
@@ -59,7 +60,8 @@ static bool follow_duration(hc_settings *settings, hc_error *error) {
     const int steps = origin_of(settings, "time.steps");
     const int duration = origin_of(settings, "time.duration");
     if (steps != 0 && (steps > 0) == (duration > 0))
-        return hc_fail(error, HC_EXIT_INPUT, "time.steps and time.duration are both given; keep one");
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "time.steps and time.duration are both given; keep one");
     const double count = ceil(settings->duration / settings->model.dt - 1e-6);
     settings->duration = 0;
     if (steps == HC_FROM_ARGUMENT)
@@ -100,8 +102,9 @@ static bool check_geometry(const hc_settings *settings, hc_error *error) {
     const bool switched = origin_of(settings, "grid.geometry") == HC_FROM_ARGUMENT;
     for (const char *const *key = only_on[!sphere]; *key; key++)
         if (switched ? origin_of(settings, *key) < 0 : hc_settings_given(settings, *key))
-            return hc_fail(error, HC_EXIT_INPUT, "%s has no effect with grid.geometry = %s; drop it",
-                           *key, sphere ? "sphere" : "cartesian");
+            return hc_fail(error, HC_EXIT_INPUT,
+                           "%s has no effect with grid.geometry = %s; drop it", *key,
+                           sphere ? "sphere" : "cartesian");
     if (!sphere && settings->resolution > 0)
         return hc_fail(error, HC_EXIT_INPUT,
                        "grid.resolution needs grid.geometry = sphere; set grid.dx instead");

@@ -69,6 +69,7 @@ typedef struct {
     } report;
     struct {
         char file[HC_PATH_SIZE];
+        int spans; // that each rank keeps
     } trace;
     struct {
         hc_fault inject;
@@ -93,7 +94,7 @@ bool hc_settings_parse(hc_settings *settings, const char *deck, const char *byte
 
 // Does the same for a command's arguments, `[DECK] [section.key=value ...]`. Without a DECK it
 // takes the built-in deck `fallback`; if that is NULL, a DECK is required. Rank 0 reads the deck.
-// Then it applies what holds for the whole process: the deadline, the fault and the trace.
+// Then it applies what holds for the whole process: the deadline and the injected fault.
 // Collective over the world, and fails on every rank or none.
 bool hc_settings_load(hc_settings *settings, const char *fallback, int count,
                       char *const *arguments, hc_error *error);

@@ -1,0 +1,93 @@
+// Finding the deck, and bringing it to every rank with one read of the file.
+#include "app/embedded.h"
+#include "app/settings/deck.h"
+#include "comm/collective.h"
+#include "comm/world.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+typedef struct {
+    bool named; // by the first argument
+    size_t size;
+    char bytes[HC_MAX_DECK_BYTES + 1]; // one more, to tell a file that is too large
+} deck_text;
+
+// A folder does not count: it may well be named after the built-in deck whose output it holds.
+static bool is_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+static bool read_file(const char *path, deck_text *deck, hc_error *error) {
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return hc_fail(error, HC_EXIT_INPUT, "cannot open the deck %.400s: %s", path,
+                       strerror(errno));
+    deck->size = fread(deck->bytes, 1, sizeof deck->bytes, file);
+    const bool ok =
+        !ferror(file) ||
+        hc_fail(error, HC_EXIT_INPUT, "cannot read the deck %.400s: %s", path, strerror(errno));
+    fclose(file);
+    return ok;
+}
+
+static bool read_built_in(const char *name, deck_text *deck, hc_error *error) {
+    char known[400] = "";
+    for (const hc_embedded_file *file = hc_embedded_files; file->name; file++) {
+        const size_t stem = strcspn(file->name, ".");
+        if (strcmp(file->name + stem, ".ini") != 0)
+            continue;
+        if (name && strlen(name) == stem && strncasecmp(name, file->name, stem) == 0) {
+            deck->size = file->size;
+            memcpy(deck->bytes, file->bytes, file->size);
+            return true;
+        }
+        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%.*s", *known ? ", " : "",
+                 (int)stem, file->name);
+    }
+    if (!name)
+        return hc_fail(error, HC_EXIT_INPUT, "name a deck first: a file, or one of %s", known);
+    return hc_fail(error, HC_EXIT_INPUT,
+                   "there is no deck file \"%.400s\", and the built-in decks are %s", name, known);
+}
+
+static bool read_deck(const char *first, const char *fallback, deck_text *deck, hc_error *error) {
+    deck->named = first && (!strchr(first, '=') || is_file(first));
+    if (deck->named && is_file(first))
+        return read_file(first, deck, error);
+    return read_built_in(deck->named ? first : fallback, deck, error);
+}
+
+static bool apply_to_process(const hc_settings *settings, hc_error *error) {
+    const hc_world *world = hc_world_get();
+    const int faulty = settings->verify.inject_rank;
+    if (faulty >= world->ranks)
+        return hc_fail(error, HC_EXIT_INPUT, "verify.inject_rank is %d, but the ranks are 0 to %d",
+                       faulty, world->ranks - 1);
+    if (world->rank == (faulty < 0 ? world->ranks - 1 : faulty))
+        hc_fault_set(settings->verify.inject);
+    hc_world_set_timeout(settings->timeout);
+    return true;
+}
+
+bool hc_settings_load(hc_settings *settings, const char *fallback, int count,
+                      char *const *arguments, hc_error *error) {
+    deck_text *deck = hc_allocate(1, sizeof *deck);
+    bool ok = hc_world_get()->rank > 0 ||
+              read_deck(count > 0 ? arguments[0] : NULL, fallback, deck, error);
+    if (hc_agree(MPI_COMM_WORLD, ok, error)) {
+        hc_broadcast(MPI_COMM_WORLD, deck, offsetof(deck_text, bytes), 0);
+        hc_broadcast(MPI_COMM_WORLD, deck->bytes, (int)deck->size, 0);
+        const int named = deck->named && count > 0;
+        ok = hc_settings_parse(settings, named ? arguments[0] : fallback, deck->bytes, deck->size,
+                               count - named, arguments + named, error) &&
+             apply_to_process(settings, error);
+    }
+    free(deck);
+    return hc_agree(MPI_COMM_WORLD, ok, error);
+}
