@@ -5,6 +5,7 @@
 #include "app/files/replace.h"
 #include "app/report/console.h"
 #include "app/settings/keys.h"
+#include "app/trace_file.h"
 #include "comm/collective.h"
 #include "comm/world.h"
 
@@ -54,6 +55,8 @@ bool hc_report_open(hc_report *report, const char *command, const hc_settings *s
     const hc_world *world = hc_world_get();
     if (!hc_agree(MPI_COMM_WORLD, world->rank > 0 || check_files(settings, error), error))
         return false;
+    if (*settings->trace.file)
+        hc_trace_file_begin(MPI_COMM_WORLD, settings->trace.spans);
     hc_say("Halocline %s, %s precision\n", hc_build.version, HC_PRECISION);
     hc_say_item(command, "%s", settings->deck);
     if (settings->verify.inject != HC_FAULT_NONE)
@@ -109,6 +112,12 @@ void hc_report_digest(hc_report *report, const char *field, uint64_t digest) {
     hc_report_set(report, field, json_string(text));
 }
 
+static void record_failure(hc_report *report, const hc_error *error) {
+    hc_report_set(report, "verdict", json_string("fail"));
+    hc_report_set(report, "cell_steps_per_second", json_null());
+    hc_report_set(report, "error", hc_json_text(error->text));
+}
+
 static bool write_json(hc_report *report, hc_error *error) {
     hc_report_set(report, "build", hc_json_build());
     hc_report_set(report, "settings", settings_json(report->settings));
@@ -121,19 +130,27 @@ static bool write_json(hc_report *report, hc_error *error) {
     return ok;
 }
 
+static bool write_files(hc_report *report, hc_error *error) {
+    const hc_settings *settings = report->settings;
+    const bool traced =
+        !*settings->trace.file || hc_trace_file_write(MPI_COMM_WORLD, settings->trace.file, error);
+    if (!traced)
+        record_failure(report, error);
+    const bool skip = !*settings->report.file || hc_world_get()->rank > 0;
+    return hc_agree(MPI_COMM_WORLD, skip || write_json(report, error), error) && traced;
+}
+
 bool hc_report_close(hc_report *report, bool ok, double cell_steps_per_second, hc_error *error) {
     const bool refused = !ok && error->status == HC_EXIT_INPUT;
     const bool scored = ok && cell_steps_per_second > 0;
-    hc_report_set(report, "verdict", json_string(ok ? "pass" : "fail"));
+    hc_report_set(report, "verdict", json_string("pass"));
     hc_report_set(report, "cell_steps_per_second",
                   hc_json_number(scored ? cell_steps_per_second : NAN));
     if (!ok)
-        hc_report_set(report, "error", hc_json_text(error->text));
+        record_failure(report, error);
 
     hc_error unwritten;
-    const bool skip = refused || !*report->settings->report.file || hc_world_get()->rank > 0;
-    const bool written =
-        hc_agree(MPI_COMM_WORLD, skip || write_json(report, &unwritten), &unwritten);
+    const bool written = refused || write_files(report, &unwritten);
     json_decref(report->json);
     if (!written && ok)
         *error = unwritten;

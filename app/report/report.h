@@ -33,10 +33,10 @@ bool hc_report_checks(hc_report *report, const hc_checks *checks, bool in_full, 
 // Adds a field such as "digest", as 16 hex digits.
 void hc_report_digest(hc_report *report, const char *field, uint64_t digest);
 
-// Prints the verdict, writes report.file unless the input was refused, and frees the report. Unless
-// `ok`, the verdict is "fail", `error` is recorded and the figure of merit is null; pass 0 for no
-// figure. Returns `ok`, or false if a file cannot be written: end a command with `return` and this
-// call.
+// Prints the verdict, writes report.file and trace.file unless the input was refused, and frees the
+// report. No device may have work queued. Unless `ok`, the verdict is "fail", `error` is recorded
+// and the figure of merit is null; pass 0 for no figure. Returns `ok`, or false if a file cannot be
+// written: end a command with `return` and this call.
 bool hc_report_close(hc_report *report, bool ok, double cell_steps_per_second, hc_error *error);
 
 // Adds a field. The value becomes the report's.

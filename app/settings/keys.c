@@ -143,7 +143,7 @@ const hc_key hc_keys[] = {
     {"report.every", AT(report.every), "Steps between rows of progress", "", 0, 1e12,
      .unset = "auto", SAME},
     {"trace.file", AT(trace.file), "A timeline for Perfetto", SAME},
-    {"trace.spans", AT(trace.spans), "How many of its spans each rank keeps", "", 1, 1e7, SAME},
+    {"trace.spans", AT(trace.spans), "The most spans that it holds", "", 1, 1e7, SAME},
 
     {"comm.overlap", AT(comm.overlap), "Work while halos are in flight", SAME},
     {"comm.gpu_aware", AT(comm.gpu_aware),

@@ -16,7 +16,7 @@ hc_settings hc_settings_defaults(void) {
         .comm = {.overlap = true},
         .timeout = 300,
         .partition = {.balance = true},
-        .trace = {.spans = 100000},
+        .trace = {.spans = 200000},
         .verify = {.inject_rank = -1, .every = HC_WATCH_EVERY},
     };
     settings.model.shape.dx = settings.model.shape.dy = 0;

@@ -69,7 +69,7 @@ typedef struct {
     } report;
     struct {
         char file[HC_PATH_SIZE];
-        int spans; // that each rank keeps
+        int spans; // of the whole job
     } trace;
     struct {
         hc_fault inject;
