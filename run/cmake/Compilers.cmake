@@ -61,13 +61,18 @@ if(HC_ACCEPTS_WIDE_VECTORS)
   list(APPEND target_cpu -mprefer-vector-width=512)
 endif()
 
+# These two passes turn selects into branches, and GCC then leaves the loop scalar.
+set(HC_CPU_KERNEL_FLAGS "")
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  set(HC_CPU_KERNEL_FLAGS -fno-tree-sink -fno-thread-jumps)
+endif()
+
 set(sanitizers "")
 if(HALOCLINE_SANITIZE)
   set(sanitizers -fsanitize=${HALOCLINE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
 endif()
 
 set(HC_C_FLAGS ${target_cpu} ${arithmetic} ${sanitizers})
-set(HC_CPU_KERNEL_FLAGS "")
 set(HC_DEFINITIONS "")
 if(HALOCLINE_PRECISION STREQUAL "single")
   list(APPEND HC_DEFINITIONS HC_SINGLE)
