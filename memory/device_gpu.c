@@ -19,6 +19,7 @@
 #define MALLOC_PINNED(pointer, bytes) hipHostMalloc(pointer, bytes, hipHostMallocDefault)
 #define FREE_PINNED hipHostFree
 #define OUT_OF_MEMORY hipErrorOutOfMemory
+#define SEEN_BY_HOST hipEventReleaseToSystem // else writes may still be in the GPU's cache
 typedef hipDeviceProp_t properties;
 #if __has_include(<roctracer/roctx.h>)
 #include <roctracer/roctx.h>
@@ -31,6 +32,7 @@ typedef hipDeviceProp_t properties;
 #define MALLOC_PINNED(pointer, bytes) cudaHostAlloc(pointer, bytes, cudaHostAllocDefault)
 #define FREE_PINNED cudaFreeHost
 #define OUT_OF_MEMORY cudaErrorMemoryAllocation
+#define SEEN_BY_HOST 0
 typedef struct cudaDeviceProp properties;
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
@@ -137,14 +139,14 @@ static void note_time(hc_device *device, hc_stream stream, double *when) {
     CHECK(GPU(StreamAddCallback)(native(device, stream), write_time, when, 0));
 }
 
-static gpu_event new_event(void) {
+static gpu_event new_event(unsigned flags) {
     gpu_event event = NULL;
-    CHECK(GPU(EventCreateWithFlags)(&event, GPU(EventDisableTiming)));
+    CHECK(GPU(EventCreateWithFlags)(&event, GPU(EventDisableTiming) | flags));
     return event;
 }
 
 static void create_event(hc_event *event) {
-    event->native = new_event();
+    event->native = new_event(SEEN_BY_HOST);
 }
 
 static void destroy_event(hc_event *event) {
@@ -208,7 +210,7 @@ static gpu_state *create_streams(void) {
         CHECK(GPU(StreamCreateWithPriority)(&state->stream[stream], GPU(StreamNonBlocking),
                                             stream == HC_STREAM_HALO ? greatest : 0));
     for (int n = 0; n < JOINTS; n++)
-        state->joint[n] = new_event();
+        state->joint[n] = new_event(0);
     return state;
 }
 
