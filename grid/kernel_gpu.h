@@ -23,7 +23,7 @@ typedef int hc_index;
 
 #define HC_KERNEL(name, tile, a)                                                                   \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *a);                                \
-    __global__ void __launch_bounds__(HC_GPU_THREADS)                                              \
+    __global__ void __launch_bounds__(HC_GPU_THREADS, 2)                                           \
         name##_grid(const HC_IN_PLACE hc_tiling tiling, const HC_IN_PLACE name##_args args) {      \
         const hc_tile mine = hc_tile_on(&tiling, hc_tile_box(&tiling, (int)blockIdx.x));           \
         if (mine.levels > 0)                                                                       \
