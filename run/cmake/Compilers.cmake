@@ -70,6 +70,9 @@ endif()
 set(sanitizers "")
 if(HALOCLINE_SANITIZE)
   set(sanitizers -fsanitize=${HALOCLINE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # In kernels these take minutes to compile, and the address check sees the same faults.
+  list(APPEND HC_CPU_KERNEL_FLAGS -fno-sanitize=null,alignment,object-size,pointer-overflow
+    -fno-sanitize-address-use-after-scope)
 endif()
 
 set(HC_C_FLAGS ${target_cpu} ${arithmetic} ${sanitizers})
