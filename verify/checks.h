@@ -14,7 +14,7 @@ typedef struct {
 } hc_check;
 
 // All zero is an empty list.
-typedef struct {
+typedef struct hc_checks {
     int count;
     hc_check *check;
 } hc_checks;

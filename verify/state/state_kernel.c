@@ -1,0 +1,127 @@
+// The kernels that inspect a model's state, and the one that spoils it.
+//
+// No rank splits a column. So a column is summed in a fixed order and the columns are added as
+// integers, and every result is the same on any partition and back end.
+#include "grid/exact_kernel.h"
+#include "verify/state/kernels.h"
+
+// The inner hash makes neighbouring indices unlike. The outer one is one-to-one, so a change to a
+// single value always changes the sum.
+HC_INLINE hc_word hash_point(hc_word index, hc_real value) {
+    return hc_hash(hc_hash(index + 1) + (value == 0 ? 0 : hc_bits_of(value)));
+}
+
+HC_KERNEL(hc_hash_field, tile, a) {
+    HC_TALLY(total, 1);
+    hc_tally_clear(total, 1);
+    const hc_word columns = hc_box_cells(a->patch), first = (hc_word)a->field << 48;
+    HC_EACH_SCALAR (p, tile) {
+        const hc_word column = (hc_word)(p.j - a->patch.y) * a->patch.nx + (p.i - a->patch.x);
+        const int wet = hc_imin((int)a->levels[p.c], a->nz);
+        hc_word sum = 0;
+        for (int k = 0; k < wet; k++)
+            sum += hash_point(first + k * columns + column, a->values[k * tile.plane + p.c]);
+        hc_tally_add(total, sum);
+    }
+    hc_tally_flush(a->total, total, 1);
+}
+
+typedef struct {
+    double sum, error; // of value times thickness, and what rounding has dropped from it
+    double gross;
+    double least, greatest;
+} column_stock;
+
+// A compensated dot product: fma recovers the error of the product, and a two-sum that of the sum.
+HC_INLINE void add_cell(column_stock *column, double value, double dz) {
+    const double term = value * dz, sum = column->sum + term, taken = sum - column->sum;
+    column->error += (column->sum - (sum - taken)) + (term - taken) + fma(value, dz, -term);
+    column->sum = sum;
+    column->gross += fabs(term);
+    column->least = value < column->least ? value : column->least;
+    column->greatest = value > column->greatest ? value : column->greatest;
+}
+
+HC_KERNEL(hc_take_stock, tile, a) {
+    HC_TALLY(net, HC_EXACT_WORDS);
+    HC_TALLY(gross, HC_EXACT_WORDS);
+    HC_TALLY(sources, HC_EXACT_WORDS);
+    hc_tally_clear(net, HC_EXACT_WORDS);
+    hc_tally_clear(gross, HC_EXACT_WORDS);
+    hc_tally_clear(sources, HC_EXACT_WORDS);
+    HC_EACH_SCALAR (p, tile) {
+        const int wet = (int)a->mesh.cell.levels[p.c];
+        if (wet > 0) {
+            column_stock column = {0, 0, 0, INFINITY, -INFINITY};
+            for (int k = 0; k < wet; k++)
+                add_cell(&column, a->tracer ? a->tracer[k * tile.plane + p.c] : 1,
+                         a->mesh.level[k].dz);
+            const double area = 1.0 / a->mesh.row[p.j].per_area;
+            const double swell = (double)a->eta[p.c] * a->mesh.cell.per_depth[p.c];
+            const double added = a->added ? a->added[p.c] : 0;
+            hc_exact_tally(net, area * (column.sum + (column.error + column.sum * swell - added)));
+            hc_exact_tally(gross, area * column.gross);
+            hc_exact_tally(sources, area * fabs(added));
+            hc_atomic_max(&a->extremes[0], hc_rank_of(column.greatest));
+            hc_atomic_max(&a->extremes[1], hc_rank_of(-column.least));
+        }
+    }
+    hc_tally_flush(a->sums[HC_STOCK_NET].word, net, HC_EXACT_WORDS);
+    hc_tally_flush(a->sums[HC_STOCK_GROSS].word, gross, HC_EXACT_WORDS);
+    hc_tally_flush(a->sums[HC_STOCK_ADDED].word, sources, HC_EXACT_WORDS);
+}
+
+// NaN fails every comparison, so it is absurd too.
+HC_INLINE hc_real unless_absurd(hc_real rate, hc_real size, hc_real limit) {
+    return hc_pick(size <= limit, rate, INFINITY);
+}
+
+// Dry points hold 0, so nothing here needs a mask.
+HC_KERNEL(hc_survey, tile, a) {
+    HC_PLANE(rate, 0);
+    HC_PLANE(energy, 0);
+    const ptrdiff_t member = a->mesh.nz * tile.plane;
+    HC_EACH (p, tile) {
+        rate[p.s] = unless_absurd(0, hc_abs(a->eta[p.c]), HC_ABSURD_HEIGHT);
+        energy[p.s] = 0;
+    }
+    for (int k = 0; k < tile.levels; k++) {
+        const hc_real *tracers = a->tracers + k * tile.plane;
+        const hc_real dz = a->mesh.level[k].dz;
+        HC_EACH (p, tile) {
+            const hc_real u = hc_abs(a->u[k * tile.plane + p.c]);
+            const hc_real v = hc_abs(a->v[k * tile.plane + p.c]);
+            const hc_real active = hc_abs(tracers[p.c]) + hc_abs(tracers[member + p.c]);
+            hc_real fastest = hc_max(u * a->mesh.row[p.j].per_dx + v * a->mesh.per_dy, rate[p.s]);
+            fastest = unless_absurd(fastest, u + v, HC_ABSURD_SPEED);
+            rate[p.s] = unless_absurd(fastest, active, HC_ABSURD_TRACER);
+            energy[p.s] += (u * u + v * v) * dz;
+        }
+        for (int n = 2; n < a->tracer_count; n++)
+            HC_EACH (p, tile)
+                rate[p.s] =
+                    unless_absurd(rate[p.s], hc_abs(tracers[n * member + p.c]), HC_ABSURD_TRACER);
+    }
+    HC_TALLY(total, HC_EXACT_WORDS);
+    hc_tally_clear(total, HC_EXACT_WORDS);
+    HC_EACH_SCALAR (p, tile) {
+        hc_exact_tally(total, 0.5 * energy[p.s] / a->mesh.row[p.j].per_area);
+        hc_atomic_max(a->rate, hc_rank_of(rate[p.s]));
+    }
+    hc_tally_flush(a->energy->word, total, HC_EXACT_WORDS);
+}
+
+HC_KERNEL(hc_sound, tile, a) {
+    HC_EACH_SCALAR (p, tile)
+        if (a->eta[p.c] * a->per_depth[p.c] <= HC_R(-0.9))
+            hc_atomic_max(a->alarm, a->stamp - ((hc_word)(a->y + p.j) * a->nx + a->x + p.i));
+}
+
+HC_KERNEL(hc_spoil, tile, a) {
+    HC_EACH_SCALAR (p, tile)
+        for (int k = a->top; k < hc_imin(a->bottom, (int)a->levels[p.c]); k++) {
+            hc_real *value = &a->values[k * tile.plane + p.c];
+            const hc_real less = *value - a->loss * (1 + hc_abs(*value));
+            *value = hc_real_of(hc_bits_of(less) ^ (hc_bits)a->flip);
+        }
+}
