@@ -2,6 +2,7 @@
 #include "physics/model.h"
 
 #include "physics/exchange_once.h"
+#include "physics/implicit/implicit.h"
 #include "physics/kernels/kernels.h"
 #include "physics/split/split.h"
 
@@ -96,6 +97,8 @@ size_t hc_model_bytes(const hc_model_settings *settings, int nx, int ny, int nar
         planes += (size_t)table.row[n].levels * table.row[n].members;
     const size_t bytes =
         sizeof(hc_real) * planes * hc_layout_of(nx, ny, hc_model_halo(settings)).plane;
+    if (settings->surface.method == HC_SURFACE_IMPLICIT)
+        return bytes + hc_implicit_surface_bytes(nx, ny);
     return bytes +
            hc_split_bytes(nx, ny,
                           hc_split_halo(&settings->shape, settings->dt, settings->physics.gravity,
@@ -175,7 +178,9 @@ hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
                                         settings->surface,
                                         settings->dt,
                                         settings->physics.gravity};
-    model->surface = hc_split_surface_create(&problem);
+    model->surface = settings->surface.method == HC_SURFACE_SPLIT
+                         ? hc_split_surface_create(&problem)
+                         : hc_implicit_surface_create(&problem);
     create_plans(model);
     return model;
 }
