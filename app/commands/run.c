@@ -2,6 +2,7 @@
 #include "app/commands/commands.h"
 #include "app/report/console.h"
 #include "app/report/report.h"
+#include "app/report/roofline.h"
 #include "app/simulate.h"
 #include "comm/collective.h"
 #include "physics/stability.h"
@@ -184,6 +185,8 @@ static bool run_job(run_state *run, double *merit, hc_error *error) {
         return false;
     hc_report_timers(&run->report);
     hc_report_arenas(&run->report, &run->job);
+    if (ok && run->finished && run->job.settings->report.roofline)
+        hc_report_roofline(&run->report, &run->job, hc_seconds_per_step(&run->job));
     hc_error later; // the first failure is the one to tell of
     ok = hc_report_checks(&run->report, &run->checks, false, ok ? error : &later) && ok;
     *merit = report_result(run);

@@ -3,6 +3,7 @@
 
 #include "app/settings/keys.h"
 
+#include <ctype.h>
 #include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,6 +66,12 @@ static bool assign(hc_settings *settings, const char *name, char *rest, int orig
         return hc_fail(error, HC_EXIT_INPUT, "%s is given twice; keep one", key->name);
     *earlier = origin;
 
+    const char *mark = rest + strcspn(rest, "#;\"'");
+    if (origin > 0 && key->type == HC_KEY_TEXT && *mark && strchr("#;", *mark) && mark > rest &&
+        !isspace((unsigned char)mark[-1]) && isalnum((unsigned char)mark[1]))
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "%c may be a comment or a part of the name; put a space before it, or the "
+                       "name in quotes", *mark);
     const char *value = bare_value(rest, origin > 0);
     if (!value)
         return hc_fail(error, HC_EXIT_INPUT, "the quotes of %s must enclose its whole value",

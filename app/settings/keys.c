@@ -142,6 +142,8 @@ const hc_key hc_keys[] = {
     {"report.file", AT(report.file), "JSON report", SAME},
     {"report.every", AT(report.every), "Steps between rows of progress", "", 0, 1e12,
      .unset = "auto", SAME},
+    {"report.roofline", AT(report.roofline),
+     "Measure the machine's ceilings, and give each kernel's share of them", SAME},
     {"trace.file", AT(trace.file), "A timeline for Perfetto", SAME},
     {"trace.spans", AT(trace.spans), "The most spans that it holds", "", 1, 1e7, SAME},
 

@@ -1,0 +1,93 @@
+// Halocline, an ocean model that measures and checks a machine. Each command is one row here.
+#include "app/commands/commands.h"
+#include "app/embedded.h"
+#include "app/job.h"
+#include "app/report/console.h"
+#include "comm/world.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static hc_command help;
+
+typedef struct {
+    const char *name, *arguments, *summary;
+    hc_command *run;
+    bool parallel; // the others never start MPI, and so work on any login node
+} command;
+
+static const command commands[] = {
+    {"run", "DECK [k=v ...]", "Check the halos, simulate, check conservation", hc_run_command, true},
+    {"keys", "", "List every key with its unit and default", hc_keys_command},
+    {"--version", "", "Say how this binary was built", hc_version_command},
+    {"--help", "", "Print this text", help},
+};
+enum { COMMANDS = sizeof commands / sizeof *commands };
+
+static bool help(int count, char **arguments, hc_error *error) {
+    (void)count, (void)arguments, (void)error;
+    hc_say("Usage: [mpiexec -n RANKS] halocline COMMAND\n\n");
+    for (const command *row = commands; row < commands + COMMANDS; row++)
+        hc_say("  %s %-*s %s\n", row->name, 29 - (int)strlen(row->name), row->arguments, row->summary);
+    hc_say("\nAn argument section.key=value overrides the deck. DECK is a file, or one of:\n");
+    for (const hc_embedded_file *file = hc_embedded_files; file->name; file++)
+        if (strstr(file->name, ".ini"))
+            hc_say("  %.*s\n", (int)strcspn(file->name, "."), file->name);
+    hc_say("\nExit status: 0 all passed; 1 a check failed or the model blew up; 2 bad input;\n"
+           "3 the system failed (memory, file, device, deadline).\n");
+    return true;
+}
+
+static const command *find_command(int argc, char **argv) {
+    for (int n = 1; n < argc; n++)
+        if (strcmp(argv[n], "--help") == 0 || strcmp(argv[n], "-h") == 0 || strcmp(argv[1], "help") == 0)
+            return &commands[COMMANDS - 1];
+    for (const command *row = commands; argc > 1 && row < commands + COMMANDS; row++)
+        if (strcmp(argv[1], row->name) == 0)
+            return row;
+    return NULL;
+}
+
+// Without MPI, only the launcher's environment can keep every rank from printing the same text.
+static bool launched_as_later_rank(void) {
+    static const char *const names[] = {"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK",
+                                        "PALS_RANKID", "SLURM_PROCID"};
+    for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
+        const char *rank = getenv(names[n]);
+        if (rank)
+            return strcmp(rank, "0") != 0;
+    }
+    return false;
+}
+
+static bool start_mpi(hc_error *error) {
+    hc_timer_start(HC_TIMER_SETUP);
+    hc_job_claim_gpu();
+    hc_timer_start(HC_TIMER_SETUP_MPI);
+    const bool ok = hc_world_start(error);
+    hc_timer_stop(HC_TIMER_SETUP_MPI);
+    hc_timer_stop(HC_TIMER_SETUP);
+    return ok;
+}
+
+int main(int argc, char **argv) {
+    const command *chosen = find_command(argc, argv);
+    const bool parallel = chosen && chosen->parallel;
+    if (!parallel && launched_as_later_rank())
+        return HC_EXIT_PASS;
+
+    hc_error error = {0};
+    bool ok = false;
+    if (argc < 2)
+        hc_fail(&error, HC_EXIT_INPUT, "no command; try `halocline run channel` or `halocline --help`");
+    else if (!chosen)
+        hc_fail(&error, HC_EXIT_INPUT, "\"%.60s\" is not a command; `halocline --help` lists them", argv[1]);
+    else
+        ok = (!parallel || start_mpi(&error)) && chosen->run(argc - 2, argv + 2, &error);
+
+    if (!ok)
+        hc_complain("error", "%s", error.text);
+    if (parallel)
+        hc_world_stop();
+    return ok ? HC_EXIT_PASS : (int)error.status;
+}

@@ -1,0 +1,89 @@
+"""One answer: the digest does not depend on how the work is shared out or where it runs."""
+
+import pytest
+
+
+def case(deck, *changes):
+    keys = {"grid.nx": 37, "grid.ny": 23, "grid.nz": 5, "time.steps": 6, "init.noise": 0.1}
+    keys |= {"forcing.wind": 0.1} | ({"init.land": "islands"} if deck != "global" else {})
+    keys |= dict(change.split("=") for change in changes)
+    return ["run", deck, *(f"{key}={value}" for key, value in keys.items())]
+
+
+def digest(halocline, args, **how):
+    return halocline(*args, expect=0, **how).report["digest"]
+
+
+@pytest.fixture(scope="module")
+def reference(shared_halocline):
+    return digest(shared_halocline, case("seamount"))
+
+
+@pytest.mark.parametrize(
+    ("ranks", "threads", "changes"),
+    [
+        (2, 1, "partition.px=2"),
+        (2, 1, "partition.py=2 comm.overlap=off"),
+        (4, 1, "partition.balance=off"),
+        (7, 1, ""),
+        (9, 1, "partition.px=3 partition.py=3"),
+        (6, 1, "partition.x=3,25,9 partition.y=19,4"),
+        (1, 2, ""),
+        (2, 2, "device.tile_x=5 device.tile_y=3"),
+        (1, 1, "grid.active_cells=off"),
+        (2, 1, "device.poison=on comm.buffers=per_exchange"),
+        (2, 1, "free_surface.exchange_every=1"),
+        (2, 1, "free_surface.exchange_every=7 verify.every=1"),
+        (2, 1, "free_surface.exchange_every=1000"),
+        (1, 1, "device.backend=emulated"),
+        (4, 1, "device.backend=emulated comm.gpu_aware=off"),
+        (4, 1, "device.backend=emulated comm.gpu_aware=on device.schedule=eager"),
+        (9, 1, "device.backend=emulated comm.gpu_aware=on"),
+        (9, 1, "device.backend=emulated comm.gpu_aware=off device.schedule=eager"),
+    ],
+)
+def test_sharing_out(halocline, reference, ranks, threads, changes):
+    args = case("seamount", *changes.split())
+    assert digest(halocline, args, ranks=ranks, threads=threads) == reference
+
+
+@pytest.mark.parametrize("change", ["init.seed=1", "time.steps=5", "closure.walls=no_slip"])
+def test_another_problem_has_another_digest(halocline, reference, change):
+    assert digest(halocline, case("seamount", change)) != reference
+
+
+# Between them these turn on every option of the physics.
+@pytest.mark.parametrize(
+    "problem",
+    [
+        "global tracers.passive=3",
+        "global free_surface.solver=implicit advection.tracers=upwind3 advection.momentum=centered2",
+        "channel grid.periodic=xy closure.diffusivity=1e8 closure.walls=no_slip tracers.passive=1",
+        "channel advection.tracers=centered2 advection.momentum=upwind3 closure.lateral=none",
+        "gyre closure.lateral=laplacian closure.diffusivity=100 free_surface.solver=implicit",
+    ],
+)
+def test_physics_options(halocline, problem):
+    args = case(*problem.split())
+    alone = digest(halocline, args)
+    assert digest(halocline, [*args, "device.poison=on"], ranks=7) == alone
+    assert digest(halocline, [*args, "device.backend=emulated"], ranks=4) == alone
+
+
+@pytest.mark.parametrize("size", ["grid.nx=1", "grid.ny=1", "grid.nx=2 grid.nz=1", "grid.ny=2"])
+def test_thin_grids(halocline, size):
+    args = case("channel", "grid.periodic=xy", "init.land=none", *size.split())
+    assert digest(halocline, [*args, "device.poison=on"], ranks=3) == digest(halocline, args)
+
+
+def test_a_rank_that_is_all_land(halocline):
+    args = case("channel", "init.land=half")
+    report = halocline(*args, "partition.y=14,9", ranks=2, expect=0).report
+    assert report["partition"]["imbalance"] == 2
+    assert report["digest"] == digest(halocline, [*args, "grid.active_cells=off"])
+
+
+def test_wet_cells_are_shared_out(halocline):
+    args = case("channel", "init.land=half", "grid.ny=24", "partition.py=2")
+    partition = halocline(*args, ranks=2, expect=0).report["partition"]
+    assert (partition["y"], partition["imbalance"], partition["even_imbalance"]) == ([6, 18], 1, 2)
