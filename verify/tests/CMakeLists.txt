@@ -25,6 +25,9 @@ foreach(source IN LISTS preloads)
 endforeach()
 set(yield ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libyield.so)
 
+# cmocka 2 deprecates assertions whose replacements cmocka 1 lacks.
+target_compile_definitions(cmocka INTERFACE CMOCKA_DISABLE_DEPRECATION_WARNINGS)
+
 set(libraries app cmocka)
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 if(support)
