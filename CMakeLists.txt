@@ -30,12 +30,10 @@ hc_add_library(app ${app_sources} ${HC_GENERATED_SOURCES})
 target_link_libraries(app PUBLIC core hdf5_parallel jansson)
 add_dependencies(app build_facts)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/app/main.c)
-  add_executable(halocline app/main.c)
-  target_link_libraries(halocline PRIVATE app)
-  set_target_properties(halocline PROPERTIES ENABLE_EXPORTS ON) # names in backtraces
-  include(Install)
-endif()
+add_executable(halocline app/main.c)
+target_link_libraries(halocline PRIVATE app)
+set_target_properties(halocline PROPERTIES ENABLE_EXPORTS ON) # names in backtraces
+include(Install)
 
 if(HALOCLINE_TESTS)
   enable_testing()

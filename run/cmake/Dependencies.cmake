@@ -70,3 +70,10 @@ if(NOT TARGET jansson)
   message(FATAL_ERROR "Jansson was not found. Install it (Debian: libjansson-dev), or add its "
                       "prefix to CMAKE_PREFIX_PATH.")
 endif()
+
+# iconv is in the C library, but a prefix such as conda's can hold GNU's, whose header then wins.
+list(TRANSFORM MPI_C_INCLUDE_DIRS APPEND /../lib OUTPUT_VARIABLE beside_mpi)
+find_library(ICONV_LIBRARY iconv HINTS ${beside_mpi} ENV LIBRARY_PATH)
+if(ICONV_LIBRARY)
+  target_link_libraries(settings INTERFACE ${ICONV_LIBRARY})
+endif()

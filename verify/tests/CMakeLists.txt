@@ -25,8 +25,8 @@ foreach(source IN LISTS preloads)
 endforeach()
 set(yield ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libyield.so)
 
-# cmocka 2 deprecates assertions whose replacements cmocka 1 lacks.
-target_compile_definitions(cmocka INTERFACE CMOCKA_DISABLE_DEPRECATION_WARNINGS)
+# cmocka 2 deprecates assertions whose replacements cmocka 1 lacks. The spelling is 2.0.1's.
+target_compile_definitions(cmocka INTERFACE CMOCKA_DISABLE_DEPRECTATION_WARNINGS)
 
 set(libraries app cmocka)
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
