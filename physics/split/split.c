@@ -16,11 +16,11 @@ typedef struct {
     hc_surface_problem problem;
     hc_filter filter;
     int halo;
-    hc_field wave, change, next_wave, next_change, forcing, sums, depths;
+    hc_field wave, change, next_wave, next_change, forcing, stiffness, sums, depths;
     hc_halo *plans[2]; // before the substeps, and between them
 } split;
 
-enum { ARRAYS = 2 * (HC_WAVE_MEMBERS + 2) + 2 + HC_SUM_MEMBERS + HC_DEPTH_MEMBERS };
+enum { ARRAYS = 2 * (HC_WAVE_MEMBERS + 2) + 2 + 2 + HC_SUM_MEMBERS + HC_DEPTH_MEMBERS };
 
 int hc_split_halo(const hc_shape *shape, double dt, double gravity,
                   const hc_surface_settings *settings, int narrowest) {
@@ -87,6 +87,7 @@ static void substep(split *s, int m, int rings) {
                                   .next_change = s->next_change.at,
                                   .forcing = s->forcing.at,
                                   .depths = s->depths.at,
+                                  .stiffness = s->stiffness.at,
                                   .sums = s->sums.at,
                                   .tau = HC_R(s->problem.dt * s->filter.fraction),
                                   .gravity = HC_R(s->problem.gravity),
@@ -94,7 +95,7 @@ static void substep(split *s, int m, int rings) {
                                   .flow_weight = m < 0 ? 0 : HC_R(s->filter.flow[m]),
                                   .opening = m < 0};
     hc_launch launch = hc_launch_on(grid->device, &s->wave.layout, hc_grid_reach(grid, rings), 1);
-    launch.cost = (hc_cost){HC_TIMER_SURFACE, 25 * sizeof(hc_real), 78};
+    launch.cost = (hc_cost){HC_TIMER_SURFACE, 26 * sizeof(hc_real), 60};
     hc_substep(&launch, &args);
     hc_field_swap(&s->wave, &s->next_wave);
     hc_field_swap(&s->change, &s->next_change);
@@ -128,8 +129,8 @@ static void destroy(hc_surface *surface) {
     split *s = (split *)surface;
     hc_halo_destroy(s->plans[0]);
     hc_halo_destroy(s->plans[1]);
-    hc_field *fields[] = {&s->wave,    &s->change, &s->next_wave, &s->next_change,
-                          &s->forcing, &s->sums,   &s->depths};
+    hc_field *fields[] = {&s->wave,    &s->change,    &s->next_wave, &s->next_change,
+                          &s->forcing, &s->stiffness, &s->sums,      &s->depths};
     for (size_t n = 0; n < sizeof fields / sizeof fields[0]; n++)
         hc_field_destroy(s->problem.grid->device, fields[n]);
     hc_filter_destroy(&s->filter);
@@ -165,6 +166,7 @@ hc_surface *hc_split_surface_create(const hc_surface_problem *problem) {
     s->change = hc_field_create(device, "change of flow", wide, 1, 2);
     s->next_change = hc_field_create(device, "next change of flow", wide, 1, 2);
     s->forcing = hc_field_create(device, "forcing of flow", wide, 1, 2);
+    s->stiffness = hc_field_create(device, "stiffness", wide, 1, 2);
     s->sums = hc_field_create(device, "sums of flow", wide, 1, HC_SUM_MEMBERS);
     s->depths = hc_field_create(device, "wide floor", wide, 1, HC_DEPTH_MEMBERS);
     widen_floor(s);

@@ -14,6 +14,7 @@ typedef struct {
     const hc_real *wave, *change; // height and flow; the flow's last change, u then v
     hc_real *next_wave, *next_change;
     const hc_real *forcing, *depths; // u then v; the floor
+    hc_real *stiffness;              // u then v; set by the opening
     hc_real *sums;
     hc_real tau, gravity;             // the substep, s
     hc_real mean_weight, flow_weight; // of this substep in the sums

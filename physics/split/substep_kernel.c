@@ -1,21 +1,27 @@
 // One substep of the shallow-water equations that the free surface obeys.
 #include "physics/split/substep.h"
 #include "physics/terms/coriolis.h"
+#include "physics/terms/faces.h"
+
+// The force of a unit fall in height. The water's thickness is held at that of the step's start.
+HC_INLINE void find_stiffness(hc_axis axis, hc_tile tile, const hc_substep_args *a) {
+    const hc_real *per_depth = a->depths + HC_PER_DEPTH * tile.plane;
+    const hc_real *depth = a->depths + (HC_DEPTH_U + axis) * tile.plane;
+    HC_EACH (p, tile) {
+        const hc_real stretch =
+            hc_face_stretch(a->wave + p.c, per_depth + p.c, hc_step(axis, tile.pitch));
+        a->stiffness[axis * tile.plane + p.c] =
+            a->gravity * depth[p.c] * stretch * hc_face_per_gap(axis, &a->mesh, p.j);
+    }
+}
 
 // The change of the flow along an axis over one substep.
 HC_INLINE hc_real kick(hc_axis axis, hc_tile tile, const hc_substep_args *a, const hc_slab *slab,
                        const hc_real *eta, hc_point p) {
-    const hc_row *row = a->mesh.row + p.j;
-    const hc_real *per_depth = a->depths + HC_PER_DEPTH * tile.plane + p.c;
-    const hc_real behind = eta[p.s - hc_step(axis, HC_ROW)];
-    const hc_real stretch = hc_mean(hc_stretch(behind, per_depth[-hc_step(axis, tile.pitch)]),
-                                    hc_stretch(eta[p.s], per_depth[0]));
-    const hc_real depth = axis == HC_X ? slab->depth_u[p.c] : slab->depth_v[p.c];
-    const hc_real fall =
-        (behind - eta[p.s]) * (a->gravity * (axis == HC_X ? row->per_dx : a->mesh.per_dy));
-    return a->tau *
-           hc_fma(depth * stretch, fall,
-                  hc_column_coriolis(axis, row, slab, p) + a->forcing[axis * tile.plane + p.c]);
+    const ptrdiff_t at = axis * tile.plane + p.c;
+    const hc_real fall = eta[p.s - hc_step(axis, HC_ROW)] - eta[p.s];
+    const hc_real rotation = hc_column_coriolis(axis, a->mesh.row + p.j, slab, p);
+    return a->tau * (hc_fma(a->stiffness[at], fall, a->forcing[at]) + rotation);
 }
 
 HC_INLINE void move_flow(bool opening, hc_axis axis, hc_tile tile, const hc_substep_args *a,
@@ -60,10 +66,13 @@ HC_KERNEL(hc_substep, tile, a) {
     HC_PLANE(eta, 1);
     HC_PLANE(u, 1);
     HC_PLANE(v, 1);
-    if (a->opening)
+    if (a->opening) {
+        find_stiffness(HC_X, tile, a);
+        find_stiffness(HC_Y, tile, a);
         substep(true, tile, a, eta, u, v);
-    else
+    } else {
         substep(false, tile, a, eta, u, v);
+    }
 }
 
 HC_KERNEL(hc_relayout, tile, a) {
