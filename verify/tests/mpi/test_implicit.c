@@ -21,6 +21,7 @@ typedef struct {
     hc_shape shape;
     double dt;
     bool coasts;
+    int wider;            // cells added to the barrier
     int patch_x, patch_y; // the period of the input, if not the whole grid
     start start;
     hc_surface_settings settings;
@@ -54,7 +55,7 @@ static double noise(const problem *p, int seed, int i, int j) {
                     hc_wrap(j, p->patch_y ? p->patch_y : p->shape.ny), 0);
 }
 
-// A rough floor with islets, a barrier one cell thick, and a continent that holds a lake.
+// A rough floor with islets, a thin barrier, and a continent that holds a lake.
 static int wet_levels(const problem *p, int i, int j) {
     const hc_shape *s = &p->shape;
     if ((!(s->periodic & HC_PERIODIC_X) && i != hc_wrap(i, s->nx)) ||
@@ -64,7 +65,7 @@ static int wet_levels(const problem *p, int i, int j) {
         const int nx = p->patch_x ? p->patch_x : s->nx, ny = p->patch_y ? p->patch_y : s->ny;
         const double x = (hc_wrap(i, nx) + 0.5) / nx, y = (hc_wrap(j, ny) + 0.5) / ny;
         const bool lake = fabs(x - 0.65) < 0.04 && fabs(y - 0.4) < 0.06;
-        const bool barrier = hc_wrap(i, nx) == nx / 4 && y > 0.2;
+        const bool barrier = hc_wrap(i - nx / 4, nx) <= p->wider && y > 0.2;
         if (barrier || (x > 0.45 && y > 0.48) || (x > 0.55 && x < 0.8 && y > 0.25 && !lake) ||
             noise(p, 1, i, j) > 0.98)
             return 0;
@@ -301,16 +302,23 @@ static void copies_of_a_patch_give_the_bits_of_one(void **state) {
     }
 }
 
-// The step stays the same, so the finer problem is 16 times as stiff.
+static int iterations_for(problem p) {
+    outcome o = solve_together(&p);
+    assert_true(o.ok);
+    release(&o);
+    return o.iterations;
+}
+
+// The step stays the same, so the finer problem is 16 times as stiff. A barrier that is thinned
+// again to one cell is a harder problem, since more levels have cells that straddle it.
 static void refining_four_times_adds_at_most_three_iterations(void **state) {
     (void)state;
-    const problem coarse = sphere(180, 75), fine = sphere(720, 300);
-    outcome few = solve_together(&coarse), more = solve_together(&fine);
-    assert_true(few.ok && more.ok);
-    assert_in_range(few.iterations, 1, 15);
-    assert_in_range(more.iterations, 1, few.iterations + 3);
-    release(&few);
-    release(&more);
+    const int few = iterations_for(sphere(180, 75));
+    assert_in_range(few, 1, 15);
+    problem fine = sphere(720, 300);
+    assert_in_range(iterations_for(fine), 1, 15);
+    fine.wider = 3;
+    assert_in_range(iterations_for(fine), 1, few + 3);
 }
 
 static void a_level_sea_stays_exactly_at_rest(void **state) {
