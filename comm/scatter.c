@@ -81,10 +81,14 @@ static void add_cells(route *r, way w, const mapping *m, int from, int to) {
     const int px = m->to.partition->px;
     const int nx = length_of(m->to.partition, 0, to % px),
               ny = length_of(m->to.partition, 1, to / px);
+    const int *source = m->from.partition->x_start + from % px;
+    const int *target = m->to.partition->x_start + to % px;
+    const bool beside = source[1] <= target[0] || source[0] >= target[1];
     for (int j = -m->width; j < ny + m->width; j++) {
+        const bool only_halo = beside || (w == LOCAL && m->in_place && j >= 0 && j < ny);
         const int row = source_of(m, 1, from / px, to / px, j);
         for (int i = -m->width; row >= 0 && i < nx + m->width; i++) {
-            if (i == 0 && j >= 0 && j < ny && w == LOCAL && m->in_place)
+            if (i == 0 && only_halo)
                 i = nx;
             const int column = source_of(m, 0, from % px, to % px, i);
             if (column >= 0)
