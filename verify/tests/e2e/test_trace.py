@@ -48,11 +48,12 @@ def test_each_rank_has_its_streams_and_messages(halocline, backend):
         kind, exchange = event["name"].split(" ", 1)
         ranks = (event["pid"] - 1, event["args"]["peer"])[:: 1 if kind == "send" else -1]
         time = event["ts"] if kind == "send" else ended[key]["ts"]
-        messages[kind][exchange, *ranks, event["args"]["bytes"]].append(time)
+        messages[kind][exchange, ranks, event["args"]["bytes"]].append(time)
     assert sum(map(len, messages["send"].values())) >= 2 * 9
     assert messages["send"].keys() == messages["receive"].keys()
     for route, sent in messages["send"].items():
-        pairs = zip(sorted(sent), sorted(messages["receive"][route]), strict=True)
+        assert len(sent) == len(messages["receive"][route])
+        pairs = zip(sorted(sent), sorted(messages["receive"][route]))
         assert all(left <= arrived for left, arrived in pairs)
 
 

@@ -1,0 +1,42 @@
+"""run/gpu-check, with the emulated device in the GPU's place."""
+
+import pytest
+
+
+def gpu_check(halocline, build, *args, expect):
+    launcher = {"MPIEXEC": " ".join(build.mpiexec)}
+    script = build.source / "run/gpu-check"
+    halocline(*args, program=script, env=launcher, expect=expect, timeout=500)
+    return (halocline.directory / "gpu-check/summary.txt").read_text()
+
+
+def test_the_script_passes_and_says_that_no_gpu_ran(halocline, build):
+    summary = gpu_check(halocline, build, "--emulated", build.binary, expect=0)
+    assert "EMULATED DEVICE" in summary
+    assert "0 failed, 1 not run" in summary  # the vendor's checkers
+    assert "GB/s" in summary
+    assert max(map(len, summary.splitlines())) <= 80
+
+
+def test_the_script_notices_a_device_with_other_bits(halocline, build):
+    wrapper = halocline.directory / "other-noise"
+    wrapper.write_text(
+        "#!/bin/sh\n"
+        'case "$*" in\n'
+        f'*leith*emulated*) exec {build.binary} "$@" init.seed=99 ;;\n'
+        f'*leith*) exec {build.binary} "$@" ;;\n'
+        "esac\n"
+        "echo broken >&2; exit 3\n"
+    )
+    wrapper.chmod(0o755)
+    summary = gpu_check(halocline, build, "--emulated", wrapper, expect=1)
+    assert any("FAIL" in line and "Leith" in line and "CPU" in line for line in summary.split("\n"))
+    assert "broken" in summary
+    assert "\n0 passed" in summary
+
+
+def test_the_script_stops_where_there_is_no_gpu(halocline, build):
+    tiny = ["channel", "grid.nx=8", "grid.ny=8", "grid.nz=2", "time.steps=1"]
+    if halocline("run", *tiny).report["backend"] == "gpu":
+        pytest.skip("this machine has a GPU")
+    assert "device.backend = gpu, but" in gpu_check(halocline, build, build.binary, expect=3)
