@@ -17,7 +17,8 @@ typedef struct {
 } command;
 
 static const command commands[] = {
-    {"run", "DECK [k=v ...]", "Check the halos, simulate, check conservation", hc_run_command, true},
+    {"run", "DECK [k=v ...]", "Check the halos, simulate, check conservation", hc_run_command,
+     true},
     {"keys", "", "List every key with its unit and default", hc_keys_command},
     {"--version", "", "Say how this binary was built", hc_version_command},
     {"--help", "", "Print this text", help},
@@ -28,7 +29,8 @@ static bool help(int count, char **arguments, hc_error *error) {
     (void)count, (void)arguments, (void)error;
     hc_say("Usage: [mpiexec -n RANKS] halocline COMMAND\n\n");
     for (const command *row = commands; row < commands + COMMANDS; row++)
-        hc_say("  %s %-*s %s\n", row->name, 29 - (int)strlen(row->name), row->arguments, row->summary);
+        hc_say("  %s %-*s %s\n", row->name, 29 - (int)strlen(row->name), row->arguments,
+               row->summary);
     hc_say("\nAn argument section.key=value overrides the deck. DECK is a file, or one of:\n");
     for (const hc_embedded_file *file = hc_embedded_files; file->name; file++)
         if (strstr(file->name, ".ini"))
@@ -40,7 +42,8 @@ static bool help(int count, char **arguments, hc_error *error) {
 
 static const command *find_command(int argc, char **argv) {
     for (int n = 1; n < argc; n++)
-        if (strcmp(argv[n], "--help") == 0 || strcmp(argv[n], "-h") == 0 || strcmp(argv[1], "help") == 0)
+        if (strcmp(argv[n], "--help") == 0 || strcmp(argv[n], "-h") == 0 ||
+            strcmp(argv[1], "help") == 0)
             return &commands[COMMANDS - 1];
     for (const command *row = commands; argc > 1 && row < commands + COMMANDS; row++)
         if (strcmp(argv[1], row->name) == 0)
@@ -79,9 +82,11 @@ int main(int argc, char **argv) {
     hc_error error = {0};
     bool ok = false;
     if (argc < 2)
-        hc_fail(&error, HC_EXIT_INPUT, "no command; try `halocline run channel` or `halocline --help`");
+        hc_fail(&error, HC_EXIT_INPUT,
+                "no command; try `halocline run channel` or `halocline --help`");
     else if (!chosen)
-        hc_fail(&error, HC_EXIT_INPUT, "\"%.60s\" is not a command; `halocline --help` lists them", argv[1]);
+        hc_fail(&error, HC_EXIT_INPUT, "\"%.60s\" is not a command; `halocline --help` lists them",
+                argv[1]);
     else
         ok = (!parallel || start_mpi(&error)) && chosen->run(argc - 2, argv + 2, &error);
 

@@ -71,7 +71,8 @@ static bool assign(hc_settings *settings, const char *name, char *rest, int orig
         !isspace((unsigned char)mark[-1]) && isalnum((unsigned char)mark[1]))
         return hc_fail(error, HC_EXIT_INPUT,
                        "%c may be a comment or a part of the name; put a space before it, or the "
-                       "name in quotes", *mark);
+                       "name in quotes",
+                       *mark);
     const char *value = bare_value(rest, origin > 0);
     if (!value)
         return hc_fail(error, HC_EXIT_INPUT, "the quotes of %s must enclose its whole value",

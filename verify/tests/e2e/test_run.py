@@ -29,9 +29,13 @@ def test_the_report_of_a_run(halocline, precision, tmp_path):
 
     timers = {timer["name"]: timer for timer in report["timers"]}
     assert (timers["warm-up"]["calls"], timers["step"]["calls"]) == (1, 24)
-    assert all(t["min"] <= t["mean"] * (1 + 1e-12) <= t["max"] * (1 + 2e-12) for t in timers.values())
+    assert all(
+        t["min"] <= t["mean"] * (1 + 1e-12) <= t["max"] * (1 + 2e-12) for t in timers.values()
+    )
     assert report["seconds_per_step"] == pytest.approx(timers["step"]["max"] / 24)
-    assert report["cell_steps_per_second"] * report["seconds_per_step"] == pytest.approx(23 * 19 * 5)
+    assert report["cell_steps_per_second"] * report["seconds_per_step"] == pytest.approx(
+        23 * 19 * 5
+    )
     assert report["arenas"]["host"]["peak"] > 0
     assert all(arena["system_allocations_in_steps"] == 0 for arena in report["arenas"].values())
     assert report["settings"]["time.dt"] == "300"

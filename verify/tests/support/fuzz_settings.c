@@ -29,7 +29,8 @@ static void check_accepted(const hc_settings *settings) {
             continue;
         hc_error error;
         require(hc_key_set(key, &copy, hc_key_get(key, settings).text, &error), key->name);
-        require(memcmp((char *)&copy + key->offset, (const char *)settings + key->offset, key->size) == 0,
+        require(memcmp((char *)&copy + key->offset, (const char *)settings + key->offset,
+                       key->size) == 0,
                 key->name);
     }
 }
@@ -46,7 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         }
     hc_settings settings;
     hc_error error = {0};
-    if (hc_settings_parse(&settings, "fuzz", (const char *)data, deck_size, count, arguments, &error)) {
+    if (hc_settings_parse(&settings, "fuzz", (const char *)data, deck_size, count, arguments,
+                          &error)) {
         fuzz_inputs_accepted++;
         check_accepted(&settings);
     } else {

@@ -18,9 +18,9 @@ static size_t below(size_t limit) {
 }
 
 static const char *any_piece(void) {
-    static const char *const pieces[] = {"\n", "\r", "=",    "[",  "]",        "\"", "#",  ",",
-                                         "e",  "d9", "-",    ".",  "\xff\xfe", "“",  "km", "\1",
-                                         "0",  "1",  "1e99", "on", "auto",     "none", "2,3", "7 h"};
+    static const char *const pieces[] = {
+        "\n",       "\r", "=",  "[",  "]", "\"", "#",    ",",  "e",    "d9",   "-",   ".",
+        "\xff\xfe", "“",  "km", "\1", "0", "1",  "1e99", "on", "auto", "none", "2,3", "7 h"};
     return pieces[below(sizeof pieces / sizeof *pieces)];
 }
 

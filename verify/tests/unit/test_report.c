@@ -9,8 +9,10 @@
 
 static void every_rank_on_gpu_0_is_counted(void **state) {
     (void)state;
-    hc_seat seats[] = {
-        {0, "a", 0, 4, "01:00"}, {1, "b", 0, 4, "01:00"}, {2, "a", 0, 4, "01:00"}, {3, "b", 0, 4, "01:00"}};
+    hc_seat seats[] = {{0, "a", 0, 4, "01:00"},
+                       {1, "b", 0, 4, "01:00"},
+                       {2, "a", 0, 4, "01:00"},
+                       {3, "b", 0, 4, "01:00"}};
     const hc_gpu_census census = hc_count_gpus(seats, 4);
     assert_int_equal(census.gpus, 2);
     assert_int_equal(census.sharing, 2);

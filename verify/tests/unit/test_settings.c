@@ -77,10 +77,10 @@ static void units_scale_before_rounding(void **state) {
     const struct {
         const char *text, *unit;
         double value;
-    } cases[] = {{"1.001 km", "m", 1001},   {"4.35 km", "m", 4350},     {"1.1 h", "s", 3960},
-                 {"0.7 d", "s", 60480},     {"2d", "s", 172800},        {"2d1", "s", 20},
-                 {"7 us", "s", 7e-6},       {"1.5 GiB", "B", 0x1.8p30}, {"1 Gbit/s", "B/s", 125e6},
-                 {"3 m² / s", "m2/s", 3},   {"1e9 m^4/s", "m2/s", 1e9}, {"1 yr", "s", 31536000}};
+    } cases[] = {{"1.001 km", "m", 1001}, {"4.35 km", "m", 4350},     {"1.1 h", "s", 3960},
+                 {"0.7 d", "s", 60480},   {"2d", "s", 172800},        {"2d1", "s", 20},
+                 {"7 us", "s", 7e-6},     {"1.5 GiB", "B", 0x1.8p30}, {"1 Gbit/s", "B/s", 125e6},
+                 {"3 m² / s", "m2/s", 3}, {"1e9 m^4/s", "m2/s", 1e9}, {"1 yr", "s", 31536000}};
     for (size_t n = 0; n < COUNT(cases); n++) {
         double value = 0;
         assert_true(hc_number_parse(cases[n].text, cases[n].unit, &value, &error));
@@ -152,7 +152,8 @@ static void arguments_override_the_deck(void **state) {
     assert_true(parse(CLEAN, "output.file=a#b;c.h5"));
     assert_string_equal(settings.output.file, "a#b;c.h5");
     assert_true(parse(CLEAN, "comm.gpu_aware=yes") && settings.comm.gpu_aware == HC_AWARE_ON);
-    assert_true(parse(CLEAN, "Closure.Walls=No-Slip") && settings.model.physics.walls == HC_NO_SLIP);
+    assert_true(parse(CLEAN, "Closure.Walls=No-Slip") &&
+                settings.model.physics.walls == HC_NO_SLIP);
     assert_true(parse(CLEAN, "time.duration=3961") && settings.steps == 2);
     assert_true(parse(SPHERE, "time.steps=5") && settings.steps == 5);
     assert_true(parse(CLEAN, "partition.x=5, 4,3"));
@@ -181,7 +182,8 @@ static void every_key_reads_back_what_it_prints(void **state) {
         hc_settings copy = settings;
         if (!hc_key_set(key, &copy, hc_key_get(key, &settings).text, &error))
             fail_msg("%s: %s", key->name, error.text);
-        assert_memory_equal((char *)&copy + key->offset, (char *)&settings + key->offset, key->size);
+        assert_memory_equal((char *)&copy + key->offset, (char *)&settings + key->offset,
+                            key->size);
     }
 }
 
