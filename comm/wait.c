@@ -122,7 +122,8 @@ void hc_wait(int count, MPI_Request *requests, const char *what) {
 
 void hc_pause(double seconds, int count, MPI_Request *requests) {
     const double start = hc_now();
-    for (double now = start; now < start + seconds; now = hc_now()) {
+    while (hc_now() < start + seconds) {
+        const double now = hc_now();
         if (now > start + hc_watchdog_timeout())
             give_up("the simulated link");
         hc_test(count, requests);

@@ -33,8 +33,9 @@ HC_INLINE hc_view in_field(hc_sheet sheet, hc_box box) {
     return view;
 }
 
-HC_INLINE hc_view in_message(hc_sheet sheet, hc_box box, char *message) {
-    const hc_view view = {message + sizeof(hc_stamp) + sheet.before * hc_box_cells(box), box.nx};
+HC_INLINE hc_view in_message(hc_sheet sheet, hc_box box, const hc_pack_side *side) {
+    const hc_view view = {side->message + sizeof(hc_stamp) + sheet.before * hc_box_cells(box),
+                          box.nx};
     return view;
 }
 
@@ -108,7 +109,7 @@ HC_INLINE hc_tile stamps_of(hc_tile tile, const hc_transfer *a) {
 HC_KERNEL(hc_pack, tile, a) {
     const hc_sheet sheet = sheet_of(tile, a);
     for (const hc_pack_side *side = a->side; side < a->side + a->sides; side++)
-        copy_own(tile, a, sheet, in_message(sheet, side->from, side->message), side->from);
+        copy_own(tile, a, sheet, in_message(sheet, side->from, side), side->from);
     HC_EACH_SCALAR (p, stamps_of(tile, a))
         *(hc_stamp *)a->side[p.i].message = a->stamp;
 }
@@ -123,7 +124,7 @@ HC_KERNEL(hc_unpack, tile, a) {
     const hc_sheet sheet = sheet_of(tile, a);
     for (const hc_pack_side *side = a->side; side < a->side + a->sides; side++)
         copy(piece_of(tile, side->to, sheet.piece, a->pieces), sheet.size,
-             in_field(sheet, side->to), in_message(sheet, side->to, side->message));
+             in_field(sheet, side->to), in_message(sheet, side->to, side));
     HC_EACH_SCALAR (p, stamps_of(tile, a))
         a->seen[p.i] = *(const hc_stamp *)a->side[p.i].message;
 }

@@ -54,7 +54,8 @@ static hc_launch launch_of(const hc_halo *halo, hc_stream stream, hc_timer timer
                        .cost = {.timer = timer}};
 }
 
-static void aim_at_messages(hc_halo *halo, char *buffer) {
+static void aim_at_messages(hc_halo *halo, bool sending) {
+    char *buffer = sending ? halo->buffers.send : halo->buffers.receive;
     halo->transfer.sides = halo->remotes;
     for (int n = 0; n < halo->remotes; n++) {
         const hc_side *side = &halo->remote[n];
@@ -75,7 +76,7 @@ static void receive(hc_halo *halo) {
 
 static void pack(hc_halo *halo) {
     const hc_launch launch = launch_of(halo, HC_STREAM_HALO, HC_TIMER_HALO_PACK);
-    aim_at_messages(halo, halo->buffers.send);
+    aim_at_messages(halo, true);
     hc_fault_before_packing(halo);
     hc_pack(&launch, &halo->transfer);
     stage_out(halo);
@@ -115,7 +116,7 @@ static void copy_locally(hc_halo *halo) {
 static void unpack(hc_halo *halo) {
     const hc_launch launch = launch_of(halo, HC_STREAM_HALO, HC_TIMER_HALO_UNPACK);
     stage_in(halo);
-    aim_at_messages(halo, halo->buffers.receive);
+    aim_at_messages(halo, false);
     hc_fault_before_filling(halo, halo->remote);
     hc_unpack(&launch, &halo->transfer);
     halo->expected = halo->transfer.stamp;
