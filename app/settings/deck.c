@@ -62,8 +62,6 @@ static bool assign(hc_settings *settings, const char *name, char *rest, int orig
     if (*earlier > 0 && origin > 0)
         return hc_fail(error, HC_EXIT_INPUT, "%s is given twice, first on line %d; keep one",
                        key->name, *earlier);
-    if (*earlier == HC_FROM_ARGUMENT)
-        return hc_fail(error, HC_EXIT_INPUT, "%s is given twice; keep one", key->name);
     *earlier = origin;
 
     const char *mark = rest + strcspn(rest, "#;\"'");

@@ -9,5 +9,5 @@ enum { HC_MAX_DECK_BYTES = 1 << 20 };
 // line of `settings->deck`.
 bool hc_deck_read(hc_settings *settings, const char *bytes, size_t size, hc_error *error);
 
-// One `section.key=value`. The deck comes first.
+// One `section.key=value`. It overrides the deck, which comes first, and earlier arguments.
 bool hc_deck_override(hc_settings *settings, const char *argument, hc_error *error);

@@ -34,7 +34,6 @@ def test_the_page_of_keys_is_current(halocline, build):
         (["run", "chanel"], ["chanel", "channel"]),
         (["run", "/dev/zero"], ["1 MiB"]),
         (["run", *TINY, "time.stpes=3"], ["stpes", "time.steps"]),
-        (["run", *TINY, "grid.nx=5"], ["grid.nx", "twice"]),
         (["run", *TINY, "partition.px=3", "partition.py=1"], ["3", "partition"]),
         (["run", *TINY, "partition.x=5,5"], ["17", "partition.x"]),
         (["run", *TINY, "partition.x=1,16"], ["halo", "partition"]),
@@ -53,6 +52,10 @@ def test_bad_input_is_refused_once(halocline, tmp_path, args, words):
     for word in words:
         assert word in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_the_last_argument_for_a_key_wins(halocline):
+    assert halocline("run", *TINY, "grid.nx=5", expect=0).report["cells"] == 5 * 13 * 3
 
 
 def test_no_file_replaces_the_deck(halocline, build, tmp_path):

@@ -6,8 +6,7 @@ import pytest
 def case(deck, *changes):
     keys = {"grid.nx": 37, "grid.ny": 23, "grid.nz": 5, "time.steps": 6, "init.noise": 0.1}
     keys |= {"forcing.wind": 0.1} | ({"init.land": "islands"} if deck != "global" else {})
-    keys |= dict(change.split("=") for change in changes)
-    return ["run", deck, *(f"{key}={value}" for key, value in keys.items())]
+    return ["run", deck, *(f"{key}={value}" for key, value in keys.items()), *changes]
 
 
 def digest(halocline, args, **how):
@@ -44,7 +43,8 @@ def reference(shared_halocline):
 )
 def test_sharing_out(halocline, reference, ranks, threads, changes):
     args = case("seamount", *changes.split())
-    assert digest(halocline, args, ranks=ranks, threads=threads) == reference
+    waiting = {"OMP_WAIT_POLICY": "passive"}  # spinning threads starve each other on two cores
+    assert digest(halocline, args, ranks=ranks, threads=threads, env=waiting) == reference
 
 
 @pytest.mark.parametrize("change", ["init.seed=1", "time.steps=5", "closure.walls=no_slip"])
@@ -56,9 +56,9 @@ def test_another_problem_has_another_digest(halocline, reference, change):
 @pytest.mark.parametrize(
     "problem",
     [
-        "global tracers.passive=3",
-        "global free_surface.solver=implicit advection.tracers=upwind3 advection.momentum=centered2",
-        "channel grid.periodic=xy closure.diffusivity=1e8 closure.walls=no_slip tracers.passive=1",
+        "global tracers.passive=3 advection.momentum=centered2",
+        "global free_surface.solver=implicit advection.tracers=upwind3",
+        "channel grid.periodic=xy closure.diffusivity=1e8 closure.walls=no_slip",
         "channel advection.tracers=centered2 advection.momentum=upwind3 closure.lateral=none",
         "gyre closure.lateral=laplacian closure.diffusivity=100 free_surface.solver=implicit",
     ],
