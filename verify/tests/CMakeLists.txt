@@ -44,9 +44,10 @@ function(hc_add_test_program name source)
   add_dependencies(${name} yield)
 endfunction()
 
-# Open MPI refuses root, and more ranks than cores, unless told otherwise. hwloc's plug-ins stall
-# the leak check at exit.
+# Open MPI refuses root, and more ranks than cores, unless told otherwise; on one machine it need not
+# look for networks. hwloc's plug-ins stall the leak check at exit.
 set(environment
+  OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,ofi,openib OMPI_MCA_mpi_yield_when_idle=1
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   HWLOC_PLUGINS_PATH=/nonexistent ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1
