@@ -22,6 +22,17 @@ static front front_at(const hc_spot *at) {
     return (front){value, (value * value - 1) / half_width * (wraps ? hc_cos(angle) : 1)};
 }
 
+// Noise on the scale of the eddies, from -1 to 1 along the front. Noise on the scale of the cells
+// is mostly smoothed away, and would take twice as long to grow.
+static double meander(const hc_spot *at) {
+    const double length = at->shape->nx * hc_shape_dx(at->shape, 0);
+    const int knots = (int)fmax(2, fmin(length / 48e3, at->shape->nx)), knot = (int)(at->x * knots);
+    const uint64_t seed = (uint64_t)at->settings->scene.seed;
+    const double west = hc_noise(seed, knot, 0, -1),
+                 east = hc_noise(seed, (knot + 1) % knots, 0, -1);
+    return (west + (east - west) * (at->x * knots - knot)) * (1 - hc_square(front_at(at).value));
+}
+
 double hc_channel_formula(const hc_spot *at, hc_quantity quantity) {
     const hc_physics *physics = &at->settings->model.physics;
     const double full = at->shape->depth, height = full / 2 - at->depth; // above mid-depth
@@ -30,10 +41,12 @@ double hc_channel_formula(const hc_spot *at, hc_quantity quantity) {
     const double lighter = fabs(f) < 2e-5 ? 0
                                           : physics->thermal_expansion * warmer -
                                                 physics->haline_contraction * saltier;
+    const double layered = 10 + stratification * height / full;
     switch (quantity) {
     case HC_SCENE_TEMPERATURE:
+        return layered + warmer * front_at(at).value + 8 * at->settings->scene.noise * meander(at);
     case HC_SCENE_TARGET_TEMPERATURE:
-        return 10 + stratification * height / full + warmer * front_at(at).value;
+        return layered + warmer * front_at(at).value;
     case HC_SCENE_SALINITY:
     case HC_SCENE_TARGET_SALINITY:
         return 35 + saltier * front_at(at).value;
