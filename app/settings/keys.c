@@ -182,6 +182,27 @@ const hc_key hc_keys[] = {
     {"verify.inject_rank", AT(verify.inject_rank), "The rank that has it", "", 0, 1e9,
      .unset = "last", SAME},
     {"verify.seed", AT(verify.seed), "Chooses its cell and step", "", 0, 1e15, SAME},
+
+    {"bench.size", AT(bench.size),
+     "Size of the patch", ONE_OF("tiny", "small", "medium", "large"), SAME},
+    {"bench.copies", AT(bench.copies),
+     "Copies of the patch, such as 3x2; with none given, one a rank", SAME},
+    {"bench.rounds", AT(bench.rounds), "Repeat the problem this often", "", 1, 1e12,
+     .unset = "auto", SAME},
+    {"bench.duration", AT(bench.duration),
+     "Repeat it for this long; auto is 10 s unless bench.rounds is given", "s", 0, 1e9,
+     .unset = "auto", SAME},
+    {"bench.seed", AT(bench.seed),
+     "Seed of the patch's noise; only 0 has a built-in reference", "", 0, 1e15, SAME},
+    {"bench.expect", AT(bench.expect),
+     "The digest that a one-patch run printed; new ignores the built-in reference", SAME},
+    {"bench.min_score", AT(bench.min_score),
+     "Fewer cell-steps a second are a failed check", "", 0, 1e30, .unset = "none", SAME},
+
+    {"plan.memory", AT(plan.memory),
+     "Memory of one rank, or of its GPU; a job that needs more is refused", "B", 0, 1e15,
+     .unset = "none", SAME},
+    {"plan.ranks_per_node", AT(plan.ranks_per_node), "Ranks on each node", "", 1, 1e6, SAME},
 };
 // clang-format on
 

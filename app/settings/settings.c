@@ -17,6 +17,8 @@ hc_settings hc_settings_defaults(void) {
         .timeout = 300,
         .partition = {.balance = true},
         .trace = {.spans = 200000},
+        .bench = {.size = HC_SMALL},
+        .plan = {.ranks_per_node = 1},
         .verify = {.inject_rank = -1, .every = HC_WATCH_EVERY},
     };
     settings.model.shape.dx = settings.model.shape.dy = 0;

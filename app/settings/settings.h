@@ -36,6 +36,8 @@ typedef struct {
     double wind;  // N/m2, the greatest stress
 } hc_scene_settings;
 
+typedef enum { HC_TINY, HC_SMALL, HC_MEDIUM, HC_LARGE } hc_bench_size;
+
 // Plain data, so a copy is an assignment. An empty path names no file.
 typedef struct {
     char deck[HC_PATH_SIZE]; // as the user named it, or empty
@@ -77,6 +79,17 @@ typedef struct {
         int every;       // steps between looks for a blow-up
         int64_t seed;    // chooses the cell and the step of an injected fault
     } verify;
+    struct {
+        hc_bench_size size;
+        char copies[32], expect[64];
+        int64_t rounds, seed;
+        double duration, min_score;
+        bool keeps_start; // not a key: ranks hold a copy of the initial state
+    } bench;
+    struct {
+        int64_t memory; // bytes a rank, or 0
+        int ranks_per_node;
+    } plan;
 
     // For each row of the table of keys: 0 if it has its default, the line of the deck that set it,
     // or HC_FROM_ARGUMENT.
