@@ -57,6 +57,20 @@ def test_each_rank_has_its_streams_and_messages(halocline, backend):
         assert all(left <= arrived for left, arrived in pairs)
 
 
+def test_the_step_timer_covers_the_work_that_steps_queue(halocline):
+    keys = ["time.steps=4", "verify.every=1", "device.backend=emulated"]
+    halocline(*RUN, *keys, ranks=2, expect=0)
+    events = [event for event in read(halocline)["traceEvents"] if event["pid"] == 1]
+    row = {e["args"]["name"]: e["tid"] for e in events if e["name"] == "thread_name"}
+    spans = [(e["tid"], e["name"], e["ts"], e["ts"] + e["dur"]) for e in events if e["ph"] == "X"]
+    steps = [span[2:] for span in spans if span[:2] == (row["host"], "step")]
+    for tid, name, start, end in spans:
+        if tid == row["compute stream"]:
+            assert any(first <= start and end <= last for first, last in steps), name
+        if tid == row["halo stream"]:
+            assert end <= steps[-1][1], name
+
+
 def test_a_long_run_is_cut_short_and_says_so(halocline):
     halocline(*RUN, "time.steps=30", "trace.spans=100", ranks=2, expect=0)
     trace = read(halocline)

@@ -202,6 +202,21 @@ static void the_host_cannot_touch_device_memory(void **state) {
     assert_int_equal(hc_outcome_of(touch_other_memory).status, 128 + SIGSEGV);
 }
 
+static void overrun_a_host_block(void) {
+    ((volatile double *)number_in(open_lazy(), HC_SPACE_HOST))[1] = 1;
+}
+
+static void the_address_sanitizer_sees_the_end_of_a_block(void **state) {
+    (void)state;
+    const hc_error outcome = hc_outcome_of(overrun_a_host_block);
+#ifdef __SANITIZE_ADDRESS__
+    assert_non_null(strstr(outcome.text, "use-after-poison"));
+#else
+    (void)outcome;
+    skip();
+#endif
+}
+
 static void each_launcher_names_the_node_rank_and_slurm_yields(void **state) {
     (void)state;
     const char *names[] = {"MPI_LOCALRANKID",    "OMPI_COMM_WORLD_LOCAL_RANK",
@@ -228,6 +243,7 @@ int main(void) {
         cmocka_unit_test(an_event_covers_only_the_work_before_it),
         cmocka_unit_test(full_queues_keep_their_order),
         cmocka_unit_test(mpi_sees_device_memory_at_its_second_address),
+        cmocka_unit_test(the_address_sanitizer_sees_the_end_of_a_block),
         cmocka_unit_test(each_launcher_names_the_node_rank_and_slurm_yields),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
