@@ -19,6 +19,7 @@ typedef struct {
 static const command commands[] = {
     {"run", "DECK [k=v ...]", "Check the halos, simulate, check conservation", hc_run_command,
      true},
+    {"verify", "[DECK] [k=v ...]", "Run every check, as one table", hc_verify_command, true},
     {"keys", "", "List every key with its unit and default", hc_keys_command},
     {"--version", "", "Say how this binary was built", hc_version_command},
     {"--help", "", "Print this text", help},

@@ -1,0 +1,121 @@
+// Runs the cases with known answers, and measures their errors and orders of convergence.
+#include "verify/answers/answers.h"
+
+#include "comm/collective.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const hc_answer *const answers[] = {
+    &hc_gravity_wave, &hc_adjustment,  &hc_internal_wave, &hc_ekman_layer,
+    &hc_stommel_gyre, &hc_solid_body,  &hc_advection_2,   &hc_advection_3,
+    &hc_advection_5,  &hc_resting_sea, &hc_stirred_sea,   &hc_lock_exchange,
+};
+enum { ANSWERS = sizeof answers / sizeof(hc_answer *), MAX_GRIDS = 3 };
+
+// Grids this coarse have not quite reached the limit in which an order holds.
+static const double order_tolerance = 0.25;
+
+static hc_field field_of(const hc_model *model, hc_quantity quantity) {
+    if (quantity >= HC_SCENE_TEMPERATURE)
+        return hc_field_member(&model->tracers, (int)quantity - HC_SCENE_TEMPERATURE, NULL);
+    return quantity == HC_SCENE_U   ? model->u
+           : quantity == HC_SCENE_V ? model->v
+                                    : model->surface_fields.eta;
+}
+
+// Adds the model's value less the answer to misfit[k][j][i], in every wet cell.
+static void add_misfit(const hc_answer *answer, hc_model *model, hc_quantity quantity,
+                       hc_real *values, double *misfit) {
+    const hc_shape *shape = &model->grid.shape;
+    const hc_field field = field_of(model, quantity);
+    const hc_moment now = {model->clock.time, model->settings.dt};
+    hc_field_download(model->device, &field, 0, field.levels, 0, values);
+    for (int k = 0, n = 0; k < field.levels; k++)
+        for (int j = 0; j < shape->ny; j++)
+            for (int i = 0; i < shape->nx; i++, n++) {
+                const hc_place place = {i,
+                                        j,
+                                        k,
+                                        hc_shape_x(shape, quantity == HC_SCENE_U ? i : i + 0.5),
+                                        hc_shape_y(shape, quantity == HC_SCENE_V ? j : j + 0.5),
+                                        hc_shape_centre(shape, k)};
+                if (k < model->grid.wet_levels[j * shape->nx + i])
+                    misfit[n] += values[n] - (hc_real)answer->value(&now, shape, quantity, &place);
+            }
+}
+
+// Steps a started model to the end, and returns its error: NaN if it got lost on the way.
+static double error_at_end(const hc_answer *answer, const hc_setup *setup, hc_model *model) {
+    const size_t cells = hc_box_cells(model->grid.own) * field_of(model, answer->quantity).levels;
+    const int samples = hc_imax(1, setup->averaged), quantities = 1 + answer->and_next;
+    hc_real *values = hc_allocate(cells, sizeof *values);
+    double *misfit = hc_allocate(quantities * cells, sizeof *misfit);
+    hc_error unused;
+    bool ok = true;
+    for (int left = setup->steps; left > 0 && ok; left--) {
+        ok = hc_model_step(model, &unused);
+        for (int n = 0; n < quantities && left <= samples && !answer->measure; n++)
+            add_misfit(answer, model, answer->quantity + n, values, misfit + n * cells);
+    }
+    hc_model_settle(model);
+    double squares = 0;
+    for (size_t n = 0; n < quantities * cells; n++)
+        squares += misfit[n] * misfit[n];
+    free(values);
+    free(misfit);
+    if (!ok)
+        return NAN;
+    return answer->measure ? answer->measure(model)
+                           : sqrt(squares / (double)cells) / samples / answer->scale;
+}
+
+static bool run_alone(const hc_workshop *workshop, const hc_answer *answer, int refinement,
+                      double *result, hc_error *error) {
+    const hc_setup setup = answer->setup(refinement);
+    const hc_moment start = {0, setup.model.dt};
+    const hc_scene scene = {answer->value, &start};
+    hc_model *model = workshop->build(workshop->context,
+                                      &(hc_recipe){MPI_COMM_SELF, &setup.model, &scene}, error);
+    const bool ok = model && workshop->start(workshop->context, error);
+    if (ok)
+        *result = error_at_end(answer, &setup, model);
+    workshop->discard(workshop->context);
+    return ok;
+}
+
+static void judge(const hc_answer *answer, const double *errors, hc_checks *checks) {
+    const int last = answer->grids - 1;
+    const hc_setup finest = answer->setup(1 << last);
+    const hc_shape *shape = &finest.model.shape;
+    hc_checks_add(checks, answer->name, errors[last] <= answer->limit, errors[last], answer->limit,
+                  "%dx%dx%d, %d steps", shape->nx, shape->ny, shape->nz, finest.steps);
+    if (answer->order == 0)
+        return;
+    char name[sizeof checks->check->name];
+    snprintf(name, sizeof name, "%s order", answer->name);
+    const double order = log2(errors[last - 1] / errors[last]);
+    hc_checks_add(checks, name, order >= answer->order - order_tolerance, order,
+                  answer->order - order_tolerance, "from %.1e to %.1e", errors[last - 1],
+                  errors[last]);
+}
+
+bool hc_check_answers(const hc_stage *stage, hc_checks *checks, hc_error *error) {
+    int rank, ranks;
+    MPI_Comm_rank(stage->comm, &rank);
+    MPI_Comm_size(stage->comm, &ranks);
+    double errors[ANSWERS][MAX_GRIDS] = {{0}};
+    bool ok = true;
+    // Grid by grid, so that runs of like cost follow one another and go to different ranks.
+    for (int grid = 0, turn = 0; grid < MAX_GRIDS; grid++)
+        for (int n = 0; n < ANSWERS; n++)
+            if (grid < answers[n]->grids && turn++ % ranks == rank && ok)
+                ok = run_alone(&stage->workshop, answers[n], 1 << grid, &errors[n][grid], error);
+    if (!hc_agree(stage->comm, ok, error))
+        return false;
+    hc_allreduce(stage->comm, errors, ANSWERS * MAX_GRIDS, MPI_DOUBLE, MPI_SUM);
+    for (int n = 0; n < ANSWERS; n++)
+        judge(answers[n], errors[n], checks);
+    return true;
+}

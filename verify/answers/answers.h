@@ -1,0 +1,48 @@
+// Cases whose answers are known from theory, and the check that the model converges to them.
+#pragma once
+
+#include "verify/stage.h"
+
+typedef struct {
+    hc_model_settings model;
+    int steps;
+    int averaged; // the error is that of the mean over so many last steps, or 0
+} hc_setup;
+
+// The context of a case's formula.
+typedef struct {
+    double time, dt;
+} hc_moment;
+
+typedef struct {
+    const char *name;
+    hc_setup (*setup)(int refinement); // 1, 2, 4 and so on
+
+    // As a scene's. At time 0 it gives the start, and at any later time the answer.
+    double (*value)(const void *moment, const hc_shape *shape, hc_quantity quantity,
+                    const hc_place *place);
+
+    // The error is the root mean square, over `scale`, of the first quantity, or with `and_next`
+    // of that and the one after it. Or else it is what `measure` says.
+    hc_quantity quantity;
+    bool and_next;
+    double scale;
+    double (*measure)(hc_model *model);
+
+    int grids;    // each twice as fine as the last
+    double limit; // of the error on the finest
+    int order;    // of convergence between the two finest, or 0
+} hc_answer;
+
+// waves.c
+extern const hc_answer hc_gravity_wave, hc_adjustment, hc_internal_wave;
+extern const hc_answer hc_advection_2, hc_advection_3, hc_advection_5;
+
+// currents.c
+extern const hc_answer hc_ekman_layer, hc_stommel_gyre, hc_solid_body, hc_lock_exchange;
+
+// islands.c
+extern const hc_answer hc_resting_sea, hc_stirred_sea;
+
+// Deals the runs out among the stage's ranks, each to run alone. Collective.
+bool hc_check_answers(const hc_stage *stage, hc_checks *checks, hc_error *error);

@@ -1,0 +1,75 @@
+// Known answers that are exact, in a small sea with a seamount and islands: flat layers stay at
+// rest, and a uniform tracer stays uniform however it is stirred.
+#include "grid/maths.h"
+#include "verify/answers/answers.h"
+
+static hc_setup sea_setup(int refinement) {
+    hc_setup setup = {hc_model_defaults(), 40};
+    hc_model_settings *model = &setup.model;
+    model->shape.nx = 23 * refinement;
+    model->shape.ny = 19 * refinement;
+    model->shape.nz = 7;
+    model->shape.dx = model->shape.dy = 5000;
+    model->shape.depth = 500;
+    model->shape.stretch = 3;
+    model->shape.f0 = 1e-4;
+    model->dt = 200;
+    model->physics.density = HC_DENSITY_TEOS10;
+    model->physics.lateral = HC_LAPLACIAN;
+    model->physics.viscosity = 100;
+    model->physics.vertical_viscosity = HC_R(1e-3);
+    model->physics.linear_drag = HC_R(1e-3);
+    model->physics.passive = 1;
+    return setup;
+}
+
+// The square of the distance from a point, in widths of the sea.
+static double distance2(const hc_shape *shape, const hc_place *at, double x, double y) {
+    const double east = (at->i + 0.5) / shape->nx - x, north = (at->j + 0.5) / shape->ny - y;
+    return east * east + north * north;
+}
+
+static double resting(const void *moment, const hc_shape *shape, hc_quantity quantity,
+                      const hc_place *at) {
+    (void)moment;
+    switch (quantity) {
+    case HC_SCENE_DEPTH:
+        if (distance2(shape, at, 0.2, 0.25) < 0.01 || distance2(shape, at, 0.75, 0.8) < 0.005)
+            return 0;
+        return shape->depth * (1 - 0.8 * hc_exp(-25 * distance2(shape, at, 0.55, 0.45)));
+    case HC_SCENE_TEMPERATURE:
+        return 5 + 12 * hc_exp(-3 * at->depth / shape->depth);
+    case HC_SCENE_SALINITY:
+        return 34.5 + 0.5 * at->depth / shape->depth;
+    case HC_SCENE_PASSIVE:
+        return 0.7; // not a power of two, whose products would all be exact
+    default:
+        return hc_scene_default(shape, quantity);
+    }
+}
+
+const hc_answer hc_resting_sea = {"rest over a seamount", sea_setup,  resting,    HC_SCENE_U,
+                                  .and_next = true,       .scale = 1, .grids = 1, .limit = 0};
+
+static hc_setup stirred_setup(int refinement) {
+    hc_setup setup = sea_setup(refinement);
+    setup.model.physics.diffusivity = 20;
+    setup.model.physics.vertical_diffusivity = HC_R(1e-4);
+    return setup;
+}
+
+static double stirred(const void *moment, const hc_shape *shape, hc_quantity quantity,
+                      const hc_place *at) {
+    const bool stir = quantity == HC_SCENE_ETA || quantity == HC_SCENE_U ||
+                      quantity == HC_SCENE_V || quantity == HC_SCENE_TEMPERATURE;
+    return resting(moment, shape, quantity, at) +
+           (stir ? 0.2 * hc_noise(quantity, at->i, at->j, at->k) : 0);
+}
+
+const hc_answer hc_stirred_sea = {"uniform tracer, stirred",
+                                  stirred_setup,
+                                  stirred,
+                                  HC_SCENE_PASSIVE,
+                                  .scale = 1,
+                                  .grids = 1,
+                                  .limit = 0};
