@@ -22,14 +22,24 @@ typedef struct {
     hc_sum *sum;
     hc_prediction predicted;
     hc_cg_vectors vectors;
-    hc_launch launch; // on the own cells, in the solver's layout
 } implicit_surface;
+
+static hc_launch launch_on(const implicit_surface *s, const hc_layout *layout, hc_box box,
+                           int arrays_moved, int flops) {
+    hc_launch launch = hc_launch_on(s->problem.domain->device, layout, box, 1);
+    launch.cost = (hc_cost){HC_TIMER_SURFACE, (double)arrays_moved * sizeof(hc_real), flops};
+    return launch;
+}
+
+static hc_launch launch_on_vectors(const implicit_surface *s, int arrays_moved, int flops) {
+    return launch_on(s, &s->field[HEIGHT].layout, s->problem.grid->own, arrays_moved, flops);
+}
 
 static void begin(hc_surface *surface) {
     const implicit_surface *s = (implicit_surface *)surface;
     const hc_grid *grid = s->problem.grid;
     const hc_surface_fields *f = s->problem.fields;
-    const hc_launch launch = hc_grid_launch_2d(grid, grid->own);
+    const hc_launch launch = launch_on(s, &grid->layout, grid->own, 11, 4);
     hc_predict_flow(&launch, &(hc_predict_flow_args){grid->mesh, (hc_real)s->problem.dt, f->eta.at,
                                                      f->flow_u.at, f->flow_v.at, f->forcing_u.at,
                                                      f->forcing_v.at, s->predicted});
@@ -92,17 +102,18 @@ static double ratio(double dividend, double divisor) {
 // Returns the new residual squared. This is the form of Chronopoulos and Gear, which finds the
 // curvature before the direction exists, so that two dot products share one reduction.
 static double iterate(const implicit_surface *s, search *last) {
+    const hc_launch probe = launch_on_vectors(s, 6, 17), move = launch_on_vectors(s, 10, 10);
     double dots[2], residual_squared;
     hc_multigrid_cycle(s->multigrid);
     hc_sum_begin(s->sum);
-    hc_cg_probe(&s->launch, &s->vectors);
+    hc_cg_probe(&probe, &s->vectors);
     reduce(s, 2, dots);
 
     const double keep = ratio(dots[0], last->overlap);
     *last = (search){dots[0], dots[1] - keep * keep * last->curvature};
     const double distance = ratio(last->overlap, last->curvature);
     hc_sum_begin(s->sum);
-    hc_cg_move(&s->launch, &(hc_cg_move_args){s->vectors, (hc_real)keep, (hc_real)distance});
+    hc_cg_move(&move, &(hc_cg_move_args){s->vectors, (hc_real)keep, (hc_real)distance});
     reduce(s, 1, &residual_squared);
     return residual_squared;
 }
@@ -110,10 +121,11 @@ static double iterate(const implicit_surface *s, search *last) {
 // Turns the old height, which is the first guess, into the new one.
 static bool solve(implicit_surface *s, hc_error *error) {
     const hc_surface_settings *settings = &s->problem.settings;
+    const hc_launch launch = launch_on_vectors(s, 10, 26);
     double squares[2]; // of the residual and the right-hand side
     s->vectors.sums = hc_sum_begin(s->sum);
-    hc_cg_start(&s->launch, &(hc_cg_start_args){s->vectors, s->problem.grid->mesh,
-                                                (hc_real)s->problem.dt, s->predicted});
+    hc_cg_start(&launch, &(hc_cg_start_args){s->vectors, s->problem.grid->mesh,
+                                             (hc_real)s->problem.dt, s->predicted});
     reduce(s, 2, squares);
     const double scale = squares[1] == 0 ? squares[0] : squares[1];
 
@@ -137,7 +149,7 @@ static bool advance(hc_surface *surface, hc_error *error) {
     hc_halo_exchange(s->plans[HEIGHT_PLAN]);
     const hc_grid *grid = s->problem.grid;
     const hc_surface_fields *f = s->problem.fields;
-    const hc_launch launch = hc_grid_launch_2d(grid, hc_grid_reach(grid, 1));
+    const hc_launch launch = launch_on(s, &grid->layout, hc_grid_reach(grid, 1), 9, 10);
     const hc_real g_dt = (hc_real)(s->problem.gravity * s->problem.dt);
     hc_project_flow(&launch, &(hc_project_flow_args){grid->mesh, g_dt, s->predicted, f->flow_u.at,
                                                      f->flow_v.at, f->mean_u.at, f->mean_v.at});
@@ -173,7 +185,6 @@ hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem) {
     s->vectors = (hc_cg_vectors){
         top.op,          f[HEIGHT].at,         top.rhs, top.solution, f[GUESS_IMAGE].at,
         f[DIRECTION].at, f[DIRECTION_IMAGE].at};
-    s->launch = hc_launch_on(domain->device, &top.layout, problem->grid->own, 1);
 
     s->plans[PREDICTION_PLAN] = hc_halo_create(
         domain, &(hc_halo_group){"prediction", 10, 1, 3, {&f[HEIGHT], &f[FLOW_U], &f[FLOW_V]}});

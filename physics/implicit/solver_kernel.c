@@ -54,8 +54,11 @@ HC_KERNEL(hc_project_flow, tile, a) {
 HC_INLINE void add_dot(hc_exact *sum, hc_tile tile, const hc_real *x, const hc_real *y) {
     HC_TALLY(tally, HC_EXACT_WORDS);
     hc_tally_clear(tally, HC_EXACT_WORDS);
-    HC_EACH_SCALAR (p, tile)
-        hc_exact_tally(tally, (double)x[p.c] * (double)y[p.c]);
+    HC_EACH_SCALAR (p, tile) {
+        const double product = (double)x[p.c] * (double)y[p.c];
+        if (product != 0) // land costs no tally
+            hc_exact_tally(tally, product);
+    }
     hc_tally_flush(sum->word, tally, HC_EXACT_WORDS);
 }
 

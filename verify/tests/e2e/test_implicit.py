@@ -9,7 +9,7 @@ IMPLICIT = "free_surface.solver=implicit"
 
 def test_global_needs_few_iterations_at_any_resolution(halocline):
     def iterations(resolution):
-        keys = f"grid.resolution={resolution} grid.nz=4 time.steps=2 free_surface.tolerance=1e-10"
+        keys = f"grid.resolution={resolution} grid.nz=2 time.steps=2 free_surface.tolerance=1e-10"
         run = halocline("run", "global", IMPLICIT, *keys.split(), expect=0)
         return run.report["surface_iterations"]
 
