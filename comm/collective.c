@@ -40,24 +40,33 @@ void hc_barrier(MPI_Comm comm) {
 }
 
 // The barrier comes first because it can name a missing rank, which the watchdog cannot.
-static MPI_Comm split(MPI_Comm comm, bool by_node, int colour) {
-    MPI_Comm part;
+static void begin_communicator(MPI_Comm comm) {
     hc_barrier(comm);
     hc_blocking_begin("the making of a communicator");
-    if (by_node)
-        MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, rank_in(comm), MPI_INFO_NULL, &part);
-    else
-        MPI_Comm_split(comm, colour, rank_in(comm), &part);
+}
+
+MPI_Comm hc_duplicate(MPI_Comm comm) {
+    MPI_Comm copy;
+    begin_communicator(comm);
+    MPI_Comm_dup(comm, &copy);
+    hc_blocking_end();
+    return copy;
+}
+
+MPI_Comm hc_split(MPI_Comm comm, int colour) {
+    MPI_Comm part;
+    begin_communicator(comm);
+    MPI_Comm_split(comm, colour, rank_in(comm), &part);
     hc_blocking_end();
     return part;
 }
 
-MPI_Comm hc_split(MPI_Comm comm, int colour) {
-    return split(comm, false, colour);
-}
-
 MPI_Comm hc_split_by_node(MPI_Comm comm) {
-    return split(comm, true, 0);
+    MPI_Comm node;
+    begin_communicator(comm);
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, rank_in(comm), MPI_INFO_NULL, &node);
+    hc_blocking_end();
+    return node;
 }
 
 bool hc_agree(MPI_Comm comm, bool ok, hc_error *error) {

@@ -10,7 +10,8 @@ void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI
 void hc_broadcast(MPI_Comm comm, void *data, int bytes, int root);
 void hc_barrier(MPI_Comm comm);
 
-// MPI_Comm_split and its like have no non-blocking form. The caller frees what these return.
+// These block, under the watchdog. The caller frees what these return.
+MPI_Comm hc_duplicate(MPI_Comm comm);
 MPI_Comm hc_split(MPI_Comm comm, int colour); // keeps the order; MPI_UNDEFINED gives MPI_COMM_NULL
 MPI_Comm hc_split_by_node(MPI_Comm comm);
 

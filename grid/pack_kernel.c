@@ -16,15 +16,18 @@ typedef struct {
     ptrdiff_t pitch;
 } hc_view;
 
+// Arrays among the arguments are indexed, never walked with a pointer: hipcc would then copy the
+// arguments for each thread.
 HC_INLINE hc_sheet sheet_of(hc_tile tile, const hc_transfer *a) {
-    const hc_pack_field *field = a->field;
     ptrdiff_t level = tile.box.x / a->pieces, before = 0;
-    for (; level >= field->levels; field++) {
-        level -= field->levels;
-        before += (ptrdiff_t)field->levels * field->size;
+    int n = 0;
+    for (; level >= a->field[n].levels; n++) {
+        level -= a->field[n].levels;
+        before += (ptrdiff_t)a->field[n].levels * a->field[n].size;
     }
-    const hc_sheet sheet = {field->data + level * field->plane * field->size, field->pitch,
-                            before + level * field->size, field->size, tile.box.x % a->pieces};
+    const int size = a->field[n].size;
+    const hc_sheet sheet = {a->field[n].data + level * a->field[n].plane * size, a->field[n].pitch,
+                            before + level * size, size, tile.box.x % a->pieces};
     return sheet;
 }
 
@@ -108,23 +111,23 @@ HC_INLINE hc_tile stamps_of(hc_tile tile, const hc_transfer *a) {
 
 HC_KERNEL(hc_pack, tile, a) {
     const hc_sheet sheet = sheet_of(tile, a);
-    for (const hc_pack_side *side = a->side; side < a->side + a->sides; side++)
-        copy_own(tile, a, sheet, in_message(sheet, side->from, side), side->from);
+    for (int n = 0; n < a->sides; n++)
+        copy_own(tile, a, sheet, in_message(sheet, a->side[n].from, &a->side[n]), a->side[n].from);
     HC_EACH_SCALAR (p, stamps_of(tile, a))
         *(hc_stamp *)a->side[p.i].message = a->stamp;
 }
 
 HC_KERNEL(hc_wrap_round, tile, a) {
     const hc_sheet sheet = sheet_of(tile, a);
-    for (const hc_pack_side *side = a->side; side < a->side + a->sides; side++)
-        copy_own(tile, a, sheet, in_field(sheet, side->to), side->from);
+    for (int n = 0; n < a->sides; n++)
+        copy_own(tile, a, sheet, in_field(sheet, a->side[n].to), a->side[n].from);
 }
 
 HC_KERNEL(hc_unpack, tile, a) {
     const hc_sheet sheet = sheet_of(tile, a);
-    for (const hc_pack_side *side = a->side; side < a->side + a->sides; side++)
-        copy(piece_of(tile, side->to, sheet.piece, a->pieces), sheet.size,
-             in_field(sheet, side->to), in_message(sheet, side->to, side));
+    for (int n = 0; n < a->sides; n++)
+        copy(piece_of(tile, a->side[n].to, sheet.piece, a->pieces), sheet.size,
+             in_field(sheet, a->side[n].to), in_message(sheet, a->side[n].to, &a->side[n]));
     HC_EACH_SCALAR (p, stamps_of(tile, a))
         a->seen[p.i] = *(const hc_stamp *)a->side[p.i].message;
 }
