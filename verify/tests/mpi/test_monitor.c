@@ -1,0 +1,257 @@
+// The digest, the budgets and the watch, on states that the test writes itself.
+// ranks: 1 4
+#include "comm/world.h"
+#include "grid/maths.h"
+#include "memory/fault.h"
+#include "physics/scene.h"
+#include "verify/digest.h"
+#include "verify/monitor.h"
+#include "verify/state/budget.h"
+#include "verify/state/state.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+enum { NX = 7, NY = 5, NZ = 3 }; // the patch; cell (1, 1) is land, and (2, 1) has one level
+
+static hc_backend backend;
+
+static double patch(const void *context, const hc_shape *shape, hc_quantity quantity,
+                    const hc_place *at) {
+    (void)context;
+    const int i = at->i % NX, j = at->j % NY;
+    if (quantity == HC_SCENE_DEPTH)
+        return j == 1 && i == 1 ? 0 : j == 1 && i == 2 ? 10 : 30;
+    const bool noisy = quantity <= HC_SCENE_V || quantity == HC_SCENE_TEMPERATURE;
+    return hc_scene_default(shape, quantity) + (noisy ? 0.1 * hc_noise(quantity, i, j, at->k) : 0);
+}
+
+static hc_model *create(MPI_Comm comm, int across, int up) {
+    hc_model_settings settings = hc_model_defaults();
+    hc_shape *shape = &settings.shape;
+    shape->nx = across * NX, shape->ny = up * NY, shape->nz = NZ;
+    shape->dx = 1024, shape->dy = 512, shape->depth = 30;
+    settings.dt = 10;
+    settings.physics.passive = 1;
+    hc_device_settings wanted = hc_device_defaults();
+    wanted.backend = backend;
+    hc_error error;
+    hc_partition partition;
+    int ranks;
+    MPI_Comm_size(comm, &ranks);
+    const hc_partition_request request = {ranks > 1 ? 2 : 1, ranks > 1 ? 2 : 1};
+    assert_true(hc_partition_create(&partition, shape, ranks, 3, &request, &error));
+    hc_domain *domain = hc_domain_create(comm, hc_device_open(&wanted, &error), partition,
+                                         &(hc_comm_settings){true}, &error);
+    const hc_scene scene = {patch, NULL};
+    double *depth = hc_scene_depth(&scene, shape, domain->place);
+    hc_model *model = hc_model_create(&settings, domain, depth);
+    free(depth);
+    hc_scene_paint(&scene, model);
+    hc_model_start(model);
+    hc_model_settle(model);
+    return model;
+}
+
+static void destroy(hc_model *model) {
+    hc_domain *domain = model->domain;
+    hc_device *device = model->device;
+    hc_model_destroy(model);
+    hc_domain_destroy(domain);
+    hc_device_close(device);
+}
+
+static void set(hc_model *model, int field, int i, int j, int k, double value) {
+    const hc_box place = model->grid.place;
+    if (hc_box_cells(hc_box_overlap(place, (hc_box){i, j, 1, 1})) == 0)
+        return;
+    const hc_field whole = hc_state_field_of(model, field).field;
+    hc_real level[6 * NX * NY];
+    hc_field_download(model->device, &whole, k, 1, 0, level);
+    level[(j - place.y) * place.nx + i - place.x] = (hc_real)value;
+    hc_field_upload(model->device, &whole, k, 1, 0, level);
+}
+
+static void digest_sees_wet_values_and_their_places(void **state) {
+    (void)state;
+    hc_model *model = create(MPI_COMM_WORLD, 2, 2), *alone = create(MPI_COMM_SELF, 2, 2);
+    uint64_t digest = hc_digest(model);
+    assert_true(digest == hc_digest(alone));
+    set(model, HC_STATE_TRACERS, 2, 1, 1, 5); // below the floor
+    set(model, HC_STATE_U, 2, 1, 0, 5);       // on a coast
+    assert_true(hc_digest(model) == digest);
+    for (int field = 0; field < hc_state_count(model); field++) {
+        set(model, field, 12, 8, 0, 0.0);
+        assert_true(hc_digest(model) != digest);
+        digest = hc_digest(model);
+        set(model, field, 12, 8, 0, -0.0);
+        assert_true(hc_digest(model) == digest);
+    }
+    set(model, HC_STATE_TRACERS + HC_SALINITY, 12, 8, 0, 35);
+    set(model, HC_STATE_TRACERS + HC_SALINITY, 12, 8, 1, 0); // the same values, in other places
+    assert_true(hc_digest(model) != digest);
+    destroy(alone);
+    destroy(model);
+}
+
+static void a_wrong_copy_names_its_ranks(void **state) {
+    (void)state;
+    hc_model *model = create(MPI_COMM_WORLD, 3, 2), *one = create(MPI_COMM_SELF, 1, 1);
+    const uint64_t expected = hc_digest(one);
+    hc_copy_digests copies = hc_digest_copies(model, NX, NY, &expected);
+    assert_true(copies.first == expected && copies.wrong == 0 && !copies.wrong_here);
+    set(model, HC_STATE_V, NX + 3, NY + 3, 2, 1); // the middle copy of the northern row
+    copies = hc_digest_copies(model, NX, NY, NULL);
+    assert_int_equal(copies.wrong, 1);
+    assert_int_equal(copies.wrong_here, model->domain->ranks == 1 || model->domain->rank >= 2);
+    destroy(one);
+    destroy(model);
+}
+
+static void stocks_equal_a_plain_sum(void **state) {
+    (void)state;
+    hc_model *model = create(MPI_COMM_WORLD, 2, 2);
+    long double heat = 0;
+    for (int n = 0; n < NX * NY * NZ; n++) {
+        const hc_place at = {n % NX, n / NX % NY, n / (NX * NY)};
+        const hc_place top = {at.i, at.j};
+        const long double depth = patch(NULL, &model->grid.shape, HC_SCENE_DEPTH, &at);
+        if (at.k * 10 < depth)
+            heat += (1 + patch(NULL, &model->grid.shape, HC_SCENE_ETA, &top) / depth) * 10 *
+                    patch(NULL, &model->grid.shape, HC_SCENE_TEMPERATURE, &at);
+    }
+    hc_budget budget = hc_budget_open(model);
+    assert_true(fabsl(budget.stock[1].net / (4 * 1024 * 512 * heat) - 1) < 2 * HC_EPSILON);
+    hc_budget_destroy(&budget);
+    destroy(model);
+}
+
+static hc_outcome outcome_of(const hc_checks *checks, const char *name) {
+    int n = 0;
+    while (strcmp(checks->check[n].name, name) != 0)
+        assert_true(++n < checks->count);
+    return checks->check[n].status;
+}
+
+static void a_uniform_tracer_may_not_drift_though_its_total_holds(void **state) {
+    (void)state;
+    hc_model *model = create(MPI_COMM_WORLD, 2, 2);
+    hc_monitor *monitor = hc_monitor_create(model, &(hc_monitor_settings){1, 1});
+    hc_error error;
+    assert_true(hc_model_step(model, &error));
+    hc_model_settle(model);
+    set(model, HC_STATE_TRACERS + HC_SALINITY, 12, 8, 0, 35.25);
+    set(model, HC_STATE_TRACERS + HC_SALINITY, 12, 8, 1, 34.75);
+    hc_checks checks = {0};
+    hc_monitor_finish(monitor, &checks);
+    assert_int_equal(outcome_of(&checks, "salt"), HC_CHECK_PASS);
+    assert_int_equal(outcome_of(&checks, "uniform tracer"), HC_CHECK_FAIL);
+    hc_checks_destroy(&checks);
+    hc_monitor_destroy(monitor);
+    destroy(model);
+}
+
+static void the_watch_names_any_field_and_cell(void **state) {
+    (void)state;
+    const double values[] = {INFINITY, NAN, -1e3, 1e7, -INFINITY, NAN};
+    for (int field = 0; field < 6; field++) {
+        hc_model *model = create(MPI_COMM_WORLD, 2, 2);
+        hc_monitor *monitor = hc_monitor_create(model, &(hc_monitor_settings){1, 1});
+        const int k = field == HC_STATE_ETA ? 0 : 2;
+        set(model, field, 13, 9, k, values[field]);
+        hc_error error;
+        assert_false(hc_monitor_look(monitor, NULL, &error));
+        char expected[128];
+        snprintf(expected, sizeof expected, "%s is %g at cell (13, 9, %d), on rank %d",
+                 hc_state_field_of(model, field).name, values[field], k, model->domain->ranks - 1);
+        assert_non_null(strstr(error.text, expected));
+        assert_int_equal(error.status, HC_EXIT_CHECK);
+        hc_monitor_destroy(monitor);
+        destroy(model);
+    }
+}
+
+static void a_column_that_fills_again_is_still_named(void **state) {
+    (void)state;
+    hc_model *model = create(MPI_COMM_WORLD, 2, 2);
+    hc_monitor *monitor = hc_monitor_create(model, &(hc_monitor_settings){10, 10});
+    hc_error error;
+    for (model->clock.step = 1; model->clock.step <= 10; model->clock.step++) {
+        set(model, HC_STATE_ETA, 9, 6, 0, model->clock.step == 3 ? -9.1 : -8.9);
+        set(model, HC_STATE_ETA, 0, 0, 0, model->clock.step == 4 ? -29 : 0);
+        assert_int_equal(hc_monitor_step(monitor, &error), model->clock.step < 10);
+    }
+    assert_non_null(strstr(error.text, "step 3: eta at cell (9, 6)"));
+    assert_non_null(strstr(error.text, "10 m"));
+    hc_monitor_destroy(monitor);
+    destroy(model);
+}
+
+static void vitals_of_one_moving_face(void **state) {
+    (void)state;
+    hc_model *model = create(MPI_COMM_WORLD, 2, 2);
+    hc_field_zero(model->device, &model->u);
+    hc_field_zero(model->device, &model->v);
+    set(model, HC_STATE_U, 12, 8, 1, -2);
+    set(model, HC_STATE_V, 12, 8, 1, 1);
+    hc_monitor *monitor = hc_monitor_create(model, &(hc_monitor_settings){1, 1});
+    hc_vitals vitals;
+    hc_error error;
+    assert_true(hc_monitor_look(monitor, &vitals, &error));
+    assert_true(vitals.cfl == 10 * (2.0 / 1024 + 1.0 / 512));
+    assert_true(fabs(vitals.energy * 4 * (NX * NY * NZ - 5) / 2.5 - 1) < 4 * HC_EPSILON);
+    hc_monitor_destroy(monitor);
+    destroy(model);
+}
+
+// Steps are only counted here, so the flip is all that can change the digest.
+static void a_bit_flips_once_in_water_whatever_the_seed(void **state) {
+    (void)state;
+    hc_model *model = create(MPI_COMM_WORLD, 2, 2);
+    hc_fault_set(model->domain->rank == 0 ? HC_FAULT_BIT_FLIP : HC_FAULT_NONE);
+    unsigned steps_seen = 0;
+    for (uint64_t seed = 1; seed <= 12; seed++) {
+        model->clock.step = 0;
+        hc_monitor *monitor = hc_monitor_create(model, &(hc_monitor_settings){10, 3, seed});
+        int changes = 0;
+        while (++model->clock.step <= 3) {
+            const uint64_t before = hc_digest(model);
+            hc_error error;
+            assert_true(hc_monitor_step(monitor, &error));
+            const bool changed = hc_digest(model) != before;
+            changes += changed;
+            steps_seen |= (unsigned)changed << model->clock.step;
+        }
+        assert_int_equal(changes, 1);
+        hc_monitor_destroy(monitor);
+    }
+    assert_int_equal(steps_seen, 0xe);
+    hc_fault_set(HC_FAULT_NONE);
+    destroy(model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(digest_sees_wet_values_and_their_places),
+        cmocka_unit_test(a_wrong_copy_names_its_ranks),
+        cmocka_unit_test(stocks_equal_a_plain_sum),
+        cmocka_unit_test(a_uniform_tracer_may_not_drift_though_its_total_holds),
+        cmocka_unit_test(the_watch_names_any_field_and_cell),
+        cmocka_unit_test(a_column_that_fills_again_is_still_named),
+        cmocka_unit_test(vitals_of_one_moving_face),
+        cmocka_unit_test(a_bit_flips_once_in_water_whatever_the_seed),
+    };
+    hc_error error;
+    if (!hc_world_start(&error))
+        return 1;
+    backend = HC_BACKEND_CPU;
+    int failed = cmocka_run_group_tests_name("cpu", tests, NULL, NULL);
+    backend = HC_BACKEND_EMULATED;
+    failed += cmocka_run_group_tests_name("emulated", tests, NULL, NULL);
+    hc_world_stop();
+    return failed != 0;
+}
