@@ -35,7 +35,7 @@ static int line_length(const char *text, int room) {
 
 static void defuse(char *text) {
     for (; *text; text++)
-        if (iscntrl((unsigned char)*text))
+        if (iscntrl((unsigned char)*text) && *text != '\n')
             *text = '?';
 }
 
