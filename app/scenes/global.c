@@ -8,14 +8,17 @@ typedef struct {
     double east0, north0, east1, north1, radius;
 } landmass;
 
+// clang-format off
 static const landmass continents[] = {
-    {40, 62, 70, 44, 20},     {70, 40, 88, 5, 6},     {98, -8, 92, -42, 9}, // the western continent
-    {104, -10, 108, -12, 12},                                               //
-    {175, 12, 192, 14, 15},   {200, 0, 202, -22, 12},                       // the eastern one
-    {195, 52, 300, 56, 20},   {215, 32, 285, 30, 11}, {285, 20, 300, -8, 4},
-    {305, -25, 322, -26, 10},                        // an island continent
-    {300, 68, 400, 68, 8},    {0, -74, 360, -74, 7}, // the polar coasts
+    // The western continent, from north to south.
+    {40, 62, 70, 44, 20}, {70, 40, 88, 5, 6}, {104, -10, 108, -12, 12}, {98, -8, 92, -38, 9},
+    // The eastern one, and the land that closes the wide basin in the west.
+    {195, 52, 300, 56, 20}, {215, 32, 285, 30, 11}, {175, 12, 192, 14, 15}, {200, 0, 202, -22, 12},
+    {285, 20, 300, -8, 4}, {305, -25, 322, -26, 10},
+    // The polar coasts.
+    {300, 68, 400, 68, 8}, {0, -74, 360, -74, 7},
 };
+// clang-format on
 
 static const landmass ridges[] = {
     {140, 55, 150, -50, 7}, // down the middle of the narrow basin
@@ -58,6 +61,18 @@ static double wind(double north) {
            0.45 * bell(north, 16, 11);
 }
 
+// A thin warm layer in the tropics, over a thermocline that is flat between the subpolar fronts. So
+// it is the wind that shapes the gyres.
+static double temperature(double north, double depth) {
+    const double equatorward = (1 - hc_tanh((fabs(north) - 54) / 9)) / 2;
+    return 2 + 12 * equatorward * hc_exp(-depth / 600) +
+           13 * bell(north, 0, 35) * hc_exp(-depth / 100);
+}
+
+static double salinity(double north, double depth) {
+    return 34.7 + bell(fabs(north), 22, 16) * hc_exp(-depth / 100);
+}
+
 double hc_global_formula(const hc_spot *at, hc_quantity quantity) {
     const hc_shape *shape = at->shape;
     const double east = 360 * at->x;
@@ -69,13 +84,13 @@ double hc_global_formula(const hc_spot *at, hc_quantity quantity) {
     case HC_SCENE_TAUX:
         return at->settings->scene.wind * wind(north);
     case HC_SCENE_TARGET_TEMPERATURE:
-        return 1 + 26 * bell(north, 0, 42);
+        return temperature(north, 0);
     case HC_SCENE_TEMPERATURE:
-        return 1 + 26 * bell(north, 0, 42) * hc_exp(-at->depth / 700);
+        return temperature(north, at->depth);
     case HC_SCENE_TARGET_SALINITY:
-        return 34.7 + bell(fabs(north), 22, 16);
+        return salinity(north, 0);
     case HC_SCENE_SALINITY:
-        return 34.7 + bell(fabs(north), 22, 16) * hc_exp(-at->depth / 700);
+        return salinity(north, at->depth);
     default:
         return hc_scene_default(shape, quantity);
     }
