@@ -11,22 +11,12 @@
 #include <string.h>
 #include <unistd.h>
 
-static int nesting;
-
-static void renew_deadline(int change) {
-    if (nesting > 0)
-        hc_blocking_end();
-    nesting += change;
-    if (nesting > 0)
-        hc_blocking_begin("a collective HDF5 call");
-}
-
 void hc_hdf_enter(void) {
-    renew_deadline(1);
+    hc_blocking_begin("a collective HDF5 call");
 }
 
 void hc_hdf_leave(void) {
-    renew_deadline(-1);
+    hc_blocking_end();
 }
 
 hc_hdf hc_hdf_named(const char *key, const char *path, MPI_Comm comm) {

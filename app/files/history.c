@@ -126,7 +126,9 @@ static bool choose(hc_history *history, const char *path, const restart *run, hc
             continue;
         reach = draft.last_before;
         const bool covered = file.same_course && file.last_step <= reach;
-        *history = (hc_history){number, draft.before, exists && !covered};
+        const bool repeated = draft.same_course || draft.before == draft.records;
+        *history = (hc_history){number, draft.before, exists && !covered,
+                                repeated ? draft.last_step : INT64_MAX};
     }
     return fits || history->draft > 0;
 }

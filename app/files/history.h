@@ -8,9 +8,10 @@
 enum { HC_MOST_COPIES = 999 };
 
 typedef struct {
-    int draft;       // the number of the draft that holds the records, or 0 for the file itself
-    int64_t records; // to carry over, from the first on
-    bool set_aside;  // the file has records that are not among them, and so must be kept
+    int draft;        // the number of the draft that holds the records, or 0 for the file itself
+    int64_t records;  // to carry over, from the first on
+    bool set_aside;   // the file has records that are not among them, and so must be kept
+    int64_t spent_at; // once the new records reach this step, they include all of the draft's
 } hc_history;
 
 // The name of a numbered neighbour of `path`, such as out.h5.partial-1. Not collective.

@@ -21,6 +21,7 @@ struct hc_output {
     char path[HC_PATH_BYTES];
     hc_history history;
     int64_t records, last_step;
+    bool heir; // a restart from the same checkpoint would find this draft
 };
 
 // Creates an empty file under the first free number, so that no two runs share a name.
@@ -78,11 +79,25 @@ static void end_record(hc_output *output, int64_t step, double time) {
     output->last_step = step;
 }
 
+// Or a chain of killed runs would leave a copy of the output each.
+static void remove_spent_draft(hc_output *output) {
+    hc_history *history = &output->history;
+    if (history->draft == 0 || output->last_step < history->spent_at)
+        return;
+    char name[HC_PATH_BYTES];
+    hc_numbered_name(output->path, "partial", history->draft, name);
+    if (output->draft.rank == 0)
+        unlink(name);
+    history->draft = 0;
+}
+
 // The draft is then a valid file, whatever happens to the run.
-static void flush(const hc_output *output) {
+static void flush(hc_output *output) {
     hc_hdf_enter();
     hc_hdf_must(&output->draft, H5Fflush(output->draft.id, H5F_SCOPE_LOCAL));
     hc_hdf_leave();
+    if (output->heir)
+        remove_spent_draft(output);
 }
 
 static bool copy_variable(const hc_output *output, const hc_hdf *source, int variable) {
@@ -162,6 +177,7 @@ hc_output *hc_output_open(const char *path, hc_model *model, const char *setting
     output->model = model;
     output->draft = hc_hdf_named("output.file", "", model->domain->comm);
     output->last_step = -1;
+    output->heir = origin && strcmp(settings, origin->settings) == 0;
     snprintf(output->path, sizeof output->path, "%s", path);
     hc_hdf_enter();
     const bool ok = hc_history_find(&output->history, path, model, settings, origin, error) &&
@@ -234,20 +250,15 @@ static bool set_aside(const char *path, hc_error *error) {
 bool hc_output_finish(hc_output *output, hc_error *error) {
     if (!output)
         return true;
-    const hc_history *history = &output->history;
     const bool root = output->draft.rank == 0;
     hc_hdf_close(&output->draft);
-    const bool clear = !root || !history->set_aside || set_aside(output->path, error);
+    const bool clear = !root || !output->history.set_aside || set_aside(output->path, error);
     if (!hc_agree(output->draft.comm, clear, error) ||
         !hc_hdf_publish(&output->draft, output->path, error)) {
         hc_output_abandon(output);
         return false;
     }
-    if (root && history->draft > 0) {
-        char adopted[HC_PATH_BYTES];
-        hc_numbered_name(output->path, "partial", history->draft, adopted);
-        unlink(adopted);
-    }
+    remove_spent_draft(output);
     free(output);
     return true;
 }
