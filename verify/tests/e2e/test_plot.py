@@ -1,0 +1,116 @@
+"""halocline-plot: the numbers behind each picture, and its refusals."""
+
+import json
+import runpy
+import subprocess
+import sys
+
+import pytest
+from file_cases import NX, NY, NZ, np, prepare, save, state, wet
+
+pytest.importorskip("matplotlib")
+
+
+@pytest.fixture(scope="module")
+def folder(shared_halocline):
+    keys = ["output.file=out.h5", "report.file=two.json", "partition.x=5,12", "time.steps=2"]
+    prepare(shared_halocline)(*keys, ranks=2)
+    return shared_halocline.directory
+
+
+@pytest.fixture(scope="module")
+def tool(build):
+    return runpy.run_path(str(build.source / "run/halocline-plot"))
+
+
+@pytest.fixture
+def draw(tool, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+
+    def first_axes(*words):
+        args = tool["parser"]().parse_args(words)
+        return args.draw(args).axes[0]
+
+    return first_axes
+
+
+def drawn(axes, *shape):
+    return axes.collections[0].get_array().reshape(shape)
+
+
+def test_a_map_shows_the_level_and_hides_land(draw):
+    axes = draw("map", "out.h5", "salinity", "--level", "2", "--record", "0")
+    values, water = drawn(axes, NY, NX), wet(state()["depth"], "salinity")[2]
+    assert np.array_equal(~values.mask, water)
+    assert np.array_equal(values[water], state()["salinity"][2][water])
+    assert axes.get_xlim() == (0, 85) and axes.get_xlabel() == "x (km)"
+    assert axes.get_title() == "salinity at 250 m, 0 s"
+
+
+def test_a_section_has_the_surface_on_top(draw):
+    axes = draw("section", "out.h5", "-j", "4", "--record", "0")
+    expected = np.where(wet(state()["depth"], "temperature"), state()["temperature"], 0)
+    assert np.array_equal(drawn(axes, NZ, NX).filled(0), expected[:, 4])
+    assert axes.get_ylim() == (400, 0)
+
+
+def test_vorticity_is_that_of_a_known_flow_and_white_is_zero(draw, halocline, tmp_path):
+    y, x = np.mgrid[:NY, :NX]
+    fields = {"u": -4000e-6 * y, "v": 5000 * 2e-6 * x}
+    run = prepare(halocline)
+    save(tmp_path / "init.h5", {name: [values] * NZ for name, values in fields.items()})
+    run("grid.periodic=none", "output.file=out.h5")
+    axes = draw("map", str(tmp_path / "out.h5"), "vorticity")
+    assert drawn(axes, NY, NX)[1:-1, 1:-1].data == pytest.approx(3e-6, rel=1e-4)
+    assert sum(axes.collections[0].get_clim()) == 0
+
+
+def test_the_partition_gives_each_ranks_share(draw):
+    cells = wet(state()["depth"], "temperature").sum(axis=(0, 1))
+    west = 2 * cells[:5].sum() / cells.sum()
+    labels = [text.get_text() for text in draw("partition", "out.h5", "two.json").texts]
+    assert labels == [f"0: {west:.2f}", f"1: {2 - west:.2f}"]
+
+
+@pytest.mark.parametrize("cells, label", [([8, 8], "cpu, 8 cells"), ([32, 8], "cpu, weak")])
+def test_scaling_efficiency(draw, tmp_path, cells, label):
+    paths = [tmp_path / "4.json", tmp_path / "1.json"]
+    for path, ranks, rate, size in zip(paths, (4, 1), (3e6, 1e6), cells):
+        facts = {"ranks": ranks, "cells": size, "cell_steps_per_second": rate, "backend": "cpu"}
+        path.write_text(json.dumps(facts))
+    speed, efficiency = draw("scaling", *map(str, paths)).figure.axes
+    assert speed.lines[0].get_label() == label
+    assert list(efficiency.lines[0].get_ydata()) == [100, 75]
+
+
+def test_a_kernel_is_held_against_the_lower_ceiling(draw, tmp_path):
+    kernels = [
+        {"name": "lean", "seconds": 2, "bytes": 1e10, "flops": 1e10},
+        {"name": "dense", "seconds": 4, "bytes": 1e9, "flops": 1e11},
+    ]
+    roofline = {"triad_bytes_per_second": 1e10, "flops_per_second": 1e11, "kernels": kernels}
+    (tmp_path / "r.json").write_text(json.dumps({"backend": "cpu", "roofline": roofline}))
+    labels = draw("roofline", str(tmp_path / "r.json")).get_legend_handles_labels()[1]
+    assert labels == ["lean: 50% of its ceiling", "dense: 25% of its ceiling"]
+
+
+@pytest.mark.parametrize(
+    "words, cause",
+    [
+        ("map out.h5 heat", "Choose from temperature"),
+        ("map out.h5 --level 4", "the file has 4"),
+        ("map two.json", "not a Halocline output file"),
+        ("section out.h5 eta", "no levels"),
+        ("roofline two.json", "report.roofline=on"),
+        ("scaling out.h5", "not a report"),
+    ],
+)
+def test_bad_input_is_refused(tool, draw, words, cause):
+    with pytest.raises(tool["BadInput"], match=cause):
+        draw(*words.split())
+
+
+def test_the_command_writes_an_image(build, folder):
+    command = [sys.executable, build.source / "run/halocline-plot", "map", "out.h5", "speed"]
+    subprocess.run(command, cwd=folder, check=True, timeout=120)
+    assert (folder / "map.png").read_bytes().startswith(b"\x89PNG")
