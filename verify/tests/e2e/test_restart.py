@@ -62,7 +62,12 @@ def start_endless(halocline, *keys, ranks=1):
 
 
 @pytest.mark.parametrize(
-    "backend, how", [("cpu", {"ranks": 2}), ("cpu", {"threads": 2}), ("emulated", {})]
+    "backend, how",
+    [
+        ("cpu", {"ranks": 2}),
+        ("cpu", {"threads": 2, "env": {"OMP_WAIT_POLICY": "passive"}}),
+        ("emulated", {}),
+    ],
 )
 def test_7_and_13_steps_are_20_with_no_record_lost_or_doubled(run, earlier, saved, backend, how):
     run(RESUME, SAVE, "time.steps=20", *OUTPUT, f"device.backend={backend}", **how)

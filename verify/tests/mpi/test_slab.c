@@ -13,8 +13,8 @@
 enum { NX = 7, NY = 5, NZ = 3 };
 
 static double value_at(const hc_slab *slab, int n) {
-    return 100 * slab->first + 10 * (slab->box.y + n / slab->box.nx) + slab->box.x +
-           n % slab->box.nx;
+    const int i = slab->box.x + n % slab->box.nx, j = slab->box.y + n / slab->box.nx;
+    return 100 * slab->first + 10 * j + i;
 }
 
 // As a level of several GiB would be: alone in its slab, and in bands, here more than it has rows.
