@@ -25,10 +25,14 @@ double hc_cos(double x) {
 
 // exp(x) - 1, for |x| up to ln(2) / 2.
 static double exp_series(double x) {
-    double sum = 1;
-    for (int n = 15; n > 1; n--)
-        sum = 1 + sum * x / n;
-    return sum * x;
+    static const double per_factorial[] = {
+        1.0 / 87178291200, 1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800,
+        1.0 / 362880,      1.0 / 40320,      1.0 / 5040,      1.0 / 720,      1.0 / 120,
+        1.0 / 24,          1.0 / 6,          1.0 / 2};
+    double sum = 0;
+    for (size_t n = 0; n < sizeof per_factorial / sizeof per_factorial[0]; n++)
+        sum = fma(sum, x, per_factorial[n]);
+    return fma(sum * x, x, x);
 }
 
 double hc_exp(double x) {
