@@ -1,31 +1,78 @@
-// Balances a partition from the sums of wet cells along each row and each column of the grid.
+// Balances a partition by turns: the best cuts in x for the present cuts in y, then the other way
+// round. No turn makes the heaviest subdomain heavier.
 #include "comm/balance.h"
 
 #include "comm/collective.h"
 #include "memory/arena.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+enum { X, Y, MOST_TURNS = 12, LARGEST_TABLE = 1 << 23 };
+
+typedef struct {
+    MPI_Comm comm;
+    hc_box box; // that `wet_levels` covers, wherever the cuts move
+    const int *wet_levels;
+    int halo, parts[2];
+    bool fixed[2];
+} problem;
+
+static hc_axis_work work_along(const problem *p, int *const start[2], int axis) {
+    const int other = 1 - axis, entries = start[axis][p->parts[axis]] * p->parts[other];
+    const hc_axis_work work = {p->parts[other], hc_allocate(entries, sizeof(int64_t))};
+    const int first[] = {p->box.x, p->box.y}, cells[] = {p->box.nx, p->box.ny};
+    const int64_t stride[] = {1, p->box.nx};
+    for (int across = 0, strip = 0; across < cells[other]; across++) {
+        while (first[other] + across >= start[other][strip + 1])
+            strip++;
+        for (int along = 0; along < cells[axis]; along++)
+            work.table[(first[axis] + along) * work.strips + strip] +=
+                p->wet_levels[along * stride[axis] + across * stride[other]];
+    }
+    hc_allreduce(p->comm, work.table, entries, MPI_INT64_T, MPI_SUM);
+    return work;
+}
+
+// Takes turns until neither axis gains, and returns the heaviest subdomain's work.
+static int64_t take_turns(const problem *p, int *const start[2], int axis, bool *moved) {
+    int64_t heaviest = 0;
+    bool gained = true;
+    for (int turn = 0; turn < MOST_TURNS && (gained || turn < 2); turn++, axis = 1 - axis) {
+        const hc_axis_work work = work_along(p, start, axis);
+        gained =
+            !p->fixed[axis] && hc_partition_balance(start[axis], p->parts[axis], &work, p->halo);
+        *moved |= gained;
+        heaviest = hc_partition_heaviest(start[axis], p->parts[axis], &work);
+        free(work.table);
+    }
+    return heaviest;
+}
+
+// Where the turns end depends on which axis goes first, so both are tried.
 bool hc_balance(MPI_Comm comm, hc_partition *partition, const hc_partition_request *request,
                 int halo, const int *wet_levels) {
+    if ((int64_t)partition->nx * partition->py > LARGEST_TABLE ||
+        (int64_t)partition->ny * partition->px > LARGEST_TABLE)
+        return false;
     int rank;
     MPI_Comm_rank(comm, &rank);
-    const hc_box box = hc_partition_box(partition, rank);
-    const int count = partition->nx + partition->ny;
-    int64_t *columns = hc_allocate(count, sizeof *columns), *rows = columns + partition->nx;
-    for (int j = 0; j < box.ny; j++)
-        for (int i = 0; i < box.nx; i++) {
-            const int wet = wet_levels[(int64_t)j * box.nx + i];
-            columns[box.x + i] += wet;
-            rows[box.y + j] += wet;
-        }
-    hc_allreduce(comm, columns, count, MPI_INT64_T, MPI_SUM);
-    const bool moved_x =
-        !request->x_count && hc_partition_balance(partition->x_start, partition->px, columns, halo);
-    const bool moved_y =
-        !request->y_count && hc_partition_balance(partition->y_start, partition->py, rows, halo);
-    free(columns);
-    return moved_x || moved_y;
+    const problem p = {
+        comm, hc_partition_box(partition, rank), wet_levels,
+        halo, {partition->px, partition->py},    {request->x_count > 0, request->y_count > 0}};
+    int *const start[] = {partition->x_start, partition->y_start}, *rival[2];
+    for (int axis = X; axis <= Y; axis++)
+        rival[axis] = memcpy(hc_allocate(p.parts[axis] + 1, sizeof(int)), start[axis],
+                             sizeof(int) * (p.parts[axis] + 1));
+    bool moved = false;
+    const int64_t x_first = take_turns(&p, start, X, &moved);
+    const bool rival_wins = moved && take_turns(&p, rival, Y, &moved) < x_first;
+    for (int axis = X; axis <= Y; axis++) {
+        if (rival_wins)
+            memcpy(start[axis], rival[axis], sizeof(int) * p.parts[axis]);
+        free(rival[axis]);
+    }
+    return moved;
 }
 
 double hc_imbalance(MPI_Comm comm, int64_t wet_cells) {

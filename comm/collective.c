@@ -28,6 +28,8 @@ void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI
 }
 
 void hc_broadcast(MPI_Comm comm, void *data, int bytes, int root) {
+    if (hc_world_get()->ranks == 1)
+        return;
     MPI_Request request;
     MPI_Ibcast(data, bytes, MPI_BYTE, root, comm, &request);
     hc_wait(1, &request, "a broadcast");
@@ -70,6 +72,8 @@ MPI_Comm hc_split_by_node(MPI_Comm comm) {
 }
 
 bool hc_agree(MPI_Comm comm, bool ok, hc_error *error) {
+    if (hc_world_get()->ranks == 1)
+        return ok;
     int first_to_fail = ok ? INT_MAX : rank_in(comm);
     hc_allreduce(comm, &first_to_fail, 1, MPI_INT, MPI_MIN);
     if (first_to_fail != INT_MAX)

@@ -1,4 +1,5 @@
-// Collective calls that wait with a deadline. Buffers are in host memory.
+// Collective calls that wait with a deadline. Buffers are in host memory. hc_broadcast and hc_agree
+// also serve a process that never starts MPI.
 #pragma once
 
 #include "memory/error.h"

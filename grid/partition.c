@@ -32,10 +32,16 @@ static double cost_of(const hc_shape *shape, int px, int py) {
 // The px whose largest subdomain is cheapest, or 0 if no px gives subdomains as wide as the halo.
 static int best_px(const hc_shape *shape, int ranks, int halo) {
     int best = 0;
-    for (int px = 1; px <= hc_imin(ranks, most_parts(shape->nx, halo)); px++)
-        if (ranks % px == 0 && ranks / px <= most_parts(shape->ny, halo) &&
-            (!best || cost_of(shape, px, ranks / px) < cost_of(shape, best, ranks / best)))
-            best = px;
+    for (int factor = 1; factor <= ranks / factor; factor++)
+        for (int turn = 0; turn < 2 && ranks % factor == 0; turn++) {
+            const int px = turn ? ranks / factor : factor, py = ranks / px;
+            if (px > most_parts(shape->nx, halo) || py > most_parts(shape->ny, halo))
+                continue;
+            const double saving =
+                best ? cost_of(shape, best, ranks / best) - cost_of(shape, px, py) : 1;
+            if (saving > 0 || (saving == 0 && px < best))
+                best = px;
+        }
     return best;
 }
 
@@ -163,40 +169,60 @@ int hc_partition_narrowest(const hc_partition *partition) {
                    narrowest_of(partition->y_start, partition->py));
 }
 
-static int64_t work_between(const int64_t *work, int first, int end) {
-    int64_t sum = 0;
-    for (int n = first; n < end; n++)
-        sum += work[n];
-    return sum;
-}
-
-static int64_t heaviest_part(const int *start, int parts, const int64_t *work) {
+// Adds one cell's work to the load of each strip, and returns the heaviest load.
+static int64_t add_cell(const hc_axis_work *work, int cell, int64_t *load) {
     int64_t most = 0;
-    for (int n = 0; n < parts; n++) {
-        const int64_t part = work_between(work, start[n], start[n + 1]);
-        most = part > most ? part : most;
+    for (int n = 0; n < work->strips; n++) {
+        load[n] += work->table[(int64_t)cell * work->strips + n];
+        most = load[n] > most ? load[n] : most;
     }
     return most;
 }
 
-// Each part takes the cells that bring it nearest to an equal share of what is left.
-bool hc_partition_balance(int *start, int parts, const int64_t *work, int halo) {
-    const int cells = start[parts], least = hc_imax(1, halo);
-    int *cut = hc_allocate((size_t)parts + 1, sizeof *cut);
-    int64_t left = work_between(work, 0, cells);
+int64_t hc_partition_heaviest(const int *start, int parts, const hc_axis_work *work) {
+    int64_t *load = hc_allocate(work->strips, sizeof *load), most = 0;
     for (int n = 0; n < parts; n++) {
-        const int later = parts - n - 1;
-        const int64_t share = left / (later + 1);
-        int end = cut[n];
-        for (int64_t taken = 0; end < cells - later * least; taken += work[end++])
-            if (later && end - cut[n] >= least && taken + work[end] / 2 >= share)
-                break;
-        left -= work_between(work, cut[n], end);
-        cut[n + 1] = end;
+        memset(load, 0, sizeof *load * work->strips);
+        for (int cell = start[n]; cell < start[n + 1]; cell++) {
+            const int64_t so_far = add_cell(work, cell, load);
+            most = so_far > most ? so_far : most;
+        }
     }
-    const bool better = heaviest_part(cut, parts, work) < heaviest_part(start, parts, work);
-    if (better)
-        memcpy(start, cut, sizeof *cut * parts);
+    free(load);
+    return most;
+}
+
+// Makes each part as long as the limit allows, and tells whether the parts then cover the axis.
+static bool cut_within(int64_t limit, int *cut, int parts, int cells, const hc_axis_work *work,
+                       int least) {
+    int64_t *load = hc_allocate(work->strips, sizeof *load);
+    bool fits = true;
+    for (int n = 0; fits && n < parts; n++) {
+        memset(load, 0, sizeof *load * work->strips);
+        int end = cut[n];
+        while (end < cells - (parts - n - 1) * least && add_cell(work, end, load) <= limit)
+            end++;
+        cut[n + 1] = end;
+        fits = end - cut[n] >= least;
+    }
+    free(load);
+    return fits && cut[parts] == cells;
+}
+
+// Bisects on the limit.
+bool hc_partition_balance(int *start, int parts, const hc_axis_work *work, int halo) {
+    int *cut = hc_allocate((size_t)parts + 1, sizeof *cut);
+    bool moved = false;
+    for (int64_t low = 0, high = hc_partition_heaviest(start, parts, work); low < high;) {
+        const int64_t limit = low + (high - low) / 2;
+        if (cut_within(limit, cut, parts, start[parts], work, hc_imax(1, halo))) {
+            memcpy(start, cut, sizeof *cut * parts);
+            moved = true;
+            high = limit;
+        } else {
+            low = limit + 1;
+        }
+    }
     free(cut);
-    return better;
+    return moved;
 }

@@ -33,7 +33,15 @@ int hc_partition_neighbour(const hc_partition *partition, int rank, int dx, int 
 // The least width of any subdomain along a split axis, or INT_MAX if no axis is split.
 int hc_partition_narrowest(const hc_partition *partition);
 
-// Moves the `parts + 1` cuts in `start` so that the parts of an axis get equal shares of the work,
-// and none is narrower than `halo`. `work` has one entry for each cell along the axis. Returns
-// whether a cut moved, which happens only if that lightens the heaviest part. See comm/balance.h.
-bool hc_partition_balance(int *start, int parts, const int64_t *work, int halo);
+// The work along one axis, in each of the strips that the cuts of the other axis make.
+typedef struct {
+    int strips;
+    int64_t *table; // [cell][strip]
+} hc_axis_work;
+
+// The work of the heaviest subdomain, with these `parts + 1` cuts along the axis.
+int64_t hc_partition_heaviest(const int *start, int parts, const hc_axis_work *work);
+
+// Moves the cuts to make that as light as it can, with no part narrower than `halo`. Returns
+// whether it became lighter; if not, no cut has moved. See comm/balance.h.
+bool hc_partition_balance(int *start, int parts, const hc_axis_work *work, int halo);
