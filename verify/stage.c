@@ -28,7 +28,7 @@ static bool compare(const hc_stage *stage, const hc_trial *first, const char *na
         hc_checks_add(checks, name, false, 1, 0, "%s: %s", failure->name, failure->detail);
     else if (ok)
         hc_checks_add(checks, name, a->digest == b->digest, a->digest != b->digest, 0,
-                      "%016llx on %d x %d (%s), %016llx on %d x %d (%s)",
+                      "digest %016llx on %d x %d (%s), %016llx on %d x %d (%s)",
                       (unsigned long long)a->digest, a->px, a->py, hc_backend_name(a->backend),
                       (unsigned long long)b->digest, b->px, b->py, hc_backend_name(b->backend));
     hc_checks_destroy(&own);
@@ -61,7 +61,8 @@ static bool check_deck(const hc_stage *stage, hc_checks *checks, uint64_t *diges
                       .steps = stage->steps,
                       .save_after = stage->workshop.save ? stage->steps / 2 : 0,
                       .fault = stage->fault,
-                      .faulty_rank = stage->faulty_rank};
+                      .faulty_rank = stage->faulty_rank,
+                      .seed = stage->seed};
     if (!hc_trial_run(stage, &first, checks, error))
         return false;
     // Few decks have a uniform tracer, so one of the known answers brings its own.

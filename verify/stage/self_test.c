@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+// With seed 0 the bit flips after the second step, so no later rounding can erase it.
 enum { RANKS = 4, STEPS = 2 };
 
 typedef struct {

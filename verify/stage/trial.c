@@ -45,7 +45,7 @@ static bool halos_are_right(const hc_trial *trial, hc_model *model, hc_checks *c
 static bool take_steps(const hc_stage *stage, hc_trial *trial, hc_model *model, hc_checks *checks,
                        hc_error *error) {
     const hc_monitor_settings settings = {stage->watch_every, model->clock.step + trial->steps,
-                                          stage->seed};
+                                          trial->seed};
     hc_monitor *monitor = hc_monitor_create(model, &settings);
     bool solved = true, sound = true, saved = true;
     hc_error failure;

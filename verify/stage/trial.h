@@ -20,6 +20,7 @@ typedef struct {
     int save_after; // so many of them, or 0
     hc_fault fault;
     int faulty_rank; // the trial's last rank stands in for any beyond it
+    uint64_t seed;   // of the fault
     hc_trial_outcome outcome;
 } hc_trial;
 

@@ -111,7 +111,7 @@ def test_what_compares_nothing_has_not_run(halocline, tmp_path):
 def test_a_long_run_neither_drifts_nor_grows(halocline, precision):
     """More steps than there are tags."""
     deck = ["channel", "grid.nx=32", "grid.ny=1", "grid.nz=2", "grid.depth=20", "time.dt=100"]
-    deck += ["forcing.restoring=1e-5", "closure.vertical_diffusivity=1e-3"]
+    deck += ["forcing.restoring=1e-5", "closure.vertical_diffusivity=1e-3", "comm.overlap=off"]
     short = halocline("run", *deck, "time.steps=20", ranks=2, expect=0)
     long = halocline("run", *deck, "time.steps=40000", ranks=2, expect=0, timeout=500)
     assert long.report["arenas"] == short.report["arenas"]
