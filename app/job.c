@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BALANCING_ROUNDS = 8 };
-
 void hc_job_claim_gpu(void) {
     if (strcmp(hc_gpu_platform(), "none") == 0)
         return;
@@ -99,13 +97,10 @@ static bool share_out(hc_job *job, MPI_Comm comm, hc_partition *partition, sea_f
                        "every cell is land: a level is wet where the depth, in m and positive, is "
                        "greater than its centre's");
     job->even_imbalance = hc_imbalance(comm, floor->wet_cells);
-    const bool balance = settings->partition.balance && settings->model.shape.active_cells;
-    for (int round = 0; balance && round < BALANCING_ROUNDS; round++) {
-        if (!hc_balance(comm, partition, &request, halo, floor->wet_levels))
-            break;
-        if (!sound(job, hc_partition_box(partition, rank), floor, error))
-            return false;
-    }
+    if (settings->partition.balance && settings->model.shape.active_cells &&
+        hc_balance(comm, partition, &request, halo, floor->wet_levels) &&
+        !sound(job, hc_partition_box(partition, rank), floor, error))
+        return false;
     job->imbalance = hc_imbalance(comm, floor->wet_cells);
     return true;
 }

@@ -1,5 +1,5 @@
 // A front along a channel, in thermal-wind balance. It is baroclinically unstable: noise grows into
-// eddies about 130 km apart.
+// eddies about 100 km apart.
 #include "app/scenes/scenes.h"
 
 #include "grid/maths.h"

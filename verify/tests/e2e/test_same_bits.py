@@ -87,3 +87,8 @@ def test_wet_cells_are_shared_out(halocline):
     args = case("channel", "init.land=half", "grid.ny=24", "partition.py=2")
     partition = halocline(*args, ranks=2, expect=0).report["partition"]
     assert (partition["y"], partition["imbalance"], partition["even_imbalance"]) == ([6, 18], 1, 2)
+
+
+def test_balancing_helps_the_world_ocean(halocline):
+    partition = halocline("run", "global", "time.steps=0", ranks=16, expect=0).report["partition"]
+    assert partition["imbalance"] < 0.95 * partition["even_imbalance"]
