@@ -27,23 +27,36 @@ static double node_memory(void) {
                                 limit_in("/sys/fs/cgroup/memory/memory.limit_in_bytes")));
 }
 
-bool hc_check_capacity(MPI_Comm comm, const hc_model_settings *settings,
-                       const hc_partition *partition, hc_device *device, hc_error *error) {
+double hc_field_need(const hc_settings *settings, hc_box box, int narrowest, bool on_device) {
+    const hc_model_settings *model = &settings->model;
+    const hc_layout layout = hc_layout_of(box.nx, box.ny, hc_model_halo(model));
+    const double state = sizeof(hc_real) * (double)layout.plane *
+                         (1 + model->shape.nz * (2.0 + HC_FIRST_PASSIVE + model->physics.passive));
+    if (state > 1e17) // the exact count might overflow
+        return state;
+    return (double)hc_model_bytes(model, box.nx, box.ny, narrowest, on_device) +
+           (settings->bench.keeps_start ? state : 0);
+}
+
+bool hc_check_capacity(MPI_Comm comm, const hc_settings *settings, const hc_partition *partition,
+                       hc_device *device, hc_error *error) {
     int rank, ranks;
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &ranks);
-    const hc_box box = hc_partition_box(partition, rank);
     const hc_backend backend = device->settings.backend;
-
-    // The tracers alone, counted in reals: past this the exact count might overflow.
-    double need = (double)hc_box_cells(box) * settings->shape.nz * sizeof(hc_real) *
-                  (HC_FIRST_PASSIVE + settings->physics.passive);
-    if (need < 1e17) {
-        const size_t bytes = hc_model_bytes(
-            settings, box.nx, box.ny, hc_partition_narrowest(partition), backend != HC_BACKEND_CPU);
-        hc_device_expect(device, ranks, bytes);
-        need = backend == HC_BACKEND_GPU ? 0 : (double)bytes;
-    }
+    double need = hc_field_need(settings, hc_partition_box(partition, rank),
+                                hc_partition_narrowest(partition), backend != HC_BACKEND_CPU);
+    const double allowed = (double)settings->plan.memory;
+    const bool within =
+        allowed == 0 || need <= allowed ||
+        hc_fail(error, HC_EXIT_SYSTEM,
+                "not enough memory: the fields of rank %d need %s, and plan.memory is %s; "
+                "`halocline plan` gives the fewest nodes that fit",
+                rank, hc_bytes_text(need).text, hc_bytes_text(allowed).text);
+    if (!hc_agree(comm, within, error))
+        return false;
+    hc_device_expect(device, ranks, (size_t)fmin(need, 1e18));
+    need = backend == HC_BACKEND_GPU ? 0 : need;
     hc_allreduce(comm, &need, 1, MPI_DOUBLE, MPI_SUM);
 
     const hc_world *world = hc_world_get();

@@ -1,11 +1,13 @@
 // The phases of set-up, in their order.
 #include "app/job.h"
 
+#include "app/alike.h"
 #include "app/capacity.h"
 #include "app/scenes/scenes.h"
 #include "comm/balance.h"
 #include "comm/collective.h"
 #include "comm/world.h"
+#include "verify/arithmetic.h"
 #include "verify/halo_check.h"
 
 #include <stdlib.h>
@@ -30,7 +32,7 @@ static bool open_device(hc_job *job, MPI_Comm comm, hc_error *error) {
     settings.node_rank = launched_as > 0 ? launched_as : hc_world_get()->node_rank;
     settings.threads = hc_world_get()->threads;
     job->device = hc_device_open(&settings, error);
-    return hc_agree(comm, job->device != NULL, error);
+    return hc_agree(comm, job->device && hc_check_arithmetic(job->device, error), error);
 }
 
 static bool open_files(hc_job *job, MPI_Comm comm, hc_error *error) {
@@ -85,7 +87,7 @@ static bool share_out(hc_job *job, MPI_Comm comm, hc_partition *partition, sea_f
     const bool cut =
         hc_partition_create(partition, &settings->model.shape, ranks, halo, &request, error);
     if (!hc_agree(comm, cut, error) ||
-        !hc_check_capacity(comm, &settings->model, partition, job->device, error) ||
+        !hc_check_capacity(comm, settings, partition, job->device, error) ||
         !open_files(job, comm, error) ||
         !sound(job, hc_partition_box(partition, rank), floor, error))
         return false;
@@ -112,7 +114,7 @@ static bool create_domain(hc_job *job, MPI_Comm comm, sea_floor *floor, hc_error
         return false;
     }
     job->domain = hc_domain_create(comm, job->device, partition, &job->settings->comm, error);
-    return job->domain != NULL;
+    return job->domain && hc_check_alike(job->domain, error);
 }
 
 static double default_value(const void *context, const hc_shape *shape, hc_quantity quantity,

@@ -38,6 +38,13 @@ json_t *hc_json_number(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+json_t *hc_json_widths(const int *start, int parts) {
+    json_t *list = json_array();
+    for (int n = 0; n < parts; n++)
+        json_array_append_new(list, json_integer(start[n + 1] - start[n]));
+    return list;
+}
+
 json_t *hc_json_build(void) {
     char mpi[MPI_MAX_LIBRARY_VERSION_STRING], hdf5[32];
     int length;

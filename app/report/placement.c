@@ -106,13 +106,6 @@ static void report_halos(hc_report *report, const hc_domain *domain) {
     hc_report_set(report, "simulated_link", json_boolean(simulated));
 }
 
-static json_t *widths(const int *start, int parts) {
-    json_t *list = json_array();
-    for (int n = 0; n < parts; n++)
-        json_array_append_new(list, json_integer(start[n + 1] - start[n]));
-    return list;
-}
-
 void hc_report_job(hc_report *report, const hc_job *job) {
     const hc_shape *shape = &job->settings->model.shape;
     const hc_partition *partition = &job->domain->partition;
@@ -125,8 +118,8 @@ void hc_report_job(hc_report *report, const hc_job *job) {
     hc_report_set(report, "wet_cells", json_integer(job->wet_cells));
     hc_report_set(report, "partition",
                   json_pack("{si si so so sf sf}", "px", partition->px, "py", partition->py, "x",
-                            widths(partition->x_start, partition->px), "y",
-                            widths(partition->y_start, partition->py), "imbalance", job->imbalance,
+                            hc_json_widths(partition->x_start, partition->px), "y",
+                            hc_json_widths(partition->y_start, partition->py), "imbalance", job->imbalance,
                             "even_imbalance", job->even_imbalance));
     report_machine(report, job);
     report_halos(report, job->domain);

@@ -45,6 +45,9 @@ void hc_report_set(hc_report *report, const char *field, json_t *value);
 // The facts of `halocline --version`.
 json_t *hc_json_build(void);
 
+// The widths of the parts of an axis, from its `parts + 1` cuts.
+json_t *hc_json_widths(const int *start, int parts);
+
 // JSON values that cannot fail: bytes that are not UTF-8 become U+FFFD, NaN and infinity null.
 json_t *hc_json_text(const char *text);
 json_t *hc_json_number(double value);

@@ -1,0 +1,222 @@
+// halocline plan: what a job would need, worked out without MPI and without allocating its fields.
+#include "app/bench/problem.h"
+#include "app/capacity.h"
+#include "app/commands/commands.h"
+#include "app/report/console.h"
+#include "app/report/report.h"
+#include "physics/split/split.h"
+#include "physics/split/substep.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXCHANGES = 4, MOST_RANKS = 100000000 };
+
+typedef struct {
+    const char *name;
+    int width, levels;    // of its halo; of all its fields together
+    hc_halo_traffic most; // that any rank sends
+} exchange;
+
+typedef struct {
+    hc_partition partition;
+    exchange exchange[EXCHANGES];
+    double fields, buffers; // bytes, on the rank that needs most
+} job_plan;
+
+// As physics/model.c and the two free surfaces group their fields. A test holds them together.
+static void list_exchanges(job_plan *plan, const hc_model_settings *model, int narrowest) {
+    const int halo = hc_model_halo(model), nz = model->shape.nz;
+    exchange *list = plan->exchange;
+    list[0] = (exchange){"tracers", halo, nz * (HC_FIRST_PASSIVE + model->physics.passive)};
+    list[1] = (exchange){"velocities", halo, 2 * nz + 5};
+    list[2] = (exchange){"prediction", 1, 3};
+    list[3] = (exchange){"solver height", 2, 1};
+    if (model->surface.method != HC_SURFACE_SPLIT)
+        return;
+    const int wide =
+        hc_split_halo(&model->shape, model->dt, model->physics.gravity, &model->surface, narrowest);
+    list[2] = (exchange){"barotropic", wide, HC_WAVE_MEMBERS + 2};
+    list[3] = (exchange){"substeps", wide, HC_WAVE_MEMBERS + 2};
+}
+
+static void weigh_rank(job_plan *plan, const hc_settings *settings, int rank, int narrowest) {
+    const hc_backend backend = settings->device.backend;
+    const bool on_device = backend == HC_BACKEND_AUTO ? strcmp(hc_gpu_platform(), "none") != 0
+                                                      : backend != HC_BACKEND_CPU;
+    const double fields =
+        hc_field_need(settings, hc_partition_box(&plan->partition, rank), narrowest, on_device);
+    double buffers = 0;
+    for (exchange *e = plan->exchange; e < plan->exchange + EXCHANGES; e++) {
+        hc_field blank = {.levels = e->levels, .members = 1, .type = HC_TYPE_REAL};
+        const hc_halo_traffic traffic = hc_halo_traffic_of(
+            &plan->partition, rank, &(hc_halo_group){e->name, 0, e->width, 1, {&blank}});
+        e->most = traffic.bytes > e->most.bytes ? traffic : e->most;
+        buffers += 2 * (double)traffic.bytes;
+    }
+    if (fields + buffers > plan->fields + plan->buffers) {
+        plan->fields = fields;
+        plan->buffers = buffers;
+    }
+}
+
+// Even widths put the widest parts first, and the second is the first with no wall beside it.
+static bool make_plan(job_plan *plan, const hc_settings *settings, int ranks,
+                      const hc_partition_request *request, hc_error *error) {
+    *plan = (job_plan){0};
+    hc_partition *partition = &plan->partition;
+    if (!hc_partition_create(partition, &settings->model.shape, ranks,
+                             hc_model_halo(&settings->model), request, error))
+        return false;
+    const int narrowest = hc_partition_narrowest(partition);
+    list_exchanges(plan, &settings->model, narrowest);
+    for (int row = 0; row < partition->py && (row < 2 || request->y_count); row++)
+        for (int column = 0; column < partition->px && (column < 2 || request->x_count); column++)
+            weigh_rank(plan, settings, row * partition->px + column, narrowest);
+    return true;
+}
+
+// No shape has less halo than a square, so no fewer ranks can hold the fields. Infinite if not even
+// the smallest subdomain fits.
+static double ranks_at_least(const hc_settings *settings) {
+    enum { SIDE = 4096 };
+    const hc_shape *shape = &settings->model.shape;
+    const int halo = hc_model_halo(&settings->model);
+    const double column = 0.98 * hc_field_need(settings, (hc_box){0, 0, SIDE, SIDE}, halo, false) /
+                          (double)hc_layout_of(SIDE, SIDE, halo).plane;
+    const double side = sqrt((double)settings->plan.memory / column) - 2 * halo;
+    return side < 1 ? INFINITY : (double)shape->nx * shape->ny / (side * side);
+}
+
+// With the partition left open; 0 if no count fits. A count with few divisors can need more than a
+// smaller one, so each is tried in turn.
+static int fewest_nodes(const hc_settings *settings) {
+    const hc_shape *shape = &settings->model.shape;
+    const int per_node = settings->plan.ranks_per_node, halo = hc_model_halo(&settings->model);
+    const double first = fmax(1, ceil(ranks_at_least(settings) / per_node));
+    const double most =
+        fmin(MOST_RANKS, (double)hc_imax(1, shape->nx / halo) * hc_imax(1, shape->ny / halo));
+    for (int nodes = (int)fmin(first, most + 1); nodes <= most / per_node; nodes++) {
+        job_plan plan;
+        hc_error error;
+        const bool cut =
+            make_plan(&plan, settings, nodes * per_node, &(hc_partition_request){0}, &error);
+        hc_partition_destroy(&plan.partition);
+        if (cut && plan.fields + plan.buffers <= (double)settings->plan.memory)
+            return nodes;
+    }
+    return 0;
+}
+
+static void report_layout(hc_report *report, const job_plan *plan, int ranks) {
+    const hc_shape *shape = &report->settings->model.shape;
+    const hc_partition *partition = &plan->partition;
+    const json_int_t cells = (json_int_t)shape->nx * shape->ny * shape->nz;
+    const int nodes = hc_pieces(ranks, report->settings->plan.ranks_per_node);
+    hc_box most = {0};
+    for (int n = 0; n < partition->px; n++)
+        most.nx = hc_imax(most.nx, partition->x_start[n + 1] - partition->x_start[n]);
+    for (int n = 0; n < partition->py; n++)
+        most.ny = hc_imax(most.ny, partition->y_start[n + 1] - partition->y_start[n]);
+    hc_say_item("grid", "%d x %d x %d = %lld cells", shape->nx, shape->ny, shape->nz, cells);
+    hc_say_item("partition", "%d x %d = %d ranks on %d nodes, with at most %d x %d columns each",
+                partition->px, partition->py, ranks, nodes, most.nx, most.ny);
+    hc_say_item("memory", "%s a rank: %s of fields and %s of message buffers",
+                hc_bytes_text(plan->fields + plan->buffers).text, hc_bytes_text(plan->fields).text,
+                hc_bytes_text(plan->buffers).text);
+    json_object_update_new(
+        report->json,
+        json_pack("{si si sI sI s{si si so so s[ii]} s{sI sI sI}}", "ranks", ranks, "nodes", nodes,
+                  "cells", cells, "steps", (json_int_t)report->settings->steps, "partition", "px",
+                  partition->px, "py", partition->py, "x",
+                  hc_json_widths(partition->x_start, partition->px), "y",
+                  hc_json_widths(partition->y_start, partition->py), "largest", most.nx, most.ny,
+                  "memory_per_rank", "total", (json_int_t)fmin(plan->fields + plan->buffers, 9e18),
+                  "fields", (json_int_t)fmin(plan->fields, 9e18), "buffers",
+                  (json_int_t)plan->buffers));
+}
+
+static void report_messages(hc_report *report, const job_plan *plan) {
+    json_t *list = json_array();
+    hc_say("\n%-28s %6s %9s %12s %12s\n", "An exchange, busiest rank", "halo", "messages",
+           "largest", "all");
+    for (const exchange *e = plan->exchange; e < plan->exchange + EXCHANGES; e++) {
+        hc_say("  %-26s %6d %9d %12s %12s\n", e->name, e->width, e->most.messages,
+               hc_bytes_text((double)e->most.largest).text,
+               hc_bytes_text((double)e->most.bytes).text);
+        json_array_append_new(list, json_pack("{ss si si sI sI}", "name", e->name, "halo", e->width,
+                                              "messages", e->most.messages, "largest",
+                                              (json_int_t)e->most.largest, "bytes",
+                                              (json_int_t)e->most.bytes));
+    }
+    hc_report_set(report, "exchanges", list);
+}
+
+static bool report_fit(hc_report *report, const job_plan *plan, hc_error *error) {
+    const hc_settings *settings = report->settings;
+    const double need = plan->fields + plan->buffers, memory = (double)settings->plan.memory;
+    const int nodes = memory > 0 ? fewest_nodes(settings) : 0;
+    hc_report_set(report, "fewest_nodes", nodes > 0 ? json_integer(nodes) : json_null());
+    hc_checks checks = {0};
+    if (memory == 0)
+        hc_checks_skip(&checks, "memory", "set plan.memory");
+    else if (nodes == 0)
+        hc_checks_add(&checks, "memory", need <= memory, need, memory,
+                      "no count of nodes fits with an even partition; raise plan.memory");
+    else
+        hc_checks_add(&checks, "memory", need <= memory, need, memory,
+                      "the fewest nodes that fit are %d, with %d ranks of %s", nodes,
+                      nodes * settings->plan.ranks_per_node, hc_bytes_text(memory).text);
+    int64_t largest = 0;
+    for (const exchange *e = plan->exchange; e < plan->exchange + EXCHANGES; e++)
+        largest = e->most.largest > largest ? e->most.largest : largest;
+    hc_checks_add(&checks, "message size", largest <= INT32_MAX, (double)largest, INT32_MAX, "%s",
+                  largest <= INT32_MAX ? "MPI can count it" : "over MPI's 2 GiB; use more ranks");
+    const bool ok = hc_report_checks(report, &checks, true, error);
+    hc_checks_destroy(&checks);
+    return ok;
+}
+
+// Takes `--ranks N` or `--ranks=N` out of the arguments.
+static bool take_ranks(int *count, char **arguments, int *ranks, hc_error *error) {
+    const char *text = "";
+    int kept = 0;
+    for (int n = 0; n < *count; n++)
+        if (strncmp(arguments[n], "--ranks=", 8) == 0)
+            text = arguments[n] + 8;
+        else if (strcmp(arguments[n], "--ranks") == 0)
+            text = ++n < *count ? arguments[n] : "";
+        else
+            arguments[kept++] = arguments[n];
+    *count = kept;
+    char *end;
+    const long number = strtol(text, &end, 10);
+    *ranks = (int)number;
+    return (!*end && number >= 1 && number <= MOST_RANKS) ||
+           hc_fail(error, HC_EXIT_INPUT, "plan needs --ranks N, with N from 1 to %d", MOST_RANKS);
+}
+
+bool hc_plan_command(int count, char **arguments, hc_error *error) {
+    int ranks;
+    hc_settings settings;
+    hc_problem problem;
+    if (!take_ranks(&count, arguments, &ranks, error) ||
+        !hc_settings_load(&settings, NULL, count, arguments, error) ||
+        (hc_is_problem(&settings) && !hc_problem_lay_out(&problem, &settings, ranks, error)))
+        return false;
+    // The job's own files need not be writable from here.
+    *settings.trace.file = *settings.output.file = *settings.checkpoint.file = '\0';
+    const hc_partition_request request = hc_settings_partition(&settings);
+    job_plan plan;
+    hc_report report;
+    bool ok = make_plan(&plan, &settings, ranks, &request, error) &&
+              hc_report_open(&report, "plan", &settings, error);
+    if (ok) {
+        report_layout(&report, &plan, ranks);
+        report_messages(&report, &plan);
+        ok = hc_report_close(&report, report_fit(&report, &plan, error), 0, error);
+    }
+    hc_partition_destroy(&plan.partition);
+    return ok;
+}
