@@ -12,9 +12,11 @@
 #include <unistd.h>
 
 static const char *const settings_prefixes[] = {
-    "MPICH_", "MPIR_CVAR_", "OMPI_MCA_", "I_MPI_", "MV2_",  "MVP_",  "UCX_", "UCC_",  "FI_",
-    "PSM",    "CUDA_",      "HIP_",      "HSA_",   "ROCR_", "GOMP_", "OMP_", "KMP_",  "LD_PRELOAD",
-    "SLURM_CPU_BIND",       "SLURM_DISTRIBUTION"};
+    "MPICH_", "MPIR_CVAR_", "OMPI_MCA_",      "I_MPI_",
+    "MV2_",   "MVP_",       "UCX_",           "UCC_",
+    "FI_",    "PSM",        "CUDA_",          "HIP_",
+    "HSA_",   "ROCR_",      "GOMP_",          "OMP_",
+    "KMP_",   "LD_PRELOAD", "SLURM_CPU_BIND", "SLURM_DISTRIBUTION"};
 
 // Launchers pass a job's keys in variables with the same prefixes, and a report gets published.
 static const char *const private_words[] = {"KEY", "TOKEN", "SECRET", "PASS", "_URI", "transports"};
@@ -67,18 +69,16 @@ void hc_report_provenance(hc_report *report, const hc_job *job) {
         return;
     json_t *binding = json_array();
     for (int rank = 0; rank < hc_world_get()->ranks; rank++)
-        json_array_append_new(binding, json_pack("{si so ss so*}", "rank", rank, "host",
-                                                 hc_json_text(all[rank].host), "cores",
-                                                 all[rank].cores, "driver",
-                                                 *all[rank].driver ? hc_json_text(all[rank].driver)
-                                                                   : NULL));
+        json_array_append_new(
+            binding, json_pack("{si so ss so*}", "rank", rank, "host", hc_json_text(all[rank].host),
+                               "cores", all[rank].cores, "driver",
+                               *all[rank].driver ? hc_json_text(all[rank].driver) : NULL));
     free(all);
     struct utsname system;
     uname(&system);
     char date[32];
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime(&(time_t){time(NULL)}));
-    json_object_update_new(report->json,
-                           json_pack("{ss so so so}", "date", date, "kernel",
-                                     hc_json_text(system.release), "environment", environment(),
-                                     "binding", binding));
+    json_object_update_new(report->json, json_pack("{ss so so so}", "date", date, "kernel",
+                                                   hc_json_text(system.release), "environment",
+                                                   environment(), "binding", binding));
 }

@@ -123,7 +123,8 @@ static void book_times(hc_rounds *rounds) {
     rounds->squares += seconds[steps] * seconds[steps];
     for (int n = 0; n < steps; n++) {
         hc_slow_step step = {seconds[n], rounds->count, n + 1};
-        for (hc_slow_step *kept = rounds->slowest; kept < rounds->slowest + HC_SLOWEST_STEPS; kept++)
+        for (hc_slow_step *kept = rounds->slowest; kept < rounds->slowest + HC_SLOWEST_STEPS;
+             kept++)
             if (step.seconds > kept->seconds) {
                 const hc_slow_step displaced = *kept;
                 *kept = step;

@@ -37,9 +37,9 @@ static void report_spread(hc_report *report, const hc_rounds *rounds) {
         hc_say_item(n == 0 ? "slowest" : "", "%s, step %lld of round %lld",
                     hc_seconds_text(step->seconds).text, (long long)step->step,
                     (long long)step->round);
-        json_array_append_new(slowest, json_pack("{sf sI sI}", "seconds", step->seconds, "round",
-                                                 (json_int_t)step->round, "step",
-                                                 (json_int_t)step->step));
+        json_array_append_new(slowest,
+                              json_pack("{sf sI sI}", "seconds", step->seconds, "round",
+                                        (json_int_t)step->round, "step", (json_int_t)step->step));
     }
     json_object_update_new(
         report->json,
@@ -89,9 +89,9 @@ void hc_report_suspects(hc_report *report, const hc_rounds *rounds) {
             continue;
         if (json_array_size(list) < LISTED_SUSPECTS)
             hc_say_item("suspect", "rank %d on %s: %s", rank, all[rank].host, all[rank].reason);
-        json_array_append_new(list, json_pack("{si so ss}", "rank", rank, "host",
-                                              hc_json_text(all[rank].host), "reason",
-                                              all[rank].reason));
+        json_array_append_new(list,
+                              json_pack("{si so ss}", "rank", rank, "host",
+                                        hc_json_text(all[rank].host), "reason", all[rank].reason));
     }
     if (json_array_size(list) > LISTED_SUSPECTS)
         hc_say_item("", "the report lists all %zu", json_array_size(list));

@@ -38,8 +38,9 @@ static void note_fact(json_t *facts, const char *prefix, const char *name, json_
 }
 
 static json_t *facts_of(const json_t *report) {
-    static const char *const fields[] = {"size",  "official", "ranks",  "threads", "nodes",    "gpus",
-                                         "backend", "device",   "driver", "kernel",  "halo_path"};
+    static const char *const fields[] = {"size",   "official", "ranks",    "threads",
+                                         "nodes",  "gpus",     "backend",  "device",
+                                         "driver", "kernel",   "halo_path"};
     static const char *const groups[][2] = {
         {"build", "build."}, {"settings", ""}, {"environment", "$"}};
     json_t *facts = json_object(), *value;
@@ -163,10 +164,10 @@ static void print_details(const run *r, const run *base) {
 }
 
 static void print_text(const run *runs, int count) {
-    hc_say("%-22s %7s %7s %12s %9s %11s %7s\n", "Report", "ranks", "units", "cell-steps/s",
+    hc_say("%-22s %7s %7s %12s %9s %10s %7s\n", "Report", "ranks", "units", "cell-steps/s",
            "speed-up", "efficiency", "scaling");
     for (const run *r = runs; r < runs + count; r++)
-        hc_say("%-22s %7.0f %7.0f %12.4g %9.2f %11s %7s\n",
+        hc_say("%-22s %7.0f %7.0f %12.4g %9.2f %10s %7s\n",
                r->path + (strlen(r->path) > 22 ? strlen(r->path) - 22 : 0),
                number(r->json, "ranks"), r->units, number(r->json, "cell_steps_per_second"),
                speed_up(r, runs, "step"),

@@ -119,8 +119,8 @@ void hc_report_job(hc_report *report, const hc_job *job) {
     hc_report_set(report, "partition",
                   json_pack("{si si so so sf sf}", "px", partition->px, "py", partition->py, "x",
                             hc_json_widths(partition->x_start, partition->px), "y",
-                            hc_json_widths(partition->y_start, partition->py), "imbalance", job->imbalance,
-                            "even_imbalance", job->even_imbalance));
+                            hc_json_widths(partition->y_start, partition->py), "imbalance",
+                            job->imbalance, "even_imbalance", job->even_imbalance));
     report_machine(report, job);
     report_halos(report, job->domain);
 }
