@@ -49,29 +49,63 @@ static int64_t take_turns(const problem *p, int *const start[2], int axis, bool 
     return heaviest;
 }
 
-// Where the turns end depends on which axis goes first, so both are tried.
-bool hc_balance(MPI_Comm comm, hc_partition *partition, const hc_partition_request *request,
-                int halo, const int *wet_levels) {
-    if ((int64_t)partition->nx * partition->py > LARGEST_TABLE ||
-        (int64_t)partition->ny * partition->px > LARGEST_TABLE)
-        return false;
-    int rank;
-    MPI_Comm_rank(comm, &rank);
-    const problem p = {
-        comm, hc_partition_box(partition, rank), wet_levels,
-        halo, {partition->px, partition->py},    {request->x_count > 0, request->y_count > 0}};
+// Where the turns end depends on which axis goes first, so both are tried. Returns the cost of the
+// heaviest subdomain, its edges included.
+static double move_cuts(problem p, hc_partition *partition, bool *moved) {
+    p.parts[X] = partition->px;
+    p.parts[Y] = partition->py;
     int *const start[] = {partition->x_start, partition->y_start}, *rival[2];
     for (int axis = X; axis <= Y; axis++)
         rival[axis] = memcpy(hc_allocate(p.parts[axis] + 1, sizeof(int)), start[axis],
                              sizeof(int) * (p.parts[axis] + 1));
-    bool moved = false;
-    const int64_t x_first = take_turns(&p, start, X, &moved);
-    const bool rival_wins = moved && take_turns(&p, rival, Y, &moved) < x_first;
+    const int64_t x_first = take_turns(&p, start, X, moved);
+    const int64_t y_first = *moved ? take_turns(&p, rival, Y, moved) : x_first;
     for (int axis = X; axis <= Y; axis++) {
-        if (rival_wins)
+        if (y_first < x_first)
             memcpy(start[axis], rival[axis], sizeof(int) * p.parts[axis]);
         free(rival[axis]);
     }
+    return (double)(y_first < x_first ? y_first : x_first) * hc_partition_overhead(partition);
+}
+
+static bool tables_fit(const hc_partition *partition) {
+    return (int64_t)partition->nx * partition->py <= LARGEST_TABLE &&
+           (int64_t)partition->ny * partition->px <= LARGEST_TABLE;
+}
+
+// Cuts run right across the grid, so the fewer there are in x, the better those in y can follow the
+// land. This tries the next smaller px.
+static void try_fewer_columns(const problem *p, hc_partition *partition, double cost) {
+    const int ranks = partition->px * partition->py;
+    hc_partition_request request = {.px = partition->px - 1};
+    while (ranks % request.px != 0)
+        request.px--;
+    const hc_shape shape = {
+        .nx = partition->nx, .ny = partition->ny, .periodic = partition->periodic};
+    hc_partition rival;
+    hc_error too_narrow;
+    bool moved = false;
+    if (hc_partition_create(&rival, &shape, ranks, p->halo, &request, &too_narrow) &&
+        tables_fit(&rival) && move_cuts(*p, &rival, &moved) < cost) {
+        const hc_partition beaten = *partition;
+        *partition = rival;
+        rival = beaten;
+    }
+    hc_partition_destroy(&rival);
+}
+
+bool hc_balance(MPI_Comm comm, hc_partition *partition, const hc_partition_request *request,
+                int halo, const int *wet_levels) {
+    if (!tables_fit(partition))
+        return false;
+    int rank;
+    MPI_Comm_rank(comm, &rank);
+    const problem p = {comm, hc_partition_box(partition, rank), wet_levels, halo,
+                       .fixed = {request->x_count > 0, request->y_count > 0}};
+    bool moved = false;
+    const double cost = move_cuts(p, partition, &moved);
+    if (moved && partition->px > 1 && !request->px && !request->py && !p.fixed[X] && !p.fixed[Y])
+        try_fewer_columns(&p, partition, cost);
     return moved;
 }
 

@@ -12,9 +12,10 @@
 
 #include <mpi.h>
 
-// Moves the cuts, but for those whose widths the request gives. `wet_levels` is a host array
-// [ny][nx] over this rank's box. Returns whether any cut moved, the same on every rank.
-// None does if nx py or ny px exceeds 2^23, which bounds the tables that each rank holds.
+// Moves the cuts, but for those whose widths the request gives, and may trade cuts in x for cuts in
+// y if it gives nothing. `wet_levels` is a host array [ny][nx] over this rank's box. Returns
+// whether any cut moved, the same on every rank. None does if nx py or ny px exceeds 2^23, which
+// bounds the tables that each rank holds.
 bool hc_balance(MPI_Comm comm, hc_partition *partition, const hc_partition_request *request,
                 int halo, const int *wet_levels);
 

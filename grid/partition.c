@@ -23,8 +23,8 @@ static int most_parts(int cells, int halo) {
     return hc_imax(1, cells / hc_imax(1, halo));
 }
 
-static double cost_of(const hc_shape *shape, int px, int py) {
-    const int wide = (shape->nx - 1) / px + 1, tall = (shape->ny - 1) / py + 1;
+static double cost_of(int nx, int ny, int px, int py) {
+    const int wide = (nx - 1) / px + 1, tall = (ny - 1) / py + 1;
     return (double)wide * tall + (px > 1 ? 2.0 * X_EDGE_COST * tall : 0) +
            (py > 1 ? 2.0 * Y_EDGE_COST * wide : 0);
 }
@@ -37,8 +37,9 @@ static int best_px(const hc_shape *shape, int ranks, int halo) {
             const int px = turn ? ranks / factor : factor, py = ranks / px;
             if (px > most_parts(shape->nx, halo) || py > most_parts(shape->ny, halo))
                 continue;
-            const double saving =
-                best ? cost_of(shape, best, ranks / best) - cost_of(shape, px, py) : 1;
+            const double saving = best ? cost_of(shape->nx, shape->ny, best, ranks / best) -
+                                             cost_of(shape->nx, shape->ny, px, py)
+                                       : 1;
             if (saving > 0 || (saving == 0 && px < best))
                 best = px;
         }
@@ -167,6 +168,11 @@ static int narrowest_of(const int *start, int parts) {
 int hc_partition_narrowest(const hc_partition *partition) {
     return hc_imin(narrowest_of(partition->x_start, partition->px),
                    narrowest_of(partition->y_start, partition->py));
+}
+
+double hc_partition_overhead(const hc_partition *partition) {
+    const hc_partition *p = partition;
+    return cost_of(p->nx, p->ny, p->px, p->py) * p->px * p->py / p->nx / p->ny;
 }
 
 // Adds one cell's work to the load of each strip, and returns the heaviest load.

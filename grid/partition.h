@@ -33,6 +33,9 @@ int hc_partition_neighbour(const hc_partition *partition, int rank, int dx, int 
 // The least width of any subdomain along a split axis, or INT_MAX if no axis is split.
 int hc_partition_narrowest(const hc_partition *partition);
 
+// The cost of a subdomain of even size with its edges, over that of its share of the cells.
+double hc_partition_overhead(const hc_partition *partition);
+
 // The work along one axis, in each of the strips that the cuts of the other axis make.
 typedef struct {
     int strips;

@@ -17,7 +17,7 @@ typedef struct {
     double tolerance;     // of the residual, relative to the right-hand side
     int max_iterations;   // reaching this is an error
     int fixed_iterations; // if not 0, exactly this many, whatever the residual
-    int levels;           // of the multigrid, or 0 for as many as the grid allows
+    int levels;           // of the multigrid, or 0 for as many as help
     int copies;           // of a repeated patch: sums are divided by this before they are rounded
 } hc_surface_settings;
 
