@@ -1,0 +1,23 @@
+// What the six checks share. None of them reads a clock.
+#pragma once
+
+#include "comm/world.h"
+#include "docs/course/course.h"
+
+// Each check defines this, and runs on the number of ranks in its `// ranks:` line.
+void check(void);
+
+// Rank 0 prints.
+void say(const char *format, ...) HC_PRINTF(1, 2);
+
+// Prints a claim, which passes if it holds on every rank. Collective.
+void require(bool holds, const char *claim, ...) HC_PRINTF(2, 3);
+
+// The caller closes it.
+hc_device *open_device(hc_backend backend, hc_schedule schedule);
+
+// A doubly periodic grid; with px = 0 the cuts are the model's own choice. The caller destroys it.
+hc_partition cut_grid(int nx, int ny, int ranks, int px);
+
+// MPI_Sendrecv with a deadline.
+void send_and_receive(const void *send, int to, void *receive, int from, size_t bytes);
