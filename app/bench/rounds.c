@@ -163,6 +163,9 @@ static hc_copy_digests digest_copies(const hc_rounds *rounds) {
 }
 
 static void validate(hc_rounds *rounds) {
+    const hc_model *model = rounds->job->model;
+    for (int n = 0; n < model->plan_count; n++)
+        hc_halo_settle(model->plans[n]); // a device's last stamps reach the audit only now
     const hc_copy_digests copies = digest_copies(rounds);
     const uint64_t trail = whole_trail(rounds);
     if (rounds->count == 1)

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXCHANGES = 4, MOST_RANKS = 100000000 };
+enum { EXCHANGES = 4, MOST_RANKS = 100000000, MOST_TRIES = 30000 };
 
 typedef struct {
     const char *name;
@@ -89,7 +89,7 @@ static double ranks_at_least(const hc_settings *settings) {
     return side < 1 ? INFINITY : (double)shape->nx * shape->ny / (side * side);
 }
 
-// With the partition left open; 0 if no count fits. A count with few divisors can need more than a
+// With the partition left open; 0 if none is found. A count with few divisors can need more than a
 // smaller one, so each is tried in turn.
 static int fewest_nodes(const hc_settings *settings) {
     const hc_shape *shape = &settings->model.shape;
@@ -97,7 +97,8 @@ static int fewest_nodes(const hc_settings *settings) {
     const double first = fmax(1, ceil(ranks_at_least(settings) / per_node));
     const double most =
         fmin(MOST_RANKS, (double)hc_imax(1, shape->nx / halo) * hc_imax(1, shape->ny / halo));
-    for (int nodes = (int)fmin(first, most + 1); nodes <= most / per_node; nodes++) {
+    const double last = fmin(first + MOST_TRIES, most / per_node);
+    for (int nodes = (int)fmin(first, most + 1); nodes <= last; nodes++) {
         job_plan plan;
         hc_error error;
         const bool cut =
@@ -163,7 +164,7 @@ static bool report_fit(hc_report *report, const job_plan *plan, hc_error *error)
         hc_checks_skip(&checks, "memory", "set plan.memory");
     else if (nodes == 0)
         hc_checks_add(&checks, "memory", need <= memory, need, memory,
-                      "no count of nodes fits with an even partition; raise plan.memory");
+                      "no count of nodes was found to fit; raise plan.memory");
     else
         hc_checks_add(&checks, "memory", need <= memory, need, memory,
                       "the fewest nodes that fit are %d, with %d ranks of %s", nodes,

@@ -1,0 +1,47 @@
+"""A Spack package that builds a checkout of the source. docs/benchmark.md says how to use it."""
+
+from spack.package import conflicts, depends_on, variant, version
+
+try:
+    from spack_repo.builtin.build_systems.cmake import CMakePackage
+    from spack_repo.builtin.build_systems.cuda import CudaPackage
+    from spack_repo.builtin.build_systems.rocm import ROCmPackage
+except ImportError:  # before Spack 1.0
+    from spack.package import CMakePackage, CudaPackage, ROCmPackage
+
+
+class Halocline(CMakePackage, CudaPackage, ROCmPackage):
+    """An ocean model that measures and checks a machine."""
+
+    has_code = False  # there is no download: `spack dev-build` takes the source from a checkout
+    version("0.1.0")
+
+    variant("precision", default="double", values=("double", "single"), description="Of the state")
+    variant("openmp", default=True, description="Threads within a rank")
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build", when="+cuda")
+    depends_on("cxx", type="build", when="+rocm")
+    depends_on("cmake@3.21:", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("mpi@3.1:")
+    depends_on("hdf5+hl+mpi")
+    depends_on("jansson")
+
+    conflicts("+cuda", when="+rocm")
+    conflicts("cuda_arch=none", when="+cuda")
+    conflicts("amdgpu_target=none", when="+rocm")
+
+    def cmake_args(self) -> list[str]:
+        args = [
+            self.define("HALOCLINE_ARCH", "none"),  # Spack's compiler wrapper sets the target
+            self.define("HALOCLINE_TESTS", False),
+            self.define_from_variant("HALOCLINE_PRECISION", "precision"),
+            self.define_from_variant("HALOCLINE_OPENMP", "openmp"),
+        ]
+        for name, gpu, targets in (("cuda", "cuda", "cuda_arch"), ("rocm", "hip", "amdgpu_target")):
+            if self.spec.satisfies(f"+{name}"):
+                architectures = f"CMAKE_{gpu.upper()}_ARCHITECTURES"
+                args.append(self.define("HALOCLINE_GPU", gpu))
+                args.append(self.define_from_variant(architectures, targets))
+        return args
