@@ -66,9 +66,14 @@ static double passive(const hc_spot *at, int tracer) {
 static double value(const void *context, const hc_shape *shape, hc_quantity quantity,
                     const hc_place *place) {
     static hc_formula *const formula[] = {
-        [HC_AT_REST] = rest,      [HC_CHANNEL] = hc_channel_formula,
-        [HC_GYRE] = gyre,         [HC_LOCK_EXCHANGE] = lock_exchange,
-        [HC_SEAMOUNT] = seamount, [HC_GLOBAL] = hc_global_formula,
+        [HC_AT_REST] = rest,
+        [HC_CHANNEL] = hc_channel_formula,
+        [HC_GYRE] = gyre,
+        [HC_LOCK_EXCHANGE] = lock_exchange,
+        [HC_SEAMOUNT] = seamount,
+        [HC_GLOBAL] = hc_global_formula,
+        [HC_PATCH] = hc_patch_formula,
+        [HC_COAST] = hc_coast_formula,
     };
     const hc_settings *settings = context;
     const hc_spot at = {
@@ -77,7 +82,7 @@ static double value(const void *context, const hc_shape *shape, hc_quantity quan
         (place->j + (quantity == HC_SCENE_V || quantity == HC_SCENE_TAUY ? 0 : 0.5)) / shape->ny,
         place->depth};
     if (quantity == HC_SCENE_PASSIVE)
-        return passive(&at, place->passive);
+        return (settings->scene.kind >= HC_PATCH ? hc_patch_passive : passive)(&at, place->passive);
     if (quantity == HC_SCENE_DEPTH && on_added_land(&at))
         return 0;
     const double smooth = formula[settings->scene.kind](&at, quantity);

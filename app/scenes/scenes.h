@@ -18,7 +18,10 @@ typedef struct {
 
 typedef double hc_formula(const hc_spot *at, hc_quantity quantity);
 
-hc_formula hc_channel_formula, hc_global_formula;
+hc_formula hc_channel_formula, hc_global_formula, hc_patch_formula, hc_coast_formula;
+
+// The passive tracers of the last two.
+double hc_patch_passive(const hc_spot *at, int tracer);
 
 static inline double hc_square(double x) {
     return x * x;

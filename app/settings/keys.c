@@ -122,7 +122,7 @@ const hc_key hc_keys[] = {
     {"free_surface.levels", SURFACE(levels), "Multigrid levels", "", 0, 32, .unset = "auto"},
 
     {"init.scene", AT(scene.kind), "Built-in sea floor, forcing and initial state",
-     ONE_OF("rest", "channel", "gyre", "lock_exchange", "seamount", "global")},
+     ONE_OF("rest", "channel", "gyre", "lock_exchange", "seamount", "global", "patch", "coast")},
     {"init.land", AT(scene.land),
      "Land added to the scene: the northern half of the rows, a round continent of the same area, "
      "or three islands", ONE_OF("none", "half", "continent", "islands")},

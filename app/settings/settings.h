@@ -23,6 +23,8 @@ typedef enum {
     HC_LOCK_EXCHANGE,
     HC_SEAMOUNT,
     HC_GLOBAL,
+    HC_PATCH, // the benchmark's two
+    HC_COAST,
 } hc_scene_kind;
 
 typedef enum { HC_LAND_NONE, HC_LAND_HALF, HC_LAND_CONTINENT, HC_LAND_ISLANDS } hc_land;

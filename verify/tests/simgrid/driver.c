@@ -6,6 +6,7 @@
 #include "comm/world.h"
 
 #include <malloc.h>
+#include <math.h>
 #include <stdlib.h>
 
 static int greatest_tag;
