@@ -32,7 +32,9 @@ add_dependencies(app build_facts)
 
 add_executable(halocline app/main.c)
 target_link_libraries(halocline PRIVATE app)
-set_target_properties(halocline PROPERTIES ENABLE_EXPORTS ON) # names in backtraces
+set_target_properties(halocline PROPERTIES
+  ENABLE_EXPORTS ON  # names in backtraces
+  LINKER_LANGUAGE C) # not the GPU's compiler: the C compiler may be MPI's wrapper
 include(Install)
 
 if(HALOCLINE_TESTS)

@@ -41,6 +41,7 @@ function(hc_add_test_program name source)
   target_compile_options(${name} PRIVATE -O1 -UNDEBUG)
   target_compile_definitions(${name} PRIVATE HC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PRIVATE ${libraries})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
   add_dependencies(${name} yield)
 endfunction()
 
