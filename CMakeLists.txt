@@ -36,6 +36,7 @@ set_target_properties(halocline PROPERTIES
   ENABLE_EXPORTS ON  # names in backtraces
   LINKER_LANGUAGE C) # not the GPU's compiler: the C compiler may be MPI's wrapper
 include(Install)
+add_subdirectory(docs/course EXCLUDE_FROM_ALL) # the exercises
 
 if(HALOCLINE_TESTS)
   enable_testing()
