@@ -66,7 +66,8 @@ void hc_kernel_launch(hc_kernel kernel, const hc_launch *launch, const void *arg
 #define HC_DECLARE_KERNEL(name)                                                                    \
     hc_tile_function name##_cpu, name##_emulated;                                                  \
     hc_grid_function name##_gpu;                                                                   \
-    HC_SHARED void name(const hc_launch *launch, const name##_args *args) {                        \
+    static inline __attribute__((unused)) void name(const hc_launch *launch,                       \
+                                                    const name##_args *args) {                     \
         const hc_kernel kernel = {name##_cpu, name##_emulated, HC_GPU_ENTRY(name), sizeof *args};  \
         hc_kernel_launch(kernel, launch, args);                                                    \
     }                                                                                              \
