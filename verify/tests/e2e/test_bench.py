@@ -1,5 +1,6 @@
 """halocline bench: one reference for any layout, and no score after any fault."""
 
+import os
 import subprocess
 
 import pytest
@@ -21,7 +22,9 @@ def test_every_problem_and_size_has_a_reference_in_both_precisions(build):
     lines = (build.source / "inputs/bench-references.txt").read_text().splitlines()[1:]
     listed = sorted((words[0], words[2], words[3]) for words in map(str.split, lines))
     sizes = ["large", "medium", "small", "tiny"]
-    assert listed == [(p, s, r) for p in sorted(PROBLEMS) for s in sizes for r in ("double", "single")]
+    assert listed == [
+        (p, s, r) for p in sorted(PROBLEMS) for s in sizes for r in ("double", "single")
+    ]
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
@@ -134,7 +137,12 @@ def test_ranks_that_differ_are_named(build, tmp_path, odd):
     command = [*build.mpiexec, "1", *common, ":", build.mpiexec[-1], "1", *common, odd]
     settings = [f"{name}={value}" for name, value in build.environment.items()]
     result = subprocess.run(
-        ["env", *settings, *command], cwd=tmp_path, capture_output=True, text=True, timeout=120, check=False
+        ["env", *settings, *command],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
     )
     assert result.returncode == 3
     assert result.stderr.count("differ in back end or halo path") == 1
@@ -159,3 +167,34 @@ def test_bad_input_is_refused(halocline, words, said):
     result = halocline("bench", *words, expect=2)
     assert said in result.stderr
     assert result.report is None
+
+
+def script(halocline, build, path, *args, **env):
+    env |= {"HALOCLINE": build.binary, "PATH": f"{halocline.directory}:{os.environ['PATH']}"}
+    result = halocline.finish(halocline.start(*args, env=env, program=build.source / path))
+    assert result.status == 0, result.stdout + result.stderr
+    return result
+
+
+@pytest.mark.parametrize("kind", ["weak", "strong"])
+def test_the_scaling_study(halocline, build, tmp_path, kind):
+    launch = " ".join(build.mpiexec)
+    result = script(halocline, build, "run/scaling", kind, "1 2", *ONCE, LAUNCH=launch)
+    assert result.stdout.splitlines()[2].endswith(kind)
+    assert (tmp_path / f"scaling/{kind}.csv").is_file()
+
+
+@pytest.mark.parametrize(("system", "launcher"), [("slurm", "srun"), ("pbs", "mpiexec")])
+def test_a_job_file_runs_all_four_problems(halocline, build, tmp_path, system, launcher):
+    """With a stand-in for the launcher, which drops its options and starts one rank."""
+    (tmp_path / launcher).write_text(
+        '#!/bin/sh\nuntil [ "$1" = "$HALOCLINE" ]; do shift; done\nexec "$@"\n'
+    )
+    (tmp_path / launcher).chmod(0o755)
+    (tmp_path / "nodes").write_text("here\n")
+    job = {"SLURM_JOB_ID": 1, "PBS_JOBID": 1, "PBS_O_WORKDIR": tmp_path, "PBS_NODEFILE": "nodes"}
+    job |= {"BACKEND": "cpu", "SIZE": "tiny", "DURATION": 0}
+    script(halocline, build, f"run/jobs/acceptance.{system}", **job)
+    assert sorted(path.name for path in tmp_path.glob("*.json")) == sorted(
+        f"{p}-1.json" for p in PROBLEMS
+    )

@@ -50,7 +50,10 @@ def test_the_fewest_nodes_fit_and_none_fewer(halocline):
     halocline("plan", *job, "--ranks", 8 * fewest, expect=0)
     for nodes in range(1, fewest):
         halocline("plan", *job, "--ranks", 8 * nodes, expect=1)
-    assert halocline("plan", *HUGE, "--ranks=9", "plan.memory=1000", expect=1).report["fewest_nodes"] is None
+    assert (
+        halocline("plan", *HUGE, "--ranks=9", "plan.memory=1000", expect=1).report["fewest_nodes"]
+        is None
+    )
 
 
 def test_a_run_that_cannot_fit_is_refused(halocline):
@@ -83,7 +86,9 @@ def test_compare_gives_weak_and_strong_efficiency_by_phase(halocline, tmp_path):
     ]
     table = halocline("compare", *files, "--csv", expect=0).stdout
     rows = {(row["report"], row["phase"]): row for row in csv.DictReader(table.splitlines())}
-    figures = {key: (row["speed_up"], row["efficiency"], row["scaling"]) for key, row in rows.items()}
+    figures = {
+        key: (row["speed_up"], row["efficiency"], row["scaling"]) for key, row in rows.items()
+    }
     assert figures["strong", "step"] == ("2", "0.5", "strong")
     assert figures["weak", "step"] == ("3.2", "0.8", "weak")
     assert figures["weak", "tracers"] == ("4", "1", "weak")

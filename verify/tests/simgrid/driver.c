@@ -12,12 +12,31 @@
 static int greatest_tag;
 
 // The linker's --wrap sends the model's calls here.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-*)
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-*)
 int __wrap_MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag,
                      MPI_Comm comm, MPI_Request *request) {
     greatest_tag = hc_imax(greatest_tag, tag);
     return PMPI_Isend(data, count, type, peer, tag, comm, request);
 }
+
+// Polling costs the simulator a switch of context each time, and its non-blocking collectives send
+// a message between every pair of ranks. It finds a deadlock by itself, so these block.
+int __wrap_MPI_Test(MPI_Request *request, int *done, MPI_Status *status) {
+    *done = 1;
+    return PMPI_Wait(request, status);
+}
+
+int __wrap_MPI_Iallreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op,
+                          MPI_Comm comm, MPI_Request *request) {
+    *request = MPI_REQUEST_NULL;
+    return PMPI_Allreduce(from, to, count, type, op, comm);
+}
+
+int __wrap_MPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
+    *request = MPI_REQUEST_NULL;
+    return PMPI_Barrier(comm);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-*)
 
 // In place of app/job.c's, which can read files.
 bool hc_job_start(hc_job *job, hc_error *error) {
@@ -32,8 +51,9 @@ static bool create_job(hc_job *job, hc_error *error) {
     const hc_partition_request request = hc_settings_partition(settings);
     hc_partition partition;
     job->device = hc_device_open(&settings->device, error);
-    if (!job->device || !hc_partition_create(&partition, &settings->model.shape, hc_world_get()->ranks,
-                                             hc_model_halo(&settings->model), &request, error))
+    if (!job->device ||
+        !hc_partition_create(&partition, &settings->model.shape, hc_world_get()->ranks,
+                             hc_model_halo(&settings->model), &request, error))
         return false;
     job->domain = hc_domain_create(MPI_COMM_WORLD, job->device, partition, &settings->comm, error);
     if (!job->domain)
