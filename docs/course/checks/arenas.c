@@ -67,7 +67,7 @@ static void try_sizes(const size_t bytes[3]) {
         exchange_together(arena, bytes + 2, 1);
     }
     const size_t need = hc_arena_usage_of(arena).peak - kept;
-    require(registrations == 0, "%d registrations in %d steps", registrations, STEPS);
+    require(registrations == 0, "registrations in %d steps: %d", STEPS, registrations);
     require(most_held <= need + need / 10, "%zu bytes held, within 10%% of the %zu in use at once",
             most_held, need);
     hc_arena_destroy(arena);

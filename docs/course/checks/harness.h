@@ -1,4 +1,4 @@
-// What the six checks share. None of them reads a clock.
+// What the six checks share. None of them depends on how long anything takes.
 #pragma once
 
 #include "comm/world.h"

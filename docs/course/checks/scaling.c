@@ -42,7 +42,7 @@ static void try_curve(const char *kind, const int ranks[RUNS], const int side[RU
     }
     const int asked = ranks_to_ask_for(curve, RUNS, LEAST);
     require(right, "the efficiencies");
-    require(asked == ranks[best], "%d ranks are the fastest at %.0f%% or more", asked, 100 * LEAST);
+    require(asked == ranks[best], "the ranks that you ask for: %d", asked);
 }
 
 void check(void) {
