@@ -22,6 +22,7 @@ static const command commands[] = {
     {"verify", "[DECK] [k=v ...]", "Run every check, as one table", hc_verify_command, true},
     {"bench", "[DECK] [k=v ...]", "Score the machine, if it is right to the bit", hc_bench_command,
      true},
+    {"diagnose", "[k=v ...]", "Name suspect ranks, links and settings", hc_diagnose_command, true},
     {"plan", "DECK --ranks N [k=v ...]", "Give the partition, memory and messages",
      hc_plan_command},
     {"compare", "REPORT... [--csv]", "Give speed-up, efficiency and differences",

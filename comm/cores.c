@@ -12,8 +12,7 @@
 #include <omp.h>
 #endif
 
-// Sets 1 for each core that this process may run on.
-static void mark_cores(int *allowed) {
+void hc_mark_cores(int *allowed) {
     cpu_set_t mask;
     if (sched_getaffinity(0, sizeof mask, &mask) == 0)
         for (int core = 0; core < CPU_SETSIZE; core++)
@@ -58,8 +57,8 @@ static int threads_for(int cores) {
 // A core that n ranks may use counts 1 / n for each.
 hc_core_share hc_core_share_of(MPI_Comm node) {
     int allowed[CPU_SETSIZE] = {0}, users[CPU_SETSIZE] = {0}, ranks;
-    mark_cores(allowed);
-    mark_cores(users);
+    hc_mark_cores(allowed);
+    hc_mark_cores(users);
     hc_allreduce(node, users, CPU_SETSIZE, MPI_INT, MPI_SUM);
     MPI_Comm_size(node, &ranks);
     double share = 0;

@@ -11,3 +11,6 @@ typedef struct {
 
 // Collective over the ranks of one node.
 hc_core_share hc_core_share_of(MPI_Comm node);
+
+// Of CPU_SETSIZE entries, sets 1 for each core that this process may run on.
+void hc_mark_cores(int *allowed);

@@ -2,7 +2,6 @@
 #include "comm/domain.h"
 
 #include "comm/collective.h"
-#include "comm/crash.h"
 #include "comm/gpu_aware.h"
 #include "comm/wait.h"
 #include "comm/world.h"
@@ -20,15 +19,6 @@ static bool take_path(hc_domain *domain, hc_halo_path path, const char *reason) 
     domain->path = path;
     snprintf(domain->path_reason, sizeof domain->path_reason, "%s", reason);
     return true;
-}
-
-static void warn_of_device_pointers(void) {
-    static char hint[240];
-    snprintf(hint, sizeof hint,
-             "MPI is being handed device pointers. If it crashed on one, use\n"
-             "comm.gpu_aware=off, or set %s.\n",
-             hc_mpi_gpu_switch());
-    hc_crash_report_hint(hint);
 }
 
 static bool choose_path(hc_domain *domain, hc_error *error) {
@@ -51,7 +41,7 @@ static bool choose_path(hc_domain *domain, hc_error *error) {
         return take_path(domain, HC_PATH_STAGED,
                          answer == HC_ANSWER_NO ? "MPI says that it is not GPU-aware"
                                                 : "MPI cannot say whether it is GPU-aware");
-    warn_of_device_pointers();
+    hc_warn_of_device_pointers();
     return take_path(domain, HC_PATH_DIRECT,
                      answer == HC_ANSWER_YES ? "MPI says that it is GPU-aware"
                                              : "comm.gpu_aware is on, and MPI cannot say");

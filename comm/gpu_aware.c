@@ -1,7 +1,10 @@
 // Asks the MPI library whether it takes device pointers. The standard has no call for that.
 #include "comm/gpu_aware.h"
 
+#include "comm/crash.h"
+
 #include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,6 +29,15 @@ const char *hc_mpi_gpu_switch(void) {
     if (library_is("Open MPI"))
         return "OMPI_MCA_opal_cuda_support=1, in a build with CUDA or ROCm";
     return "MPIR_CVAR_ENABLE_GPU=1, in a build with CUDA or HIP";
+}
+
+void hc_warn_of_device_pointers(void) {
+    static char hint[240];
+    snprintf(hint, sizeof hint,
+             "MPI is being handed device pointers. If it crashed on one, use\n"
+             "comm.gpu_aware=off, or set %s.\n",
+             hc_mpi_gpu_switch());
+    hc_crash_report_hint(hint);
 }
 
 // 1 for yes, 0 for no, -1 if there is no way to ask.

@@ -10,3 +10,6 @@ hc_answer hc_mpi_is_gpu_aware(const hc_device *device);
 
 // The setting that turns GPU support on in this MPI library, such as "MPIR_CVAR_ENABLE_GPU=1".
 const char *hc_mpi_gpu_switch(void);
+
+// Due before MPI gets a device pointer: the report of a crash then names that setting.
+void hc_warn_of_device_pointers(void);

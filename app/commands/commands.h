@@ -11,6 +11,7 @@ typedef bool hc_command(int count, char **arguments, hc_error *error);
 hc_command hc_run_command;
 hc_command hc_verify_command;
 hc_command hc_bench_command;
+hc_command hc_diagnose_command;
 hc_command hc_plan_command;
 hc_command hc_compare_command;
 hc_command hc_keys_command;

@@ -53,13 +53,13 @@ static void list_seats(hc_report *report, const hc_seat *seats, int ranks) {
     hc_report_set(report, "gpu_of_rank", list);
 }
 
-static void report_gpus(hc_report *report, const hc_job *job) {
-    const hc_device *device = job->device;
-    const int ranks = job->domain->ranks;
-    hc_seat own = {.rank = job->domain->rank, .gpu = device->gpu, .gpus = device->gpus};
+static void report_gpus(hc_report *report, const hc_domain *domain) {
+    const hc_device *device = domain->device;
+    const int ranks = domain->ranks;
+    hc_seat own = {.rank = domain->rank, .gpu = device->gpu, .gpus = device->gpus};
     memcpy(own.host, hc_world_get()->host, sizeof own.host);
     memcpy(own.bus_id, device->bus_id, sizeof own.bus_id);
-    hc_seat *seats = hc_gather(job->domain->comm, &own, sizeof own);
+    hc_seat *seats = hc_gather(domain->comm, &own, sizeof own);
     if (!seats)
         return;
     list_seats(report, seats, ranks);
@@ -74,12 +74,12 @@ static void report_gpus(hc_report *report, const hc_job *job) {
     free(seats);
 }
 
-static void report_machine(hc_report *report, const hc_job *job) {
+static void report_hardware(hc_report *report, const hc_domain *domain) {
     const hc_world *world = hc_world_get();
-    const hc_device *device = job->device;
+    const hc_device *device = domain->device;
     const hc_backend backend = device->settings.backend;
-    hc_say_item("machine", "%d rank%s of %d thread%s on %d node%s", job->domain->ranks,
-                plural(job->domain->ranks), world->threads, plural(world->threads), world->nodes,
+    hc_say_item("machine", "%d rank%s of %d thread%s on %d node%s", domain->ranks,
+                plural(domain->ranks), world->threads, plural(world->threads), world->nodes,
                 plural(world->nodes));
     if (backend == HC_BACKEND_EMULATED)
         hc_say_item("back end", "emulated: a checking tool, whose times say nothing of a GPU");
@@ -91,7 +91,7 @@ static void report_machine(hc_report *report, const hc_job *job) {
     hc_report_set(report, "device", hc_json_text(device->name));
     hc_report_set(report, "gpus", json_integer(0));
     if (backend == HC_BACKEND_GPU)
-        report_gpus(report, job);
+        report_gpus(report, domain);
 }
 
 static void report_halos(hc_report *report, const hc_domain *domain) {
@@ -104,6 +104,11 @@ static void report_halos(hc_report *report, const hc_domain *domain) {
     hc_report_set(report, "halo_path", json_string(hc_halo_path_name(domain->path)));
     hc_report_set(report, "halo_path_reason", hc_json_text(domain->path_reason));
     hc_report_set(report, "simulated_link", json_boolean(simulated));
+}
+
+void hc_report_machine(hc_report *report, const hc_domain *domain) {
+    report_hardware(report, domain);
+    report_halos(report, domain);
 }
 
 void hc_report_job(hc_report *report, const hc_job *job) {
@@ -121,6 +126,5 @@ void hc_report_job(hc_report *report, const hc_job *job) {
                             hc_json_widths(partition->x_start, partition->px), "y",
                             hc_json_widths(partition->y_start, partition->py), "imbalance",
                             job->imbalance, "even_imbalance", job->even_imbalance));
-    report_machine(report, job);
-    report_halos(report, job->domain);
+    hc_report_machine(report, job->domain);
 }

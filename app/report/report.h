@@ -21,6 +21,7 @@ bool hc_report_open(hc_report *report, const char *command, const hc_settings *s
 
 // What runs where: the grid, the partition and its balance, back end, GPUs and halo path.
 void hc_report_job(hc_report *report, const hc_job *job);
+void hc_report_machine(hc_report *report, const hc_domain *domain); // only the last three
 
 // The table of timers, with min, mean and max over the ranks; the peaks of the device's arenas.
 void hc_report_timers(hc_report *report);

@@ -18,6 +18,7 @@ hc_settings hc_settings_defaults(void) {
         .partition = {.balance = true},
         .trace = {.spans = 200000},
         .bench = {.size = HC_SMALL},
+        .diagnose = {.sysfs = "/sys", .budget = 30, .slowdown = 1.35, .link_slowdown = 1.7},
         .plan = {.ranks_per_node = 1},
         .verify = {.inject_rank = -1, .every = HC_WATCH_EVERY},
     };

@@ -89,6 +89,12 @@ typedef struct {
         bool keeps_start; // not a key: ranks hold a copy of the initial state
     } bench;
     struct {
+        char only[128], sysfs[HC_PATH_SIZE];
+        double budget; // s
+        double slowdown, link_slowdown;
+        double min_speed, min_memory_bandwidth, min_bandwidth, max_latency; // or 0
+    } diagnose;
+    struct {
         int64_t memory; // bytes a rank, or 0
         int ranks_per_node;
     } plan;

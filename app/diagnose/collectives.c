@@ -1,0 +1,82 @@
+// The collectives probe: start-up, reductions, and gathers that follow each other closely.
+#include "app/diagnose/diagnosis.h"
+
+#include "comm/collective.h"
+#include "comm/wait.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_CALLS = 1024 };
+
+typedef enum { REDUCTION, GATHER, GATHER_BARRIER, GATHER_BROADCAST, PATTERNS } pattern;
+
+// Returns whether the result is right.
+static bool call(const hc_diagnosis *d, pattern which, int64_t turn, int64_t *gathered) {
+    int64_t value = d->rank + turn;
+    if (which == REDUCTION) {
+        hc_allreduce(MPI_COMM_WORLD, &value, 1, MPI_INT64_T, MPI_SUM);
+        return value == d->ranks * turn + (int64_t)d->ranks * (d->ranks - 1) / 2;
+    }
+    MPI_Request request;
+    MPI_Igather(&value, 1, MPI_INT64_T, gathered, 1, MPI_INT64_T, 0, MPI_COMM_WORLD, &request);
+    hc_wait(1, &request, "a gather");
+    if (which == GATHER_BARRIER)
+        hc_barrier(MPI_COMM_WORLD);
+    if (which == GATHER_BROADCAST)
+        hc_broadcast(MPI_COMM_WORLD, &value, 0, 0);
+    bool right = true;
+    for (int rank = 0; d->rank == 0 && rank < d->ranks; rank++)
+        right &= gathered[rank] == rank + turn;
+    return right;
+}
+
+// Seconds a call, in the longest burst. Bursts double while there is time, so that a root that
+// drowns in early messages shows it without taking hours.
+static double time_bursts(const hc_diagnosis *d, pattern which, bool *right) {
+    int64_t *gathered = hc_allocate(d->rank == 0 ? (size_t)d->ranks : 1, sizeof *gathered);
+    double seconds = 0;
+    int calls = 1;
+    for (;; calls *= 2) {
+        hc_barrier(MPI_COMM_WORLD);
+        const double start = hc_now();
+        for (int turn = 0; turn < calls; turn++)
+            *right &= call(d, which, turn, gathered);
+        seconds = hc_worst(hc_now() - start);
+        if (calls == MOST_CALLS || (calls > 1 && seconds > d->seconds / (6 * PATTERNS)))
+            break;
+    }
+    free(gathered);
+    return seconds / calls;
+}
+
+const char *hc_probe_collectives(hc_diagnosis *d) {
+    static const char *const names[PATTERNS] = {"reduction", "gather", "gather_barrier",
+                                                "gather_broadcast"};
+    const double start_up = hc_worst(hc_timer_read(HC_TIMER_SETUP_MPI).seconds);
+    hc_say_item("start-up", "%s for MPI, on the slowest rank",
+                hc_seconds_text(hc_figure(d, "start_up", start_up)).text);
+    if (d->ranks == 1)
+        return "it needs two ranks";
+
+    double seconds[PATTERNS];
+    bool right = true;
+    for (pattern which = REDUCTION; which < PATTERNS; which++)
+        seconds[which] = hc_figure(d, names[which], time_bursts(d, which, &right));
+    hc_say_item("reduction", "%s", hc_seconds_text(seconds[REDUCTION]).text);
+    hc_say_item("gather", "%s plain, %s with a barrier, %s with an empty broadcast",
+                hc_seconds_text(seconds[GATHER]).text,
+                hc_seconds_text(seconds[GATHER_BARRIER]).text,
+                hc_seconds_text(seconds[GATHER_BROADCAST]).text);
+    if (seconds[GATHER] > 2 * seconds[GATHER_BARRIER] && !d->crowded)
+        hc_advise(d, "Back-to-back gathers flood their root. Halocline puts a barrier between its "
+                     "own; other programs need one too, or MPI's setting that adds it.");
+
+    bool *all = hc_gather(MPI_COMM_WORLD, &right, sizeof right);
+    for (int rank = 0; all && rank < d->ranks; rank++)
+        if (!all[rank])
+            hc_suspect(d, rank, -1, "turn off MPI's offloaded collectives, and probe the links",
+                       "a reduction or a gather gave it a wrong result");
+    free(all);
+    return NULL;
+}

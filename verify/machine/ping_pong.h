@@ -1,0 +1,45 @@
+// Timing messages between pairs of ranks, over any of the three paths that halos take.
+#pragma once
+
+#include "comm/domain.h"
+
+enum { HC_MAX_ROUNDS = 16 };
+
+// Each rank's partner in each round, or -1 where it sits out; returns the number of rounds. Pairs
+// are the neighbours on a periodic grid `px` ranks wide, and ranks 2, 3, one node and half the job
+// apart. Up to five ranks, that is every pair. Needs no MPI.
+int hc_pair_up(int rank, int ranks, int px, int node_ranks, int partner[HC_MAX_ROUNDS]);
+
+// The partner `shift` away. Blocks of `shift` ranks look up and down by turns, the first up in
+// phase 0 and down in phase 1.
+int hc_shifted_partner(int rank, int ranks, int shift, int phase);
+
+// One end of a pair. Set the first five members; both ends then make the same calls.
+typedef struct {
+    const hc_domain *domain; // for its communicator and its simulated link
+    hc_device *device;       // whose arenas give the buffers
+    hc_halo_path path;
+    int peer;     // may be this rank
+    bool crowded; // ranks share cores, so a wait gives its core up
+    size_t bytes;
+    char *buffer[2], *staging[2]; // to send and to receive
+    uint64_t seed;                // of the payloads
+} hc_channel;
+
+// Takes buffers for messages of a multiple of 8 bytes, and fills one with this rank's payload.
+void hc_channel_open(hc_channel *channel, size_t bytes);
+
+// Gives them back. False if the last message was not the peer's payload.
+bool hc_channel_close(hc_channel *channel);
+
+// Seconds one way, the same at both ends.
+typedef struct {
+    double wall;
+    double busy; // on a core, at the end that had less: waiting for a core adds nothing to it
+} hc_flight;
+
+// The mean of so many round trips.
+hc_flight hc_ping_pong(const hc_channel *channel, int trips);
+
+// The best of the batches of round trips that fit in about this time, after one to warm up.
+hc_flight hc_ping_pong_for(const hc_channel *channel, double seconds);
