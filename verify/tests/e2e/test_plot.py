@@ -94,6 +94,17 @@ def test_a_kernel_is_held_against_the_lower_ceiling(draw, tmp_path):
     assert labels == ["lean: 50% of its ceiling", "dense: 25% of its ceiling"]
 
 
+def test_one_slow_link_shows_among_many_ranks(draw, tmp_path):
+    pairs = [
+        {"ranks": [rank, rank + 128], "path": "host", "bandwidth": 1e10, "slow": False}
+        for rank in range(128)
+    ]
+    pairs[10].update(bandwidth=1e9, slow=True)
+    (tmp_path / "d.json").write_text(json.dumps({"probes": {"links": {"pairs": pairs}}}))
+    matrix = draw("links", str(tmp_path / "d.json")).images[0].get_array()
+    assert [matrix[5, 69], matrix[69, 5], matrix[6, 70]] == pytest.approx([1, 1, 10])
+
+
 @pytest.mark.parametrize(
     "words, cause",
     [

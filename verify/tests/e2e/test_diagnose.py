@@ -1,0 +1,149 @@
+"""`halocline diagnose` names what is planted, and nothing else.
+
+The machine may be busy, so a planted fault is either exact or far beyond any noise.
+"""
+
+import os
+import re
+
+import pytest
+
+PROBES = ["placement", "ranks", "links", "overlap", "registration", "collectives", "gpu_aware"]
+LENIENT = ("diagnose.slowdown=1000", "diagnose.link_slowdown=1000")
+CORES = sorted(os.sched_getaffinity(0))
+
+
+@pytest.fixture
+def diagnose(halocline, build):
+    def run(only, *args, budget=0.5, ranks=2, network=None, shell=None, **how):
+        """`shell` is a command that each rank runs first, with its rank in $R."""
+        words = [f"diagnose.only={only}", f"diagnose.budget={budget}", "diagnose.sysfs=none"]
+        words = ["diagnose", *words, "device.backend=cpu", *args]
+        if network:
+            how.update(preload=["bad_network"], env={"BAD_NETWORK": network})
+        if shell:
+            script = halocline.directory / "launch"
+            script.write_text(
+                f'#!/bin/sh\nR=$PMI_RANK$OMPI_COMM_WORLD_RANK\n{shell}\nexec "{build.binary}" "$@"\n'
+            )
+            script.chmod(0o755)
+            how["program"] = script
+        return halocline(*words, ranks=ranks, **how)
+
+    return run
+
+
+def named(job):
+    return {suspect["rank"]: suspect["reason"] for suspect in job.report["suspects"]}
+
+
+def test_every_probe_runs_on_a_device(diagnose):
+    job = diagnose("none", "device.backend=emulated", *LENIENT, ranks=3, budget=1, expect=0)
+    assert {c["name"]: c["status"] for c in job.report["checks"]} == dict.fromkeys(PROBES, "pass")
+    assert job.report["suspects"] == []
+    probes = job.report["probes"]
+    assert {(*pair["ranks"], pair["path"]) for pair in probes["links"]["pairs"]} == {
+        (a, b, path) for a, b in [(0, 1), (0, 2), (1, 2)] for path in ("host", "direct")
+    }
+    assert len({rank["digest"] for rank in probes["ranks"]["ranks"]}) == 1
+    assert probes["ranks"]["to_device"] > 0 and probes["gpu_aware"]["staged"]["bandwidth"] > 0
+    assert probes["registration"]["one_hunk"]["allocations"] == 1
+    assert probes["registration"]["fresh"]["allocations"] == 2 * 16  # two for each message
+    assert max(map(len, job.stdout.splitlines())) <= 80
+
+
+def test_the_patch_gives_the_digest_of_a_run(diagnose, halocline):
+    job = diagnose("none", ranks=1, expect=0)
+    digest = halocline("run", "diagnose", "device.backend=cpu", expect=0).report["digest"]
+    assert job.report["probes"]["ranks"]["ranks"][0]["digest"] == digest
+    assert [c["name"] for c in job.report["checks"] if c["status"] == "pass"] == PROBES[:2]
+
+
+@pytest.mark.parametrize("fault, ranks", [("bit_flip", 2), ("halo_stale", 3)])
+def test_wrong_arithmetic_is_named(diagnose, fault, ranks):
+    faulty = (f"verify.inject={fault}", "verify.inject_rank=0")
+    job = diagnose("ranks", *faulty, *LENIENT, ranks=ranks, expect=1)
+    assert list(named(job)) == [0] and "wrong arithmetic" in named(job)[0]
+    assert job.report["verdict"] == "fail" and job.report["suspects"][0]["host"] in job.stdout
+
+
+def test_a_slow_rank_is_named(diagnose):
+    """Rank 1 alone has ten times the work. Its digest differs for that reason."""
+    job = diagnose("ranks", "diagnose.slowdown=4", shell='[ $R = 1 ] && set -- "$@" time.steps=60')
+    slow = [
+        suspect["rank"]
+        for suspect in job.report["suspects"]
+        if any(finding["reason"].startswith("slow") for finding in suspect["findings"])
+    ]
+    assert slow == [1]
+
+
+@pytest.mark.skipif(len(CORES) < 2, reason="no core could idle")
+def test_two_ranks_on_one_core_are_named(diagnose):
+    job = diagnose("placement", shell=f"taskset -pc {CORES[0]} $$ >/dev/null", expect=1)
+    assert list(named(job)) == [0, 1] and "shares cores" in named(job)[0]
+
+
+@pytest.mark.skipif(len(CORES) < 2, reason="one core is a binding")
+def test_unbound_ranks_get_only_advice(diagnose):
+    job = diagnose("placement", shell=f"taskset -pc 0-{CORES[-1]} $$ >/dev/null", expect=0)
+    assert "2 of 2 ranks are unbound" in job.report["advice"][0]["text"]
+
+
+@pytest.mark.parametrize(
+    "network, suspects, words",
+    [
+        ("slow 1 3", [1, 3], "slow link to rank 3"),
+        ("slow 2 -1", [2], "most links of this rank"),
+        ("corrupt 3 0", [0], "from rank 3 arrived corrupted"),
+    ],
+)
+def test_a_bad_link_is_told_from_a_bad_rank(diagnose, network, suspects, words):
+    job = diagnose("links", "diagnose.link_slowdown=4", ranks=4, budget=3, network=network)
+    assert job.status == 1 and list(named(job)) == suspects
+    assert words in named(job)[suspects[0]]
+
+
+@pytest.mark.parametrize(
+    "probe, floor",
+    [
+        ("links", "max_latency=1e-12"),
+        ("links", "min_bandwidth=1e15"),
+        ("ranks", "min_speed=1e15"),
+        ("ranks", "min_memory_bandwidth=1e15"),
+    ],
+)
+def test_floors_catch_a_machine_that_is_slow_everywhere(diagnose, probe, floor):
+    job = diagnose(probe, f"diagnose.{floor}", *LENIENT, budget=0.1, expect=1)
+    assert list(named(job)) == [0, 1] and floor.partition("=")[0] in named(job)[1]
+
+
+def test_a_narrow_adapter_is_named(diagnose, tmp_path):
+    device = tmp_path / "sys/class/net/hsn0/device"
+    device.mkdir(parents=True)
+    for name, text in ("current_link_width", "8"), ("max_link_width", "16"), ("../operstate", "up"):
+        (device / name).write_text(text)
+    job = diagnose("links", "diagnose.sysfs=sys", ranks=1, expect=1)
+    assert "hsn0 has PCIe x8" in named(job)[0]
+
+
+def test_a_simulated_link_hides_only_when_polled(diagnose):
+    job = diagnose("overlap", "comm.simulated_latency=0.2", expect=0)
+    overlap = job.report["probes"]["overlap"]
+    assert overlap["seconds"] >= 0.2 and overlap["hidden_polled"] > overlap["hidden"]
+
+
+def test_a_crash_on_a_device_pointer_names_the_setting(diagnose):
+    job = diagnose("gpu_aware", "device.backend=emulated", network="crash 1 0")
+    assert job.status != 0 and "rank 1 crashed" in job.stderr
+    assert "comm.gpu_aware=off" in job.stderr
+
+
+def test_a_hung_rank_is_named(diagnose):
+    job = diagnose("ranks", "verify.inject=hang", "comm.timeout=2", expect=3)
+    assert re.findall(r"rank (\d+) stopped answering", job.stderr) == ["1"]
+
+
+def test_an_unknown_probe_is_refused(diagnose):
+    job = diagnose("links,link", expect=2)
+    assert job.stderr.count('"link"') == 1 and job.stdout == "" and job.report is None

@@ -1,0 +1,36 @@
+// Preloaded into the ranks of a test, spoils the messages of a ping-pong as BAD_NETWORK says:
+//
+//     slow A B       between ranks A and B, at 20 MB/s; a B of -1 stands for any rank
+//     corrupt A B    one bit of each large message from A to B
+//     crash A B      when the sizes start again, which is on the path with device pointers
+#include <mpi.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TAG_PAYLOAD = 9000, LARGE = 512 };
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+    static int last_count;
+    const char *fault = getenv("BAD_NETWORK");
+    if (fault && tag == TAG_PAYLOAD) {
+        char *rest;
+        const long a = strtol(strchr(fault, ' '), &rest, 10), b = strtol(rest, NULL, 10);
+        int rank;
+        MPI_Comm_rank(comm, &rank);
+        const int out = rank == a && (b < 0 || dest == b), back = dest == a && (b < 0 || rank == b);
+        if (strstr(fault, "slow") && (out || back))
+            for (const double end = MPI_Wtime() + count / 2e7; MPI_Wtime() < end;)
+                continue;
+        if (strstr(fault, "corrupt") && out && count >= LARGE) {
+            static char spoilt[4 << 20];
+            buf = memcpy(spoilt, buf, (size_t)count);
+            spoilt[count - 1] ^= 1;
+        }
+        if (strstr(fault, "crash") && out && count < last_count)
+            raise(SIGSEGV);
+        last_count = count;
+    }
+    return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
