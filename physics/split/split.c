@@ -22,6 +22,8 @@ typedef struct {
 
 enum { ARRAYS = 2 * (HC_WAVE_MEMBERS + 2) + 2 + 2 + HC_SUM_MEMBERS + HC_DEPTH_MEMBERS };
 
+enum { BAND_CELLS = 2048 }; // for each thread
+
 int hc_split_halo(const hc_shape *shape, double dt, double gravity,
                   const hc_surface_settings *settings, int narrowest) {
     hc_filter filter = hc_filter_create(shape, dt, gravity, shape->depth * 1.01, settings->filter);
@@ -29,7 +31,8 @@ int hc_split_halo(const hc_shape *shape, double dt, double gravity,
     hc_filter_destroy(&filter);
     // A rank's copies to itself are cheap. Messages are not, and only the first can hide behind
     // work.
-    const int chosen = narrowest == INT_MAX ? 4 : hc_imax(4, narrowest / 4);
+    const int chosen =
+        hc_imax(4, narrowest == INT_MAX ? hc_imin(shape->nx, shape->ny) / 16 : narrowest / 4);
     const int every = hc_imin(settings->exchange_every ? settings->exchange_every : chosen, all);
     return hc_imin(hc_imin(every + 1, narrowest), HC_ROW_RIM - 2);
 }
@@ -77,8 +80,13 @@ static void begin(hc_surface *surface) {
     hc_halo_begin(surface->exchange);
 }
 
-// Substep m, or the opening half step if m is -1, on the own cells and some rings.
-static void substep(split *s, int m, int rings) {
+static void swap_in_next(split *s) {
+    hc_field_swap(&s->wave, &s->next_wave);
+    hc_field_swap(&s->change, &s->next_change);
+}
+
+// Substep m, or the opening half step if m is -1.
+static void substep(split *s, int m, hc_box box) {
     const hc_grid *grid = s->problem.grid;
     const hc_substep_args args = {.mesh = grid->mesh,
                                   .wave = s->wave.at,
@@ -94,24 +102,42 @@ static void substep(split *s, int m, int rings) {
                                   .mean_weight = m < 0 ? 0 : HC_R(s->filter.mean[m]),
                                   .flow_weight = m < 0 ? 0 : HC_R(s->filter.flow[m]),
                                   .opening = m < 0};
-    hc_launch launch = hc_launch_on(grid->device, &s->wave.layout, hc_grid_reach(grid, rings), 1);
+    hc_launch launch = hc_launch_on(grid->device, &s->wave.layout, box, 1);
     launch.cost = (hc_cost){HC_TIMER_SURFACE, 26 * sizeof(hc_real), 60};
     hc_substep(&launch, &args);
-    hc_field_swap(&s->wave, &s->next_wave);
-    hc_field_swap(&s->change, &s->next_change);
+    swap_in_next(s);
+}
+
+// The substeps that one exchange allows. The CPU takes a band of rows through all of them while it
+// is in cache; each substep lags a row behind the one before, whose results it reads. A device
+// takes all rows as one band.
+static void sweep(split *s, int first, int count) {
+    const hc_grid *grid = s->problem.grid;
+    const hc_device_settings *device = &grid->device->settings;
+    const hc_box all = hc_grid_reach(grid, s->halo);
+    const int rows = device->backend == HC_BACKEND_CPU
+                         ? device->threads * 8 * hc_pieces(BAND_CELLS / 8, all.nx)
+                         : all.ny + count;
+    for (int y = all.y; y < all.y + all.ny + count; y += rows) {
+        for (int n = 0; n < count; n++) {
+            // The mean flow is wanted on one ring, and sums only what was sound before a substep.
+            const hc_box sound = hc_grid_reach(grid, hc_imax(count - 1 - n, 1));
+            substep(s, first + n, hc_box_overlap(sound, (hc_box){all.x, y - n, all.nx, rows}));
+        }
+        if (count % 2) // the next band starts from the same buffers
+            swap_in_next(s);
+    }
+    if (count % 2)
+        swap_in_next(s);
 }
 
 static bool advance(hc_surface *surface, hc_error *error) {
     (void)error;
     split *s = (split *)surface;
-    for (int m = -1, sound = s->halo; m < s->filter.count; m++) {
-        if (sound == 0) {
+    for (int m = -1; m < s->filter.count; m += s->halo) {
+        if (m >= 0)
             hc_halo_exchange(s->plans[1]);
-            sound = s->halo;
-        }
-        sound = hc_imin(sound - 1, s->filter.count - 1 - m);
-        // The mean flow is wanted on one ring, and sums only what was sound before the substep.
-        substep(s, m, hc_imax(sound, 1));
+        sweep(s, m, hc_imin(s->halo, s->filter.count - m));
     }
     const hc_grid *grid = s->problem.grid;
     const hc_surface_fields *f = s->problem.fields;
