@@ -17,6 +17,7 @@
 //     HC_INLINE                   starts a function that kernels call
 //     HC_EACH(p, tile)            a loop over points, in vectors or threads; a barrier ends it
 //     HC_EACH_SCALAR(p, tile)     the same, for a body that branches, loops or adds to a tally
+//     hc_fetching(tile, level)    the tile, with loops that also prefetch their rows of a level
 //     HC_PLANE(name, rim)         a scratch plane, name[p.s], whose rows are HC_ROW apart
 //     HC_PLANES(name, n, rim)     n of them, HC_PLANE_SIZE(rim) apart
 //     HC_EACH_STRIP(strip, tile)  cuts a tile into strips whose column workspace stays in cache
@@ -70,6 +71,13 @@ HC_INLINE hc_tile hc_grow(hc_tile tile, int west, int east, int south, int north
 
 HC_INLINE hc_tile hc_rim(hc_tile tile, int cells) {
     return hc_grow(tile, cells, cells, cells, cells);
+}
+
+// The same tile, with loops that also ask the memory for their rows of a level that is needed soon.
+// Only the CPU heeds it: its own prefetcher idles while a loop computes on what is in cache.
+HC_INLINE hc_tile hc_fetching(hc_tile tile, const hc_real *level) {
+    tile.soon = level;
+    return tile;
 }
 
 HC_INLINE hc_tile hc_strip_at(hc_tile tile, int y) {

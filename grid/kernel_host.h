@@ -10,7 +10,9 @@ typedef ptrdiff_t hc_index;
     HC_INLINE void name##_body(hc_tile tile, const name##_args *(a));                              \
     void entry(const hc_tile *given_tile, const void *given_args) {                                \
         const name##_args copy = *(const name##_args *)given_args;                                 \
-        name##_body(*given_tile, &copy);                                                           \
+        hc_tile plain = *given_tile;                                                               \
+        plain.soon = NULL; /* so that loops which fetch nothing lose the test */                   \
+        name##_body(plain, &copy);                                                                 \
     }                                                                                              \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *(a))
 

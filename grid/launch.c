@@ -14,8 +14,6 @@ static int omp_get_thread_num(void) {
 }
 #endif
 
-enum { DEFAULT_CPU_ROWS = 8 };
-
 hc_launch hc_launch_on(hc_device *device, const hc_layout *layout, hc_box box, int levels) {
     return (hc_launch){.device = device,
                        .stream = HC_STREAM_COMPUTE,
@@ -55,16 +53,17 @@ static void run_cpu_tile(hc_tile_function *function, const hc_tiling *tiling, hc
     }
 }
 
-// Tiles of equal width, in whole vectors, and as long as scratch planes allow.
+// Tiles of equal width, in whole vectors, and as long as scratch planes allow. Long ones have
+// fewer rows, so that the planes stay in the second-level cache.
 static void shape_cpu_tiles(hc_tiling *tiling, const hc_device_settings *settings) {
     if (tiling->tile_x == 0) {
         const int nx = tiling->region.box[0].nx;
         const int even = hc_pieces(hc_pieces(nx, hc_pieces(nx, HC_CPU_TILE_X)), 8) * 8;
         tiling->tile_x = settings->tile_x ? hc_imin(settings->tile_x, HC_CPU_TILE_X) : even;
     }
+    const int rows = tiling->tile_x > HC_CPU_TILE_X / 2 ? HC_CPU_TILE_Y / 2 : HC_CPU_TILE_Y;
     if (tiling->tile_y == 0)
-        tiling->tile_y =
-            settings->tile_y ? hc_imin(settings->tile_y, HC_CPU_TILE_Y) : DEFAULT_CPU_ROWS;
+        tiling->tile_y = settings->tile_y ? hc_imin(settings->tile_y, HC_CPU_TILE_Y) : rows;
 }
 
 static void run_on_cpu(hc_tile_function *function, const hc_launch *launch, const void *args) {

@@ -47,6 +47,7 @@ typedef struct {
     int levels;      // from this level down the tile is dry
     int open_levels; // above this level the tile and its rim are all wet
     hc_real *column;
+    const hc_real *soon; // see hc_fetching
 } hc_tile;
 
 HC_SHARED hc_depth_range hc_depth_range_of(const hc_tiling *tiling, hc_box box) {
@@ -67,9 +68,15 @@ HC_SHARED hc_depth_range hc_depth_range_of(const hc_tiling *tiling, hc_box box) 
 
 HC_SHARED hc_tile hc_tile_on(const hc_tiling *tiling, hc_box box) {
     const hc_depth_range range = hc_depth_range_of(tiling, box);
-    const hc_tile tile = {
-        box,           box.x, box.y, tiling->pitch, tiling->plane, range.deepest, range.shallowest,
-        tiling->column};
+    const hc_tile tile = {box,
+                          box.x,
+                          box.y,
+                          tiling->pitch,
+                          tiling->plane,
+                          range.deepest,
+                          range.shallowest,
+                          tiling->column,
+                          NULL};
     return tile;
 }
 

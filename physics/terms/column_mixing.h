@@ -22,7 +22,7 @@ HC_INLINE void hc_eliminate(bool varying, hc_tile strip, const hc_mesh *mesh, co
                             hc_real dt, int k, hc_real *inertia, hc_real *inflow) {
     const ptrdiff_t own = k * strip.plane, below = hc_imin(k + 1, mesh->nz - 1) * strip.plane;
     const hc_real dz = mesh->level[k].dz, dt_per_gap = dt * mesh->level[k + 1].per_gap;
-    HC_EACH (p, strip) {
+    HC_EACH (p, hc_fetching(strip, m->q + own + strip.pitch)) { // for the next strip
         const hc_real kappa =
             varying ? m->background + hc_mean_behind(m->closure + below + p.c, m->step)
                     : m->background;

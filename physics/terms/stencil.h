@@ -38,6 +38,11 @@ HC_INLINE bool hc_coastal(hc_tile tile, const hc_mesh *mesh, int deepest) {
 #define HC_BY_COAST(coast, function, ...)                                                          \
     ((coast) ? function(true, __VA_ARGS__) : function(false, __VA_ARGS__))
 
+// Level k of a 3-D field, or its lowest if there is no such level.
+HC_INLINE const hc_real *hc_level_of(hc_tile tile, const hc_mesh *mesh, const hc_real *q, int k) {
+    return q + hc_imin(k, mesh->nz - 1) * tile.plane;
+}
+
 // The mean of a value and the one behind it: from centres to faces.
 HC_INLINE hc_real hc_mean_behind(const hc_real *q, ptrdiff_t step) {
     return hc_mean(q[-step], q[0]);
