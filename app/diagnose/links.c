@@ -12,11 +12,13 @@ enum { SIZES = 6, PASSES = 3, RETRIALS = 3 };
 static const int sizes[SIZES] = {8, 512, 8 << 10, 64 << 10, 1 << 20, 4 << 20};
 static const double LONGEST_SAMPLE = 0.03; // s
 
-// One end's view of a pair. Times are the best so far, or 0 where a size has not been reached.
+// One end's view of a pair. Times are 0 where a size has not been reached.
 typedef struct {
     int peer;
     bool corrupted;
-    float wall[SIZES], busy[SIZES];
+    int passes[SIZES];
+    float wall[SIZES];                   // the mean of the passes
+    float best_wall[SIZES], busy[SIZES]; // their least
 } trial;
 
 typedef struct {
@@ -54,7 +56,8 @@ static void try_pair(const survey *s, trial *t, int pass) {
         const hc_flight flight =
             hc_ping_pong_for(&channel, fmin(s->allowance / (2 * SIZES), LONGEST_SAMPLE));
         t->corrupted |= !hc_channel_close(&channel);
-        t->wall[n] = least(t->wall[n], flight.wall);
+        t->wall[n] += (float)(flight.wall - t->wall[n]) / ++t->passes[n];
+        t->best_wall[n] = least(t->best_wall[n], flight.wall);
         t->busy[n] = least(t->busy[n], flight.busy);
     }
 }
@@ -113,7 +116,7 @@ static void mark_slow(survey *s, int load, int size) {
             continue;
         const double busy = p->times->busy[size];
         const bool outlier = typical > 0 && busy > threshold * typical && busy > typical + jitter;
-        if (outlier || (ceiling > 0 && p->times->wall[size] > ceiling)) {
+        if (outlier || (ceiling > 0 && p->times->best_wall[size] > ceiling)) {
             p->size = size;
             p->slowdown = outlier ? busy / typical : 0;
         }

@@ -153,16 +153,19 @@ hc_flight hc_ping_pong(const hc_channel *channel, int trips) {
 
 // Both ends see the same times, and so take the same turns without being told.
 hc_flight hc_ping_pong_for(const hc_channel *channel, double seconds) {
-    hc_flight best = {INFINITY, INFINITY};
-    double spent = 2 * hc_ping_pong(channel, 1).wall;
-    for (int trips = 1; spent < seconds || isinf(best.wall);) {
+    double spent = 2 * hc_ping_pong(channel, 1).wall, wall = 0, busy = INFINITY;
+    int batches = 0;
+    for (int trips = 1; spent < seconds || batches == 0;) {
         const hc_flight flight = hc_ping_pong(channel, trips);
         const double took = 2 * trips * flight.wall;
         spent += took;
-        if (took < seconds / 16 && trips < 1 << 20)
+        if (took < seconds / 16 && trips < 1 << 20) {
             trips *= 2;
-        else
-            best = (hc_flight){fmin(best.wall, flight.wall), fmin(best.busy, flight.busy)};
+            continue;
+        }
+        batches++;
+        wall += flight.wall;
+        busy = fmin(busy, flight.busy);
     }
-    return best;
+    return (hc_flight){wall / batches, busy};
 }

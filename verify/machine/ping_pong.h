@@ -41,5 +41,6 @@ typedef struct {
 // The mean of so many round trips.
 hc_flight hc_ping_pong(const hc_channel *channel, int trips);
 
-// The best of the batches of round trips that fit in about this time, after one to warm up.
+// Batches of round trips for about this long, after one to warm up. `wall` is their mean, which is
+// what other benchmarks give, and `busy` their least, which noise spoils last.
 hc_flight hc_ping_pong_for(const hc_channel *channel, double seconds);

@@ -23,9 +23,8 @@ def diagnose(halocline, build):
             how.update(preload=["bad_network"], env={"BAD_NETWORK": network})
         if shell:
             script = halocline.directory / "launch"
-            script.write_text(
-                f'#!/bin/sh\nR=$PMI_RANK$OMPI_COMM_WORLD_RANK\n{shell}\nexec "{build.binary}" "$@"\n'
-            )
+            head = "#!/bin/sh\nR=$PMI_RANK$OMPI_COMM_WORLD_RANK"
+            script.write_text(f'{head}\n{shell}\nexec "{build.binary}" "$@"\n')
             script.chmod(0o755)
             how["program"] = script
         return halocline(*words, ranks=ranks, **how)
