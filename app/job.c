@@ -158,13 +158,7 @@ bool hc_job_check_halos(hc_job *job, hc_checks *checks) {
         hc_halo_check(job->domain, job->model->plans, job->model->plan_count);
     hc_timer_stop(HC_TIMER_SETUP_HALO_CHECK);
     hc_timer_stop(HC_TIMER_SETUP);
-    if (verdict.wrong > 0)
-        hc_checks_add(checks, "halos", false, (double)verdict.wrong, 0, "%s", verdict.failure);
-    else if (verdict.compared > 0)
-        hc_checks_add(checks, "halos", true, 0, 0, "%lld cells", (long long)verdict.compared);
-    else
-        hc_checks_skip(checks, "halos", "there are walls all round");
-    return verdict.wrong == 0;
+    return hc_halo_verdict_add(checks, "halos", verdict);
 }
 
 static bool fill(hc_job *job, hc_error *error) {

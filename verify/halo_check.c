@@ -205,3 +205,13 @@ hc_halo_verdict hc_halo_check_matrix(hc_domain *domain, int width) {
             check_mixture(*domain, path, width, &verdict);
     return share(domain, verdict);
 }
+
+bool hc_halo_verdict_add(hc_checks *checks, const char *name, hc_halo_verdict verdict) {
+    if (verdict.wrong > 0)
+        hc_checks_add(checks, name, false, (double)verdict.wrong, 0, "%s", verdict.failure);
+    else if (verdict.compared > 0)
+        hc_checks_add(checks, name, true, 0, 0, "%lld cells", (long long)verdict.compared);
+    else
+        hc_checks_skip(checks, name, "one rank between walls exchanges nothing");
+    return verdict.wrong == 0;
+}

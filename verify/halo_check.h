@@ -3,6 +3,7 @@
 #pragma once
 
 #include "comm/halo.h"
+#include "verify/checks.h"
 
 // The same on every rank.
 typedef struct {
@@ -19,3 +20,6 @@ hc_halo_verdict hc_halo_check(hc_domain *domain, hc_halo *const *plans, int coun
 // Checks fields of its own making, `width` cells deep into the halo: every type, in 2, 3 and 4
 // dimensions, in host and device memory, on every path that this device and MPI allow. Collective.
 hc_halo_verdict hc_halo_check_matrix(hc_domain *domain, int width);
+
+// Adds the verdict to the checks under this name. Returns false if it is a failure.
+bool hc_halo_verdict_add(hc_checks *checks, const char *name, hc_halo_verdict verdict);

@@ -20,24 +20,14 @@ static int ranks_that_fit(const hc_model_settings *settings, int ranks) {
     return ranks;
 }
 
-static bool add_halo_check(hc_checks *checks, const char *name, hc_halo_verdict verdict) {
-    if (verdict.wrong)
-        hc_checks_add(checks, name, false, (double)verdict.wrong, 0, "%s", verdict.failure);
-    else if (verdict.compared)
-        hc_checks_add(checks, name, true, 0, 0, "%lld cells", (long long)verdict.compared);
-    else
-        hc_checks_skip(checks, name, "one rank between walls exchanges nothing");
-    return verdict.wrong == 0;
-}
-
 static bool halos_are_right(const hc_trial *trial, hc_model *model, hc_checks *checks) {
     bool right = true;
     if (trial->halos >= HC_HALOS_OF_THE_MODEL)
-        right &= add_halo_check(checks, "halos",
-                                hc_halo_check(model->domain, model->plans, model->plan_count));
+        right &= hc_halo_verdict_add(checks, "halos",
+                                     hc_halo_check(model->domain, model->plans, model->plan_count));
     if (trial->halos >= HC_HALOS_OF_EVERY_TYPE)
-        right &= add_halo_check(checks, "halos of every type",
-                                hc_halo_check_matrix(model->domain, model->grid.layout.halo));
+        right &= hc_halo_verdict_add(checks, "halos of every type",
+                                     hc_halo_check_matrix(model->domain, model->grid.layout.halo));
     return right;
 }
 
