@@ -1,5 +1,6 @@
 // Finding the deck, and bringing it to every rank with one read of the file.
 #include "app/embedded.h"
+#include "app/report/console.h"
 #include "app/settings/deck.h"
 #include "comm/collective.h"
 #include "comm/world.h"
@@ -75,6 +76,14 @@ static bool apply_to_process(const hc_settings *settings, hc_error *error) {
     return true;
 }
 
+static void warn_of_conversion(const hc_physics *physics) {
+    hc_complain("warning",
+                "the deck's coefficients are for a closure of another order, so closure.viscosity "
+                "is now %.3g and closure.diffusivity %.3g %s; give them to choose others",
+                (double)physics->viscosity, (double)physics->diffusivity,
+                physics->lateral == HC_BIHARMONIC ? "m4/s" : "m2/s");
+}
+
 bool hc_settings_load(hc_settings *settings, const char *fallback, int count,
                       char *const *arguments, hc_error *error) {
     deck_text *deck = hc_allocate(1, sizeof *deck);
@@ -87,6 +96,8 @@ bool hc_settings_load(hc_settings *settings, const char *fallback, int count,
         ok = hc_settings_parse(settings, named ? arguments[0] : fallback, deck->bytes, deck->size,
                                count - named, arguments + named, error) &&
              apply_to_process(settings, error);
+        if (ok && settings->closure_converted)
+            warn_of_conversion(&settings->model.physics);
     }
     free(deck);
     return hc_agree(MPI_COMM_WORLD, ok, error);

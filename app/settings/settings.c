@@ -34,6 +34,13 @@ bool hc_settings_given(const hc_settings *settings, const char *key) {
     return origin_of(settings, key) != 0;
 }
 
+// 1 / dx^2 + 1 / dy^2 of the smallest cell. The shortest wave's Laplacian is four times that.
+static double inverse_squares(const hc_shape *shape) {
+    const double dx = fmin(hc_shape_dx(shape, 0), hc_shape_dx(shape, shape->ny));
+    const double dy = hc_shape_dy(shape);
+    return 1 / (dx * dx) + 1 / (dy * dy);
+}
+
 // The step keeps f dt and the speed of internal waves within their limits. The viscosity makes the
 // western boundary layer, (nu / beta)^(1/3), most of a cell wide, as far as that is stable.
 static void follow_resolution(hc_settings *settings) {
@@ -48,14 +55,31 @@ static void follow_resolution(hc_settings *settings) {
         settings->model.dt = 1200 * fmin(degrees, 2);
     if (hc_settings_given(settings, "closure.viscosity"))
         return;
-    const double dx = fmin(hc_shape_dx(shape, 0), hc_shape_dx(shape, shape->ny));
-    const double dy = hc_shape_dy(shape), per_d2 = 1 / (dx * dx) + 1 / (dy * dy);
+    const double per_d2 = inverse_squares(shape);
     const double widest = hc_shape_dx(shape, shape->ny / 2.0);
     const double munk = fabs(shape->rotation) / shape->radius * widest * widest * widest;
     const double laplacian = fmin(munk, 0.08 / (settings->model.dt * per_d2));
     hc_physics *physics = &settings->model.physics;
     physics->viscosity =
         (hc_real)(physics->lateral == HC_BIHARMONIC ? laplacian / (4 * per_d2) : laplacian);
+}
+
+// A deck's m4/s mean nothing as m2/s. So when an argument changes the closure's order, the deck's
+// coefficients become those that damp the shortest wave at the same rate.
+static void follow_closure(hc_settings *settings, hc_lateral of_deck) {
+    hc_physics *physics = &settings->model.physics;
+    if (of_deck == HC_NO_CLOSURE || physics->lateral == HC_NO_CLOSURE ||
+        (of_deck == HC_BIHARMONIC) == (physics->lateral == HC_BIHARMONIC))
+        return;
+    const double shortest = 4 * inverse_squares(&settings->model.shape);
+    const double factor = of_deck == HC_BIHARMONIC ? shortest : 1 / shortest;
+    const char *const keys[] = {"closure.viscosity", "closure.diffusivity"};
+    hc_real *const values[] = {&physics->viscosity, &physics->diffusivity};
+    for (int n = 0; n < 2; n++)
+        if (origin_of(settings, keys[n]) > 0 && *values[n] > 0) {
+            *values[n] = (hc_real)(*values[n] * factor);
+            settings->closure_converted = true;
+        }
 }
 
 // An argument for either key overrides the deck's line for the other.
@@ -137,9 +161,13 @@ bool hc_settings_parse(hc_settings *settings, const char *deck, const char *byte
     *settings = hc_settings_defaults();
     snprintf(settings->deck, sizeof settings->deck, "%s", deck);
     bool ok = hc_deck_read(settings, bytes, size, error);
+    const hc_lateral closure = settings->model.physics.lateral;
     for (int n = 0; ok && n < count; n++)
         ok = hc_deck_override(settings, arguments[n], error);
-    return ok && complete(settings, error);
+    if (!ok || !complete(settings, error))
+        return false;
+    follow_closure(settings, closure);
+    return true;
 }
 
 char *hc_settings_text(const hc_settings *settings) {

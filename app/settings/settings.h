@@ -102,6 +102,7 @@ typedef struct {
     // For each row of the table of keys: 0 if it has its default, the line of the deck that set it,
     // or HC_FROM_ARGUMENT.
     int origin[HC_MAX_KEYS];
+    bool closure_converted; // the deck's coefficients were for a closure of another order
 } hc_settings;
 
 enum { HC_FROM_ARGUMENT = -1 };

@@ -81,3 +81,18 @@ def test_a_deck_from_windows_with_an_odd_name(halocline, build, tmp_path):
     report = halocline("run", name, *TINY[1:], ranks=2, expect=0).report
     assert report["deck"] == 'a="b\\\ufffd.ini'
     assert report["digest"] == halocline("run", *TINY, expect=0).report["digest"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "viscosity", "warnings"),
+    [
+        (["closure.lateral=laplacian"], 1e9 * 8 / 4000**2, 1),
+        (["closure.lateral=leith"], 1e9 * 8 / 4000**2, 1),
+        (["closure.lateral=leith", "closure.viscosity=7"], 7, 0),
+        (["closure.lateral=biharmonic"], 1e9, 0),
+    ],
+)
+def test_another_closure_damps_the_shortest_wave_alike(halocline, keys, viscosity, warnings):
+    result = halocline("run", *TINY, "time.steps=6", *keys, expect=0)
+    assert float(result.report["settings"]["closure.viscosity"]) == pytest.approx(viscosity)
+    assert result.stderr.count("warning") == warnings
