@@ -68,6 +68,13 @@ static void warn_of_instability(hc_model *model) {
                     stability.i, stability.j, stability.k);
 }
 
+// A dataset with a misspelt name is passed over, and only this list shows it.
+static void announce_initial_file(const hc_job *job) {
+    char names[400];
+    hc_initial_list(job->initial, names, sizeof names);
+    hc_say_item("start", "from %s, which gives %s", job->settings->init.file, names);
+}
+
 static bool announce_start(run_state *run, const hc_origin *origin, hc_error *error) {
     const hc_settings *settings = run->job.settings;
     const int64_t first = run->job.model->clock.step, steps = settings->steps - first;
@@ -79,7 +86,7 @@ static bool announce_start(run_state *run, const hc_origin *origin, hc_error *er
     if (origin)
         hc_say_item("restart", "from step %lld of %s", (long long)first, settings->init.restart);
     else if (*settings->init.file)
-        hc_say_item("start", "from %s", settings->init.file);
+        announce_initial_file(&run->job);
     hc_say_item("time", "%lld steps of %g s, or %s", (long long)steps, settings->model.dt,
                 hc_seconds_text((double)steps * settings->model.dt).text);
     if (origin && origin->dt != settings->model.dt)

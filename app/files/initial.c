@@ -129,6 +129,15 @@ void hc_initial_close(hc_initial *initial) {
     free(initial);
 }
 
+void hc_initial_list(const hc_initial *initial, char *text, size_t size) {
+    *text = '\0';
+    for (const source *from = initial->sources; from < initial->sources + initial->count; from++) {
+        const size_t used = strlen(text);
+        if (from->dataset >= 0)
+            snprintf(text + used, size - used, "%s%s", used ? ", " : "", from->name);
+    }
+}
+
 // NaN where the file has no value.
 static double decode(const source *from, double stored) {
     for (int n = 0; n < from->markers; n++)

@@ -140,3 +140,11 @@ def test_other_files_are_refused(run, tmp_path, content, cause):
     if content is not None:
         (tmp_path / "in.nc").write_bytes(content)
     assert_said_once(run("init.file=in.nc", expect=2), cause)
+
+
+def test_the_datasets_that_are_read_are_listed(run, tmp_path):
+    fields = state()
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file["depth"], file["eta"] = fields["depth"], fields["eta"]
+        file["temp"] = fields["temperature"]
+    assert "in.h5, which gives depth, eta\n" in run("init.file=in.h5", STEPS).stdout
