@@ -69,8 +69,9 @@ static void judge(benchmark *b) {
                       "%s had nothing to act on in this run, or no reference could show it",
                       hc_fault_names[fault]);
     if (least > 0 && !hc_checks_failure(checks))
-        hc_checks_add(checks, "score", b->score >= least, b->score, least, "%s bench.min_score",
-                      b->score >= least ? "meets" : "is under");
+        hc_checks_add(checks, "score", b->score >= least, b->score, least, "%s",
+                      b->score >= least ? "it meets bench.min_score"
+                                        : "the score is under the floor that bench.min_score sets");
 }
 
 static bool measure(benchmark *b, hc_error *error) {

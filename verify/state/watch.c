@@ -87,12 +87,15 @@ static bool name_worst_value(hc_model *model, hc_error *error) {
     free(level);
     double greatest = worst.excess;
     hc_allreduce(model->domain->comm, &greatest, 1, MPI_DOUBLE, MPI_MAX);
+    int holders = worst.excess == greatest;
+    hc_allreduce(model->domain->comm, &holders, 1, MPI_INT, MPI_SUM);
     hc_fail(error, HC_EXIT_CHECK,
             "the model blew up by step %lld: %s is %g at cell (%d, %d, %d), on rank %d (%s). If a "
-            "second run fails alike, shorten time.dt; if not, suspect that host",
+            "second run fails alike, shorten time.dt; if not, suspect %s",
             (long long)model->clock.step, hc_state_field_of(model, worst.field).name,
             isnan(worst.value) ? NAN : worst.value, worst.i, worst.j, worst.k, model->domain->rank,
-            hc_world_get()->host);
+            hc_world_get()->host,
+            holders > 1 ? "the machine: several ranks hold such values" : "that host");
     return hc_agree(model->domain->comm, worst.excess < greatest, error);
 }
 

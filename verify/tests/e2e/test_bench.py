@@ -107,9 +107,19 @@ def test_a_broken_rule_is_given_as_the_reason(halocline, keys, reason):
 
 def test_a_low_score_fails(halocline):
     halocline("bench", *ONCE, "bench.min_score=1", expect=0)
-    report = halocline("bench", *ONCE, "bench.min_score=1e20", expect=1).report
+    result = halocline("bench", *ONCE, "bench.min_score=1e20", expect=1)
+    report = result.report
+    assert "the score is under" in result.stderr
+    assert max(map(len, result.stdout.splitlines())) <= 80
     assert statuses(report)["score"] == "fail"
     assert report["cell_steps_per_second"] is None
+
+
+def test_a_nan_that_has_spread_blames_no_innocent_host(halocline):
+    result = halocline("bench", *ONCE, "verify.inject=nan", ranks=2, expect=1)
+    assert "several ranks" in result.stderr
+    assert "that host" not in result.stderr
+    assert suspects(result.report) == [1]
 
 
 def test_duration_spread_and_provenance(halocline):
