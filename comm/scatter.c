@@ -172,9 +172,7 @@ static hc_real stamp_of(uint64_t occasion, int sender) {
 static void settle(hc_scatter *s) {
     if (s->domain->path != HC_PATH_HOST) {
         hc_timer_start(HC_TIMER_DEVICE_WAIT);
-        hc_blocking_begin("a wait for the device");
         hc_stream_wait(s->domain->device, HC_STREAM_COMPUTE);
-        hc_blocking_end();
         hc_timer_stop(HC_TIMER_DEVICE_WAIT);
     }
     for (int n = 0; s->unaudited && n < s->route[RECEIVE].messages; n++) {

@@ -3,7 +3,6 @@
 
 #include "comm/collective.h"
 #include "comm/wait.h"
-#include "comm/world.h"
 #include "memory/timer.h"
 
 #include <math.h>
@@ -71,9 +70,7 @@ void hc_sum_finish(hc_sum *sum, int count, int divisor, double *totals) {
     hc_device *device = sum->domain->device;
     hc_device_copy(device, HC_STREAM_COMPUTE, sum->on_host, sum->on_device,
                    sizeof(hc_exact) * count);
-    hc_blocking_begin("a wait for the device");
     hc_stream_wait(device, HC_STREAM_COMPUTE);
-    hc_blocking_end();
     hc_sum_over_ranks(sum->domain, sum->on_host, count);
     for (int n = 0; n < count; n++)
         totals[n] = hc_exact_round(&sum->on_host[n], divisor);

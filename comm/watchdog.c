@@ -11,10 +11,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-enum { STARTUP_SECONDS = 900, LOOK_EVERY_MS = 200 };
+enum { STARTUP_SECONDS = 900, LOOK_EVERY_MS = 200, NAMED_BRACKETS = 8 };
 
 static _Atomic double timeout = STARTUP_SECONDS;
 
@@ -23,7 +22,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     int depth; // of nested brackets
     double since;
-    char what[120];
+    const char *what[NAMED_BRACKETS]; // from the outermost in
 } call;
 
 static pthread_t thread;
@@ -47,9 +46,8 @@ double hc_watchdog_turn(void) {
 
 void hc_blocking_begin(const char *what) {
     pthread_mutex_lock(&lock);
-    call.depth++;
+    call.what[call.depth++ % NAMED_BRACKETS] = what;
     call.since = hc_now();
-    *stpncpy(call.what, what, sizeof call.what - 1) = '\0';
     pthread_mutex_unlock(&lock);
 }
 
@@ -72,7 +70,8 @@ static void bark(void) {
     fprintf(stderr,
             "halocline: rank %d stopped answering, on host %s.\n"
             "It has spent over %g s in %s",
-            world->rank, world->host, (double)timeout, call.what);
+            world->rank, world->host, (double)timeout,
+            call.what[(call.depth - 1) % NAMED_BRACKETS]);
     if (hc_wait_step() >= 0)
         fprintf(stderr, ", at step %lld", (long long)hc_wait_step());
     fprintf(stderr, ".\nThat call may itself be waiting for a disk, a device or another rank.\n");

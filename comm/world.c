@@ -6,6 +6,7 @@
 #include "comm/crash.h"
 #include "comm/wait.h"
 #include "comm/watchdog.h"
+#include "memory/device.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -72,6 +73,7 @@ static void catch_errors(void) {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
     MPI_Errhandler_free(&handler);
     hc_on_fatal(end_job);
+    hc_device_watch_with(hc_blocking_begin, hc_blocking_end);
     if (OWN_PROCESS)
         hc_crash_report_install();
 }

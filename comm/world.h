@@ -32,6 +32,7 @@ void hc_world_abort(hc_status status, const char *format, ...) HC_PRINTF(2, 3)
 void hc_world_set_timeout(double seconds);
 
 // Bracket a call that blocks without polling, such as collective HDF5. If it is still running at
-// the deadline, the job ends with exit status 3.
+// the deadline, the job ends with exit status 3. Brackets nest, and `what` must outlive its own.
+// Waits for the device need none.
 void hc_blocking_begin(const char *what);
 void hc_blocking_end(void);

@@ -37,6 +37,10 @@ typedef struct hc_driver {
 
 extern const hc_driver hc_cpu_driver, hc_emulated_driver, hc_gpu_driver;
 
+// A driver puts these round whatever waits for the device. See hc_device_watch_with.
+void hc_driver_wait_begin(void);
+void hc_driver_wait_end(void);
+
 // Hunks of ordinary host memory, untouched. The context is not used.
 void *hc_host_take(void *context, size_t bytes);
 void hc_host_give_back(void *context, void *hunk, size_t bytes);

@@ -10,6 +10,26 @@
 
 enum { NAN_BYTE = 0xff }; // repeated, a NaN of either precision
 
+static struct {
+    void (*begin)(const char *what);
+    void (*end)(void);
+} watch;
+
+void hc_device_watch_with(void (*begin)(const char *what), void (*end)(void)) {
+    watch.begin = begin;
+    watch.end = end;
+}
+
+void hc_driver_wait_begin(void) {
+    if (watch.begin)
+        watch.begin("a wait for the device");
+}
+
+void hc_driver_wait_end(void) {
+    if (watch.end)
+        watch.end();
+}
+
 hc_device_settings hc_device_defaults(void) {
     hc_device_settings settings = {.backend = HC_BACKEND_AUTO, .threads = 1};
     // MPI registers memory by allocation, so trading message buffers' hunks can cost it dearly.
@@ -83,7 +103,7 @@ static bool open_best_driver(hc_device *device, hc_error *error) {
     hc_error reason;
     if (open_driver(device, HC_BACKEND_GPU, &reason))
         return true;
-    if (device->gpus > 0)
+    if (device->gpus > 0 || *device->driver)
         return hc_fail(error, reason.status, "%s", reason.text);
     return open_driver(device, HC_BACKEND_CPU, error);
 }

@@ -89,9 +89,15 @@ void hc_event_wait(hc_device *device, hc_event *event); // the host waits
 void hc_stream_join(hc_device *device, hc_stream waiter, hc_stream other);
 void hc_stream_wait(hc_device *device, hc_stream stream); // the host waits
 
+// Has every call that a stuck device could hold up run between `begin` and `end`, so that a higher
+// folder can put a deadline on it.
+void hc_device_watch_with(void (*begin)(const char *what), void (*end)(void));
+
 // For the kernel launchers. The emulated device keeps a copy of the payload, of at most 4 KiB, and
 // calls `run` on it in the stream's order.
 void hc_emulated_enqueue(hc_device *device, hc_stream stream, void (*run)(const void *payload),
                          const void *payload, size_t bytes);
-void *hc_gpu_stream(hc_device *device, hc_stream stream); // a cudaStream_t or hipStream_t
+
+// A launch on a GPU stands between these two. The first gives a cudaStream_t or hipStream_t.
+void *hc_gpu_stream(hc_device *device, hc_stream stream);
 void hc_gpu_check_launch(const char *kernel);

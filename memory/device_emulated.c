@@ -73,6 +73,7 @@ static void run_until(hc_device *device, hc_stream stream, int64_t goal) {
     for (int64_t n = mine->done; n < goal; n++)
         if (task_at(mine, n)->needs > other_goal)
             other_goal = task_at(mine, n)->needs;
+    hc_driver_wait_begin();
     hc_emulated_set_access(true);
     while (mine->done < goal) {
         const int64_t my_end = reach(mine, goal, other), its_end = reach(other, other_goal, mine);
@@ -82,6 +83,7 @@ static void run_until(hc_device *device, hc_stream stream, int64_t goal) {
             advance(other, its_end);
     }
     hc_emulated_set_access(false);
+    hc_driver_wait_end();
 }
 
 static void wait_for_stream(hc_device *device, hc_stream stream) {

@@ -59,7 +59,8 @@ static void check(gpu_result result, const char *what) {
                  GPU(GetErrorString)(result), what);
 }
 
-#define CHECK(call) check(call, #call)
+// A call that only queues work waits too, when the queue is full. So all are watched.
+#define CHECK(call) (hc_driver_wait_begin(), check(call, #call), hc_driver_wait_end())
 
 // Whether a call gave this answer, which is no failure.
 static bool answered(gpu_result result, gpu_result answer, const char *what) {
@@ -80,10 +81,12 @@ static gpu_stream native(const hc_device *device, hc_stream stream) {
 // an event that was not ready, or MPI asking about a host pointer.
 void *hc_gpu_stream(hc_device *device, hc_stream stream) {
     (void)GPU(GetLastError)();
+    hc_driver_wait_begin();
     return native(device, stream);
 }
 
 void hc_gpu_check_launch(const char *kernel) {
+    hc_driver_wait_end();
     check(GPU(GetLastError)(), kernel);
 }
 
@@ -188,16 +191,23 @@ static void pop_range(void) {
 }
 #endif
 
-static void describe(hc_device *device) {
-    properties facts;
+// Returns whether a driver is installed.
+static bool describe_driver(hc_device *device) {
     int driver = 0, runtime = 0;
-    CHECK(GPU(GetDeviceProperties)(&facts, device->gpu));
-    CHECK(GPU(DeviceGetPCIBusId)(device->bus_id, (int)sizeof device->bus_id, device->gpu));
-    CHECK(GPU(DriverGetVersion)(&driver));
-    CHECK(GPU(RuntimeGetVersion)(&runtime));
-    snprintf(device->name, sizeof device->name, "%.127s", facts.name);
+    if (GPU(DriverGetVersion)(&driver) != GPU(Success) || driver == 0)
+        return false;
+    (void)GPU(RuntimeGetVersion)(&runtime); // before CUDA 12 it fails if the driver does
     snprintf(device->driver, sizeof device->driver, PLATFORM " driver %d, runtime %d", driver,
              runtime);
+    return true;
+}
+
+static void describe(hc_device *device) {
+    properties facts;
+    CHECK(GPU(GetDeviceProperties)(&facts, device->gpu));
+    CHECK(GPU(DeviceGetPCIBusId)(device->bus_id, (int)sizeof device->bus_id, device->gpu));
+    snprintf(device->name, sizeof device->name, "%.127s", facts.name);
+    describe_driver(device);
 }
 
 // Neither stream waits for the default one, which MPI may use. The halo stream's small kernels go
@@ -217,6 +227,13 @@ static gpu_state *create_streams(void) {
 static bool open_gpu(hc_device *device, hc_error *error) {
     int count = 0; // not written when there is no driver
     gpu_result result = GPU(GetDeviceCount)(&count);
+    // CUDA has one error for a driver that is too old and for none at all.
+    if (result != GPU(Success) && result != GPU(ErrorNoDevice) && describe_driver(device))
+        return hc_fail(error, HC_EXIT_SYSTEM,
+                       "the GPU's driver does not work (%s)\n  " PLATFORM " says: %s\n"
+                       "  Update or restart the driver, build with a toolkit no newer than it,\n"
+                       "  or set device.backend = cpu.",
+                       device->driver, GPU(GetErrorString)(result));
     if (result != GPU(Success) || count == 0)
         return hc_fail(error, HC_EXIT_SYSTEM,
                        "device.backend = gpu, but no GPU was found\n  " PLATFORM " says: %s\n"

@@ -8,7 +8,6 @@
 // back and MPI knows nothing of its streams, so events say when a buffer may be handed to MPI.
 #include "comm/halo/plan.h"
 #include "comm/wait.h"
-#include "comm/world.h"
 #include "memory/trace.h"
 
 // The three paths differ in these three functions only.
@@ -149,9 +148,7 @@ static void post_after_packing(hc_halo *halo) {
 
 static void wait_for_device(const hc_halo *halo, hc_event *event) {
     hc_timer_start(HC_TIMER_DEVICE_WAIT);
-    hc_blocking_begin("a wait for the device");
     hc_event_wait(halo->device, event);
-    hc_blocking_end();
     hc_timer_stop(HC_TIMER_DEVICE_WAIT);
 }
 

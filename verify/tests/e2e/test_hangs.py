@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 # Each takes a few seconds of sleep, so they all run at once.
-JOBS = {"stop": 4, "kill": 2, "crash": 2, "fatal": 3, "block": 2, "lost": 2, "init": 1}
+JOBS = {"stop": 4, "kill": 2, "crash": 2, "fatal": 3, "block": 2, "lost": 2, "init": 1, "device": 1}
 HOST = socket.gethostname().split(".")[0][:63]
 
 
@@ -48,7 +48,10 @@ def test_no_rank_is_blamed_when_all_answer(ended):
     assert job.stderr.count("a lost message") == 1
 
 
-@pytest.mark.parametrize("way, call", [("block", "a slow write"), ("init", "the start of MPI")])
+@pytest.mark.parametrize(
+    "way, call",
+    [("block", "a slow write"), ("init", "the start of MPI"), ("device", "a wait for the device")],
+)
 def test_the_watchdog_ends_a_blocking_call(ended, way, call):
     assert ended[way].status == 3
     assert "stopped answering" in ended[way].stderr and call in ended[way].stderr

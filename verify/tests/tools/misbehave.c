@@ -2,6 +2,7 @@
 #include "comm/collective.h"
 #include "comm/wait.h"
 #include "comm/world.h"
+#include "memory/device.h"
 #include "memory/timer.h"
 
 #include <signal.h>
@@ -31,13 +32,30 @@ static void on_one_rank(void) {
         *(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
 }
 
+static void nap(const void *seconds) {
+    sleep(*(const unsigned *)seconds);
+}
+
+static void wait_for_kernel(unsigned seconds) {
+    hc_device_settings settings = hc_device_defaults();
+    settings.backend = HC_BACKEND_EMULATED;
+    hc_error error;
+    hc_device *device = hc_device_open(&settings, &error);
+    hc_emulated_enqueue(device, HC_STREAM_COMPUTE, nap, &seconds, sizeof seconds);
+    hc_stream_wait(device, HC_STREAM_COMPUTE);
+    hc_device_close(device);
+}
+
 static void on_all_ranks(void) {
     if (is("fatal"))
         hc_fatal(HC_EXIT_SYSTEM, "out of luck");
     if (is("block")) {
         hc_blocking_begin("a slow write");
+        wait_for_kernel(0); // which must leave the outer bracket its name
         sleep(100);
     }
+    if (is("device"))
+        wait_for_kernel(100);
     if (is("lost")) {
         int nothing;
         MPI_Request request;
