@@ -93,12 +93,10 @@ HC_SHARED int hc_tile_count(const hc_tiling *tiling) {
 
 // Tiles are numbered through the region's boxes, row by row in each.
 HC_SHARED hc_box hc_tile_box(const hc_tiling *tiling, int index) {
-    hc_box box = tiling->region.box[0];
-    for (int n = 1; n < 4; n++)
-        if (index >= hc_tiles_in(tiling, box)) {
-            index -= hc_tiles_in(tiling, box);
-            box = tiling->region.box[n];
-        }
+    int n = 0;
+    for (; index >= hc_tiles_in(tiling, tiling->region.box[n]); n++)
+        index -= hc_tiles_in(tiling, tiling->region.box[n]);
+    const hc_box box = tiling->region.box[n];
     const int across = hc_pieces(box.nx, tiling->tile_x);
     const hc_box full = {box.x + index % across * tiling->tile_x,
                          box.y + index / across * tiling->tile_y, tiling->tile_x, tiling->tile_y};
