@@ -15,6 +15,7 @@ def test_the_script_passes_and_says_that_no_gpu_ran(halocline, build):
     assert "EMULATED DEVICE" in summary
     assert "0 failed, 1 not run" in summary  # the vendor's checkers
     assert "GB/s" in summary
+    assert "pass     verify" in summary and summary.count("pass     bench-") == 4
     assert max(map(len, summary.splitlines())) <= 80
 
 
