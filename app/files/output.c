@@ -218,6 +218,8 @@ static void write_variable(const hc_output *output, int variable) {
          hc_slab_next(&slab);) {
         hc_field_download(model->device, &field, slab.first, slab.count, 0, slab.values);
         hc_slab_write(&slab, &output->draft, dataset, output->records, HC_H5_REAL);
+        if (output->draft.rank == 0) // so that a local disk works while the next slab is gathered
+            hc_start_writing_back(output->draft.path);
     }
     hc_hdf_must(&output->draft, H5Dclose(dataset));
 }

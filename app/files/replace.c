@@ -125,6 +125,14 @@ int hc_reserve(const char *draft, int64_t bytes) {
     return cause;
 }
 
+void hc_start_writing_back(const char *draft) {
+    const int descriptor = open(draft, O_RDONLY);
+    if (descriptor < 0)
+        return;
+    posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    close(descriptor);
+}
+
 static bool synchronise(const char *path) {
     const int descriptor = open(path, O_RDONLY);
     if (descriptor < 0)

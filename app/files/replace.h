@@ -24,6 +24,9 @@ void hc_draft_name(const char *path, const char *suffix, char draft[HC_PATH_BYTE
 // Makes sure that `bytes` more can be appended to `draft`. Returns 0, or an errno such as ENOSPC.
 int hc_reserve(const char *draft, int64_t bytes);
 
+// A hint that this node's cached part of `draft` may go to disk now, and need not stay in memory.
+void hc_start_writing_back(const char *draft);
+
 // Puts `draft` on the disk, then gives it the place of `path` in one step.
 bool hc_replace(const char *draft, const char *path, hc_error *error);
 
