@@ -138,6 +138,9 @@ foreach(source IN LISTS sources)
   hc_add_python_test(${name} e2e ${source})
 endforeach()
 
+# These send thousands of small messages or compare times, and crawl beside another test.
+set_tests_properties(mpi_halo_2 e2e_course e2e_diagnose e2e_monitor PROPERTIES RUN_SERIAL ON)
+
 if(HALOCLINE_REFERENCE)
   hc_add_python_test(against_reference reference ${CMAKE_CURRENT_SOURCE_DIR}/e2e/against_reference.py)
   set_property(TEST against_reference APPEND PROPERTY

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { TAG_PAYLOAD = 9000, LARGE = 512 };
 
@@ -21,8 +22,7 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
         MPI_Comm_rank(comm, &rank);
         const int out = rank == a && (b < 0 || dest == b), back = dest == a && (b < 0 || rank == b);
         if (strstr(fault, "slow") && (out || back))
-            for (const double end = MPI_Wtime() + count / 2e7; MPI_Wtime() < end;)
-                continue;
+            usleep(count / 20); // asleep, so that other pairs keep their cores
         if (strstr(fault, "corrupt") && out && count >= LARGE) {
             static char spoilt[4 << 20];
             buf = memcpy(spoilt, buf, (size_t)count);
