@@ -45,11 +45,19 @@ bool hc_hdf_refuse(const hc_hdf *file, hc_error *error, const char *format, ...)
     return hc_fail(error, HC_EXIT_INPUT, "%s: %s %s", file->key, file->path, cause);
 }
 
+// MPICH and its kin take what precedes a colon for the name of a file system. Open MPI does not.
+static const char *prefix_for(const char *path) {
+    char library[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    MPI_Get_library_version(library, &length);
+    return strchr(path, ':') && !strstr(library, "Open MPI") ? "ufs:" : "";
+}
+
 // The format of HDF5 1.8 has checksums on its metadata, every netCDF-4 reads it, and it has no
 // "open for writing" flag, which would lock readers out of what a killed run leaves.
 static void attach(hc_hdf *file, bool create) {
-    char name[HC_PATH_BYTES + 4]; // MPI-IO takes what precedes a colon for a file system's name
-    snprintf(name, sizeof name, "%s%s", strchr(file->path, ':') ? "ufs:" : "", file->path);
+    char name[HC_PATH_BYTES + 4];
+    snprintf(name, sizeof name, "%s%s", prefix_for(file->path), file->path);
     hc_hdf_enter();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = H5Pcreate(H5P_FILE_CREATE);

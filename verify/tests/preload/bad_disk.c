@@ -36,6 +36,11 @@ int fallocate(int fd, int mode, off_t offset, off_t len) {
     return refuses("full", fd, offset + len) ? -1 : NEXT(fallocate)(fd, mode, offset, len);
 }
 
+// Its name in a build whose HDF5 asks for large files.
+int fallocate64(int fd, int mode, off64_t offset, off64_t len) {
+    return fallocate(fd, mode, offset, len);
+}
+
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset) {
     return refuses("fails", fd, offset + (off_t)n) ? -1 : NEXT(pwrite)(fd, buf, n, offset);
 }
