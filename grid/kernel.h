@@ -27,6 +27,7 @@
 //     hc_tally_flush(to, name, n) adds the tile's words to words in device memory
 //     hc_atomic_max(word, value)  raises a word in device memory
 //     HC_SPECIALISE               1 where it pays to compile a second copy of a loop without masks
+//     HC_ABREAST                  how many marches a tile has the scratch for at one time
 //
 // Kernel files are also compiled as C++, so they cast void pointers and do not use `restrict` or
 // compound literals.
@@ -57,11 +58,16 @@ typedef struct {
     hc_index s;  // in a scratch plane
 } hc_point;
 
+// An hc_index has 32 bits on a GPU, whose memory holds no level so large that this could overflow.
 HC_INLINE hc_point hc_point_at(hc_tile tile, hc_index i, int j) {
-    const hc_point p = {(int)i, j, j * tile.pitch + i,
+    const hc_point p = {(int)i, j, j * (hc_index)tile.pitch + i,
                         (hc_index)(j - tile.y) * HC_ROW + i - tile.x};
     return p;
 }
+
+// Gives the statement after it a point `p`. The compiler folds the loop away.
+#define HC_WITH_POINT(p, tile, x, y)                                                               \
+    for (hc_point p = hc_point_at(tile, x, y), p##_once = {1, 0, 0, 0}; p##_once.i; p##_once.i = 0)
 
 // The same tile and scratch, with loops that reach further on each side.
 HC_INLINE hc_tile hc_grow(hc_tile tile, int west, int east, int south, int north) {
@@ -74,9 +80,12 @@ HC_INLINE hc_tile hc_rim(hc_tile tile, int cells) {
 }
 
 // The same tile, with loops that also ask the memory for their rows of a level that is needed soon.
-// Only the CPU heeds it: its own prefetcher idles while a loop computes on what is in cache.
+// Only the CPU heeds it: its own prefetcher idles while a loop computes on what is in cache. A loop
+// can fetch two levels at most.
 HC_INLINE hc_tile hc_fetching(hc_tile tile, const hc_real *level) {
-    tile.soon = level;
+    tile.soon[1] = tile.soon[0];
+    tile.soon[0] = level;
+    tile.fetches++;
     return tile;
 }
 

@@ -6,6 +6,7 @@
 #include "grid/kernel_host.h"
 
 #define HC_SPECIALISE 0
+#define HC_ABREAST 1
 #define HC_TILE_Y HC_GPU_TILE_Y
 #define HC_STRIP_ROWS HC_GPU_TILE_Y
 #define HC_LEFT_PAD HC_MAX_RIM

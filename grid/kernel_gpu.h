@@ -1,17 +1,22 @@
 // The kernel vocabulary under CUDA and HIP: a tile is a thread block, and scratch is shared memory.
 #pragma once
 
+#include <limits.h>
+
 #ifdef __HIPCC__
 typedef hipStream_t hc_native_stream;
 #define HC_IN_PLACE
+#define HC_IN_REGISTER "+v"
 #else
 typedef cudaStream_t hc_native_stream;
 #define HC_IN_PLACE __grid_constant__ // else a pointer to an argument copies it for each thread
+#define HC_IN_REGISTER "+r"
 #endif
 
 typedef int hc_index;
 
-#define HC_SPECIALISE 0
+#define HC_SPECIALISE 1
+#define HC_ABREAST 1
 #define HC_TILE_Y HC_GPU_TILE_Y
 #define HC_STRIP_ROWS HC_GPU_TILE_Y
 #define HC_LEFT_PAD HC_MAX_RIM
@@ -21,13 +26,47 @@ typedef int hc_index;
 #define HC_SCRATCH(name, size) __shared__ hc_real name[size]
 #define HC_TALLY(name, count) __shared__ hc_word name[count]
 
+// One thread looks the tile up for its block.
+HC_INLINE hc_tile hc_block_tile(const hc_tiling *tiling) {
+    __shared__ hc_box box;
+    __shared__ hc_depth_range range;
+    if (threadIdx.x == 0) {
+        box = hc_tile_box(tiling, (int)blockIdx.x);
+        range = hc_depth_range_of(tiling, box);
+    }
+    __syncthreads();
+    return hc_tile_over(tiling, box, range);
+}
+
+// A kernel's body is compiled twice. Nearly all tiles are full, and with their size a constant a
+// thread finds its point in each loop without a division, which a GPU does in software.
+HC_INLINE bool hc_is_full(hc_tile tile) {
+    return tile.box.nx == HC_GPU_TILE_X && tile.box.ny == HC_GPU_TILE_Y;
+}
+
+HC_INLINE hc_tile hc_as_full(hc_tile tile) {
+    tile.box.nx = HC_GPU_TILE_X;
+    tile.box.ny = HC_GPU_TILE_Y;
+    return tile;
+}
+
+// The few others are not worth a copy of their loops without masks.
+HC_INLINE hc_tile hc_as_coastal(hc_tile tile) {
+    tile.open_levels = INT_MIN;
+    return tile;
+}
+
 #define HC_KERNEL(name, tile, a)                                                                   \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *a);                                \
     __global__ void __launch_bounds__(HC_GPU_THREADS, 2)                                           \
         name##_grid(const HC_IN_PLACE hc_tiling tiling, const HC_IN_PLACE name##_args args) {      \
-        const hc_tile mine = hc_tile_on(&tiling, hc_tile_box(&tiling, (int)blockIdx.x));           \
-        if (mine.levels > 0)                                                                       \
-            name##_body(mine, &args);                                                              \
+        const hc_tile mine = hc_block_tile(&tiling);                                               \
+        if (mine.levels == 0)                                                                      \
+            return;                                                                                \
+        if (hc_is_full(mine))                                                                      \
+            name##_body(hc_as_full(mine), &args);                                                  \
+        else                                                                                       \
+            name##_body(hc_as_coastal(mine), &args);                                               \
     }                                                                                              \
     extern "C" void name##_gpu(const hc_launch *launch, int tiles, const void *args) {             \
         hc_native_stream stream = (hc_native_stream)hc_gpu_stream(launch->device, launch->stream); \
@@ -37,16 +76,28 @@ typedef int hc_index;
     }                                                                                              \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *a)
 
-// Neighbouring threads take neighbouring points of a row, so that their loads coalesce. The outer
-// loop runs once, to put the barrier after the body; the inner one, to declare the point.
+// The empty statement makes the number new to the compiler at each call. It would otherwise work
+// out every loop's addresses before the march down the levels, and run out of registers.
+HC_INLINE int hc_thread(void) {
+    int n = (int)threadIdx.x;
+    asm volatile("" : HC_IN_REGISTER(n));
+    __builtin_assume((unsigned)n < HC_GPU_THREADS);
+    return n;
+}
+
+// Neighbouring threads take neighbouring points of a row, so that their loads coalesce. A thread
+// seldom takes two, so unrolling would only double the code.
+#define HC_SHARE_OUT(n, box)                                                                       \
+    _Pragma("unroll 1") for (int n = hc_thread(); n < (box).nx * (box).ny; n += HC_GPU_THREADS)
+
+#define HC_WITH_NTH_POINT(p, tile, n)                                                              \
+    HC_WITH_POINT(p, tile, (tile).box.x + (n) % (tile).box.nx, (tile).box.y + (n) / (tile).box.nx)
+
+// The outer loop runs once, to put the barrier after the body.
 #define HC_EACH(p, tile)                                                                           \
     for (int p##_open = 1; p##_open; p##_open = 0, __syncthreads())                                \
-        for (int p##_n = (int)threadIdx.x, p##_nx = (tile).box.nx; p##_n < p##_nx * (tile).box.ny; \
-             p##_n += HC_GPU_THREADS)                                                              \
-            for (hc_point p = hc_point_at(tile, (tile).box.x + p##_n % p##_nx,                     \
-                                          (tile).box.y + p##_n / p##_nx),                          \
-                          p##_once = {1, 0, 0, 0};                                                 \
-                 p##_once.i; p##_once.i = 0)
+        HC_SHARE_OUT(p##_n, (tile).box)                                                            \
+    HC_WITH_NTH_POINT(p, tile, p##_n)
 
 #define HC_EACH_SCALAR HC_EACH
 

@@ -11,14 +11,10 @@ typedef ptrdiff_t hc_index;
     void entry(const hc_tile *given_tile, const void *given_args) {                                \
         const name##_args copy = *(const name##_args *)given_args;                                 \
         hc_tile plain = *given_tile;                                                               \
-        plain.soon = NULL; /* so that loops which fetch nothing lose the test */                   \
+        plain.fetches = 0; /* so that loops which fetch nothing lose the test */                   \
         name##_body(plain, &copy);                                                                 \
     }                                                                                              \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *(a))
-
-// Gives the statement after it a point `p`. The compiler folds the loop away.
-#define HC_WITH_POINT(p, tile, x, y)                                                               \
-    for (hc_point p = hc_point_at(tile, x, y), p##_once = {1, 0, 0, 0}; p##_once.i; p##_once.i = 0)
 
 #define HC_TALLY(name, count) hc_word name[count]
 

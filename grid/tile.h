@@ -47,7 +47,8 @@ typedef struct {
     int levels;      // from this level down the tile is dry
     int open_levels; // above this level the tile and its rim are all wet
     hc_real *column;
-    const hc_real *soon; // see hc_fetching
+    const hc_real *soon[2]; // see hc_fetching
+    int fetches;            // how many of those there are
 } hc_tile;
 
 HC_SHARED hc_depth_range hc_depth_range_of(const hc_tiling *tiling, hc_box box) {
@@ -66,8 +67,7 @@ HC_SHARED hc_depth_range hc_depth_range_of(const hc_tiling *tiling, hc_box box) 
     return range;
 }
 
-HC_SHARED hc_tile hc_tile_on(const hc_tiling *tiling, hc_box box) {
-    const hc_depth_range range = hc_depth_range_of(tiling, box);
+HC_SHARED hc_tile hc_tile_over(const hc_tiling *tiling, hc_box box, hc_depth_range range) {
     const hc_tile tile = {box,
                           box.x,
                           box.y,
@@ -76,8 +76,13 @@ HC_SHARED hc_tile hc_tile_on(const hc_tiling *tiling, hc_box box) {
                           range.deepest,
                           range.shallowest,
                           tiling->column,
-                          NULL};
+                          {NULL},
+                          0};
     return tile;
+}
+
+HC_SHARED hc_tile hc_tile_on(const hc_tiling *tiling, hc_box box) {
+    return hc_tile_over(tiling, box, hc_depth_range_of(tiling, box));
 }
 
 HC_SHARED int hc_tiles_in(const hc_tiling *tiling, hc_box box) {

@@ -11,7 +11,7 @@
 #define HC_BY_SCHEME(scheme, coast, function, ...)                                                 \
     ((scheme) == HC_WENO5     ? HC_BY_SCHEME_(HC_WENO5, coast, function, __VA_ARGS__)              \
      : (scheme) == HC_UPWIND3 ? HC_BY_SCHEME_(HC_UPWIND3, coast, function, __VA_ARGS__)            \
-                              : function(HC_CENTERED2, true, __VA_ARGS__))
+                              : HC_BY_SCHEME_(HC_CENTERED2, coast, function, __VA_ARGS__))
 #define HC_BY_SCHEME_(scheme, coast, function, ...)                                                \
     ((coast) ? function(scheme, true, __VA_ARGS__) : function(scheme, false, __VA_ARGS__))
 

@@ -70,6 +70,16 @@ def test_physics_options(halocline, problem):
     assert digest(halocline, [*args, "device.backend=emulated"], ranks=4) == alone
 
 
+# The CPU drops the masks far from land, cuts long rows into runs, and marches tracers in pairs.
+@pytest.mark.parametrize("scheme", ["centered2", "upwind3", "weno5"])
+def test_long_rows_of_open_sea(halocline, scheme):
+    keys = ["grid.nx=300", "grid.ny=40", "init.land=none", "tracers.passive=1", "time.steps=3"]
+    args = case("channel", *keys, f"advection.tracers={scheme}", f"advection.momentum={scheme}")
+    plain = digest(halocline, [*args, "device.backend=emulated"])
+    assert digest(halocline, [*args, "device.poison=on"]) == plain
+    assert digest(halocline, [*args, "partition.px=2"], ranks=2) == plain
+
+
 @pytest.mark.parametrize("size", ["grid.nx=1", "grid.ny=1", "grid.nx=2 grid.nz=1", "grid.ny=2"])
 def test_thin_grids(halocline, size):
     args = case("channel", "grid.periodic=xy", "init.land=none", *size.split())
