@@ -70,6 +70,7 @@ hc_domain *hc_domain_create(MPI_Comm comm, hc_device *device, hc_partition parti
                             const hc_comm_settings *settings, hc_error *error) {
     hc_domain *domain = hc_allocate(1, sizeof *domain);
     *domain = (hc_domain){.device = device, .settings = *settings, .partition = partition};
+    domain->link = (hc_link){settings->simulated_bandwidth, settings->simulated_latency};
     domain->comm = hc_duplicate(comm);
     MPI_Comm_rank(comm, &domain->rank);
     MPI_Comm_size(comm, &domain->ranks);

@@ -1,6 +1,7 @@
 // One rank's place among the ranks that share a grid, and how they talk.
 #pragma once
 
+#include "comm/link.h"
 #include "grid/partition.h"
 #include "memory/device.h"
 
@@ -41,6 +42,7 @@ typedef struct {
     hc_halo_path path;
     char path_reason[160];
     int64_t step; // of the model, for messages' stamps and for reports of a hang
+    hc_link link;
     hc_audit audit;
     bool off_node[3][3]; // whether the neighbour at [dy + 1][dx + 1] is on another node
 } hc_domain;

@@ -35,11 +35,17 @@ void hc_halo_begin(hc_halo *halo);
 
 // Lets messages move. Never blocks, and does nothing if no exchange is in flight.
 void hc_halo_progress(hc_halo *halo);
-hc_poll hc_halo_poll(hc_halo *halo); // hc_halo_progress, for a launch
+
+// Whether hc_halo_finish might have to wait, as far as the last poll could tell.
+bool hc_halo_is_under_way(const hc_halo *halo);
 
 // Waits for the messages and queues their unpacking on the halo stream. The compute stream sees the
 // halos only after hc_stream_join. Does nothing if no exchange is in flight.
 void hc_halo_finish(hc_halo *halo);
+
+// Finishes those that are in flight. All their messages are posted before the first wait, so that
+// they travel together.
+void hc_halo_finish_all(hc_halo *const *plans, int count);
 
 // Finishes, and waits until a device has unpacked. On a device the stamps of an exchange reach the
 // domain's audit only then, or during the plan's next exchange.

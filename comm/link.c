@@ -9,25 +9,28 @@
 // How long a link runs on after a poll, in s, as a real one does until its buffers are empty.
 static const double COASTING = 0.01;
 
-void hc_link_send(hc_link *link, const hc_comm_settings *settings, size_t bytes) {
-    link->remaining = settings->simulated_latency;
-    if (settings->simulated_bandwidth > 0)
-        link->remaining += (double)bytes / settings->simulated_bandwidth;
-    if (link->remaining > 0)
+double hc_link_send(hc_link *link, size_t bytes) {
+    const double sending = link->bandwidth > 0 ? (double)bytes / link->bandwidth : 0;
+    link->free_at = fmax(link->free_at, link->clock) + sending;
+    link->last_due = link->free_at + link->latency;
+    if (link->clock < link->last_due)
         link->polled_at = hc_now();
+    return link->last_due;
 }
 
 void hc_link_poll(hc_link *link) {
-    if (link->remaining <= 0)
+    if (link->clock >= link->last_due)
         return;
     const double now = hc_now();
-    link->remaining -= fmin(now - link->polled_at, COASTING);
+    link->clock += fmin(now - link->polled_at, COASTING);
     link->polled_at = now;
 }
 
 // The time since the last poll counts for nothing, so work that never polls hides nothing.
-void hc_link_wait(hc_link *link, int count, MPI_Request *requests) {
-    if (link->remaining > 0)
-        hc_pause(link->remaining, count, requests);
-    link->remaining = 0;
+void hc_link_wait(hc_link *link, double due, int count, MPI_Request *requests) {
+    if (link->clock >= due)
+        return;
+    hc_pause(due - link->clock, count, requests);
+    link->clock = due;
+    link->polled_at = hc_now();
 }

@@ -1,14 +1,20 @@
-// A pretended slow link, which delays the arrival of an exchange. Like a real large message, one on
-// this link moves only while it is polled. With no simulated bandwidth or latency it does nothing.
+// A pretended slow link, which delays the arrival of what a rank sends. Messages queue for its
+// bandwidth, and like real large ones they move only while it is polled. With no simulated
+// bandwidth or latency it does nothing.
 #pragma once
 
-#include "comm/domain.h"
+#include <mpi.h>
+#include <stddef.h>
 
+// Times are in s. The link has a clock of its own, which stands still unless it is polled.
 typedef struct {
-    double remaining, polled_at; // s
+    double bandwidth, latency; // B/s, or 0 for no limit; s
+    double clock, polled_at;
+    double free_at, last_due; // by its clock, when the last bytes will have left, and arrived
 } hc_link;
 
-// Call these when an exchange's sends are posted, whenever it is polled, and before its wait.
-void hc_link_send(hc_link *link, const hc_comm_settings *settings, size_t bytes);
+// Call these when an exchange's sends are posted, whenever it is polled, and before its wait. `due`
+// is the time of arrival by the link's clock, as hc_link_send returns it.
+double hc_link_send(hc_link *link, size_t bytes);
 void hc_link_poll(hc_link *link);
-void hc_link_wait(hc_link *link, int count, MPI_Request *requests);
+void hc_link_wait(hc_link *link, double due, int count, MPI_Request *requests);

@@ -240,15 +240,15 @@ static void post(const hc_scatter *s, way w, MPI_Request *requests) {
 static void exchange(const hc_scatter *s) {
     const route *out = &s->route[SEND], *in = &s->route[RECEIVE];
     const double posted = hc_now();
-    hc_link link;
+    hc_link *link = &s->domain->link;
     hc_timer_start(HC_TIMER_HALO_POST);
     post(s, RECEIVE, s->requests);
     post(s, SEND, s->requests + in->messages);
-    hc_link_send(&link, &s->domain->settings, hc_imax(in->moves, out->moves) * sizeof(hc_real));
+    const double due = hc_link_send(link, hc_imax(in->moves, out->moves) * sizeof(hc_real));
     hc_timer_stop(HC_TIMER_HALO_POST);
 
     hc_timer_start(HC_TIMER_HALO_WAIT);
-    hc_link_wait(&link, in->messages + out->messages, s->requests);
+    hc_link_wait(link, due, in->messages + out->messages, s->requests);
     hc_wait(in->messages + out->messages, s->requests, "a scatter between multigrid levels");
     hc_timer_stop(HC_TIMER_HALO_WAIT);
     for (const route *r = out; r <= in; r++)

@@ -57,7 +57,9 @@ static void run_cpu_tile(hc_tile_function *function, const hc_tiling *tiling, hc
 // fewer rows, so that the planes stay in the second-level cache.
 static void shape_cpu_tiles(hc_tiling *tiling, const hc_device_settings *settings) {
     if (tiling->tile_x == 0) {
-        const int nx = tiling->region.box[0].nx;
+        int nx = 0;
+        for (int n = 0; n < tiling->region.count; n++)
+            nx = hc_imax(nx, tiling->region.box[n].nx);
         const int even = hc_pieces(hc_pieces(nx, hc_pieces(nx, HC_CPU_TILE_X)), 8) * 8;
         tiling->tile_x = settings->tile_x ? hc_imin(settings->tile_x, HC_CPU_TILE_X) : even;
     }

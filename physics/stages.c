@@ -14,12 +14,44 @@ static double density_flops(const hc_physics *physics) {
     return physics->density == HC_DENSITY_TEOS10 ? 133 : 5;
 }
 
-hc_part hc_interior(const hc_model *model, hc_halo *in_flight) {
-    return (hc_part){hc_region_of(model->interior), HC_STREAM_COMPUTE, hc_halo_poll(in_flight)};
+static void keep_exchanges_moving(void *context) {
+    const hc_model *model = context;
+    for (int n = 0; n < model->plan_count; n++)
+        hc_halo_progress(model->plans[n]);
 }
 
-hc_part hc_edges(const hc_model *model) {
-    return (hc_part){hc_region_between(model->grid.own, model->interior), HC_STREAM_HALO};
+static hc_part meanwhile(hc_model *model, hc_box box) {
+    return (hc_part){hc_region_of(box), HC_STREAM_COMPUTE, {keep_exchanges_moving, model}};
+}
+
+static bool still_waiting(hc_model *model) {
+    keep_exchanges_moving(model);
+    for (int n = 0; n < model->plan_count; n++)
+        if (hc_halo_is_under_way(model->plans[n]))
+            return true;
+    return false;
+}
+
+// On the CPU a cell of a western or eastern edge costs twice as much as one in a whole row. So the
+// interior goes band by band, and once the messages are in, the remaining rows are left whole.
+hc_box hc_on_interior(hc_model *model, hc_stage *stage) {
+    const hc_device_settings *device = &model->device->settings;
+    const hc_box all = model->interior;
+    if (device->backend != HC_BACKEND_CPU || all.nx == model->grid.own.nx) {
+        stage(model, meanwhile(model, all));
+        return all;
+    }
+    hc_box done = {all.x, all.y, all.nx, 0};
+    while (done.ny < all.ny && still_waiting(model)) {
+        const int rows = hc_imin(device->threads * HC_CPU_TILE_Y, all.ny - done.ny);
+        stage(model, meanwhile(model, (hc_box){all.x, all.y + done.ny, all.nx, rows}));
+        done.ny += rows;
+    }
+    return done;
+}
+
+void hc_on_edges(hc_model *model, hc_stage *stage, hc_box done) {
+    stage(model, (hc_part){hc_region_between(model->grid.own, done), HC_STREAM_HALO});
 }
 
 hc_ocean hc_ocean_of(const hc_model *model) {
@@ -93,12 +125,11 @@ void hc_stage_momentum(hc_model *model, hc_part part) {
     run_3d(model, hc_momentum, part, (hc_cost){HC_TIMER_MOMENTUM, 10 * REAL, flops});
 }
 
-void hc_stage_vertical_mixing(hc_model *model, hc_halo *in_flight) {
+void hc_stage_vertical_mixing(hc_model *model) {
     const hc_grid *grid = &model->grid;
     const hc_physics *physics = &model->settings.physics;
     const bool closure = physics->vertical == HC_MIXING_RICHARDSON;
-    hc_part part = whole(grid->own);
-    part.poll = hc_halo_poll(in_flight);
+    const hc_part part = meanwhile(model, grid->own);
     if (closure) {
         const hc_cost cost = {HC_TIMER_CLOSURES, 6 * REAL, 2 * density_flops(physics) + 22};
         const hc_part rim = {hc_region_between(with_cells_behind(grid), grid->own),

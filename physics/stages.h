@@ -4,26 +4,29 @@
 #include "physics/kernels/kernels.h"
 #include "physics/model.h"
 
-// Where a stage runs, on which stream, and which exchange it keeps moving meanwhile.
+// Where a stage runs, on which stream, and how it keeps messages moving meanwhile.
 typedef struct {
     hc_region region;
     hc_stream stream;
     hc_poll poll;
 } hc_part;
 
-// The cells that need no other rank's halo, on the compute stream, while `in_flight` moves.
-hc_part hc_interior(const hc_model *model, hc_halo *in_flight);
+typedef void hc_stage(hc_model *model, hc_part part);
 
-// The rest, on the halo stream, where the halos have just been unpacked.
-hc_part hc_edges(const hc_model *model);
+// Runs a stage on cells that need no other rank's halo, on the compute stream, while exchanges are
+// in flight. Returns the cells that it covered, which on the CPU may not be all such.
+hc_box hc_on_interior(hc_model *model, hc_stage *stage);
+
+// Runs it on the rest, on the halo stream, where the halos have just been unpacked.
+void hc_on_edges(hc_model *model, hc_stage *stage, hc_box done);
 
 // The model's fields as kernels see them, until the next swap.
 hc_ocean hc_ocean_of(const hc_model *model);
 
 void hc_stage_momentum(hc_model *model, hc_part part);
 
-// The Richardson closure, then the vertical viscosity.
-void hc_stage_vertical_mixing(hc_model *model, hc_halo *in_flight);
+// The Richardson closure, then the vertical viscosity, while exchanges are in flight.
+void hc_stage_vertical_mixing(hc_model *model);
 
 // Moves the surface, and makes the corrected next velocities the present ones.
 void hc_stage_correction(hc_model *model);

@@ -1,14 +1,18 @@
-// One time step. It has three halo exchanges, and each is in flight behind work that does not need
+// One time step. It has four halo exchanges, and each is in flight behind work that does not need
 // it.
 //
 // The interior runs on the compute stream. Packing, unpacking and the edges run on the halo stream.
 // On the CPU there are no streams: each call does its work, and the joins do nothing.
 #include "physics/stages.h"
 
+static void finish_exchanges(hc_model *model) {
+    hc_halo_finish_all(model->plans, model->plan_count);
+}
+
 // With comm.overlap off, an exchange ends as soon as it has begun, and there are no edges.
-static void unless_overlapped_finish(hc_model *model, hc_halo *exchange) {
+static void unless_overlapped_finish(hc_model *model) {
     if (!model->domain->settings.overlap) {
-        hc_halo_finish(exchange);
+        finish_exchanges(model);
         hc_stream_join(model->device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
     }
 }
@@ -18,17 +22,21 @@ bool hc_model_step(hc_model *model, hc_error *error) {
     hc_surface *surface = model->surface;
     model->domain->step = model->clock.step + 1;
 
-    // Momentum, while the last step's tracers arrive.
-    hc_stage_momentum(model, hc_interior(model, model->tracer_halo));
-    hc_halo_finish(model->tracer_halo);
-    hc_stage_momentum(model, hc_edges(model));
+    // Momentum, while the last step's tracers arrive, and the wide halo of its height and flow.
+    if (surface->send_state) {
+        surface->send_state(surface);
+        unless_overlapped_finish(model);
+    }
+    hc_box done = hc_on_interior(model, hc_stage_momentum);
+    finish_exchanges(model);
+    hc_on_edges(model, hc_stage_momentum, done);
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
 
-    // Vertical viscosity, while the free surface's wide halo arrives.
+    // Vertical viscosity, while the forcing's wide halo arrives.
     surface->begin(surface);
-    unless_overlapped_finish(model, surface->exchange);
-    hc_stage_vertical_mixing(model, surface->exchange);
-    hc_halo_finish(surface->exchange);
+    unless_overlapped_finish(model);
+    hc_stage_vertical_mixing(model);
+    finish_exchanges(model);
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
 
     if (!surface->advance(surface, error))
@@ -37,20 +45,20 @@ bool hc_model_step(hc_model *model, hc_error *error) {
 
     // Tracers, while the new velocities and height arrive.
     hc_halo_begin(model->velocity_halo);
-    unless_overlapped_finish(model, model->velocity_halo);
+    unless_overlapped_finish(model);
     hc_stage_inner_columns(model);
     hc_stream_join(device, HC_STREAM_HALO, HC_STREAM_COMPUTE); // the edges read some of those
-    hc_stage_tracers(model, hc_interior(model, model->velocity_halo));
-    hc_halo_finish(model->velocity_halo);
+    done = hc_on_interior(model, hc_stage_tracers);
+    finish_exchanges(model);
     hc_stage_outer_columns(model);
-    hc_stage_tracers(model, hc_edges(model));
+    hc_on_edges(model, hc_stage_tracers, done);
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
 
     // The old tracers keep the halos that they had as the present ones.
     hc_field_swap(&model->old_tracers, &model->tracers);
     hc_field_swap(&model->tracers, &model->next_tracers);
     hc_halo_begin(model->tracer_halo);
-    unless_overlapped_finish(model, model->tracer_halo);
+    unless_overlapped_finish(model);
 
     model->clock.step++;
     model->clock.time += model->settings.dt;
@@ -58,7 +66,7 @@ bool hc_model_step(hc_model *model, hc_error *error) {
 }
 
 void hc_model_settle(hc_model *model) {
-    hc_halo_finish(model->tracer_halo);
+    finish_exchanges(model);
     hc_stream_wait(model->device, HC_STREAM_HALO);
     hc_stream_wait(model->device, HC_STREAM_COMPUTE);
 }

@@ -46,8 +46,12 @@ struct hc_surface {
     // Called before the first step, with the greatest depth plus height. May be NULL.
     void (*start)(hc_surface *surface, double wave_depth);
 
-    // Copies in the own cells of eta, flow and forcing, and begins `exchange`. The step does other
-    // work, finishes that exchange and joins the streams; then it calls `advance`.
+    // Called as a step opens. Copies in the own cells of eta and flow, and begins their exchange,
+    // which the step finishes before `begin`. NULL if the method sends nothing so early.
+    void (*send_state)(hc_surface *surface);
+
+    // Copies in the rest, the forcing being known by now, and begins an exchange. The step does
+    // other work, finishes that exchange and joins the streams; then it calls `advance`.
     void (*begin)(hc_surface *surface);
 
     // Sets the new flow on the own cells, and the mean flow there and one ring further. It leaves
@@ -57,7 +61,6 @@ struct hc_surface {
 
     void (*destroy)(hc_surface *surface);
 
-    hc_halo *exchange;
     hc_halo **plans; // all that it uses, for the halo check, which leaves their fields zeroed
     int plan_count;  // their ids are 10 and up
 

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXCHANGES = 4, MOST_RANKS = 100000000, MOST_TRIES = 30000 };
+enum { MOST_EXCHANGES = 5, MOST_RANKS = 100000000, MOST_TRIES = 30000 };
 
 typedef struct {
     const char *name;
@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
     hc_partition partition;
-    exchange exchange[EXCHANGES];
+    exchange exchange[MOST_EXCHANGES];
+    int exchanges;
     double fields, buffers; // bytes, on the rank that needs most
 } job_plan;
 
@@ -33,12 +34,14 @@ static void list_exchanges(job_plan *plan, const hc_model_settings *model, int n
     list[1] = (exchange){"velocities", halo, 2 * nz + 5};
     list[2] = (exchange){"prediction", 1, 3};
     list[3] = (exchange){"solver height", 2, 1};
+    plan->exchanges = 4;
     if (model->surface.method != HC_SURFACE_SPLIT)
         return;
     const int wide =
         hc_split_halo(&model->shape, model->dt, model->physics.gravity, &model->surface, narrowest);
-    list[2] = (exchange){"barotropic", wide, HC_WAVE_MEMBERS + 2};
+    list[2] = (exchange){"barotropic", wide, 2};
     list[3] = (exchange){"substeps", wide, HC_WAVE_MEMBERS + 2};
+    list[plan->exchanges++] = (exchange){"height and flow", wide, HC_WAVE_MEMBERS};
 }
 
 static void weigh_rank(job_plan *plan, const hc_settings *settings, int rank, int narrowest) {
@@ -48,7 +51,7 @@ static void weigh_rank(job_plan *plan, const hc_settings *settings, int rank, in
     const double fields =
         hc_field_need(settings, hc_partition_box(&plan->partition, rank), narrowest, on_device);
     double buffers = 0;
-    for (exchange *e = plan->exchange; e < plan->exchange + EXCHANGES; e++) {
+    for (exchange *e = plan->exchange; e < plan->exchange + plan->exchanges; e++) {
         hc_field blank = {.levels = e->levels, .members = 1, .type = HC_TYPE_REAL};
         const hc_halo_traffic traffic = hc_halo_traffic_of(
             &plan->partition, rank, &(hc_halo_group){e->name, 0, e->width, 1, {&blank}});
@@ -142,7 +145,7 @@ static void report_messages(hc_report *report, const job_plan *plan) {
     json_t *list = json_array();
     hc_say("\n%-28s %6s %9s %12s %12s\n", "An exchange, busiest rank", "halo", "messages",
            "largest", "all");
-    for (const exchange *e = plan->exchange; e < plan->exchange + EXCHANGES; e++) {
+    for (const exchange *e = plan->exchange; e < plan->exchange + plan->exchanges; e++) {
         hc_say("  %-26s %6d %9d %12s %12s\n", e->name, e->width, e->most.messages,
                hc_bytes_text((double)e->most.largest).text,
                hc_bytes_text((double)e->most.bytes).text);
@@ -170,7 +173,7 @@ static bool report_fit(hc_report *report, const job_plan *plan, hc_error *error)
                       "the fewest nodes that fit are %d, with %d ranks of %s", nodes,
                       nodes * settings->plan.ranks_per_node, hc_bytes_text(memory).text);
     int64_t largest = 0;
-    for (const exchange *e = plan->exchange; e < plan->exchange + EXCHANGES; e++)
+    for (const exchange *e = plan->exchange; e < plan->exchange + plan->exchanges; e++)
         largest = e->most.largest > largest ? e->most.largest : largest;
     hc_checks_add(&checks, "message size", largest <= INT32_MAX, (double)largest, INT32_MAX, "%s",
                   largest <= INT32_MAX ? "MPI can count it" : "over MPI's 2 GiB; use more ranks");

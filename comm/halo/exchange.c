@@ -95,7 +95,7 @@ static void send(hc_halo *halo) {
         if (domain->off_node[side->dy + 1][side->dx + 1])
             domain->audit.bytes_off_node += (int64_t)side->bytes;
     }
-    hc_link_send(&halo->link, &domain->settings, halo->buffer_bytes);
+    halo->due = hc_link_send(&domain->link, halo->buffer_bytes);
     halo->posted_at = hc_now();
     halo->state = HC_HALO_IN_FLIGHT;
     hc_timer_stop(HC_TIMER_HALO_POST);
@@ -198,18 +198,24 @@ void hc_halo_progress(hc_halo *halo) {
     if (halo->state == HC_HALO_PACKING && hc_event_happened(halo->device, halo->packed))
         post_after_packing(halo);
     if (halo->state == HC_HALO_IN_FLIGHT) {
-        hc_link_poll(&halo->link);
-        if (hc_test(2 * halo->remotes, halo->request) && halo->link.remaining <= 0)
+        hc_link *link = &halo->domain->link;
+        hc_link_poll(link);
+        if (hc_test(2 * halo->remotes, halo->request) && link->clock >= halo->due) {
+            halo->state = HC_HALO_ARRIVED;
             trace_arrival(halo);
+        }
     }
 }
 
-static void poll_plan(void *halo) {
-    hc_halo_progress(halo);
+bool hc_halo_is_under_way(const hc_halo *halo) {
+    return halo->state == HC_HALO_PACKING || halo->state == HC_HALO_IN_FLIGHT;
 }
 
-hc_poll hc_halo_poll(hc_halo *halo) {
-    return (hc_poll){halo->remotes ? poll_plan : NULL, halo};
+static void post_once_packed(hc_halo *halo) {
+    if (halo->state == HC_HALO_PACKING) {
+        wait_for_device(halo, halo->packed);
+        post_after_packing(halo);
+    }
 }
 
 static void wait_for_unpacking(hc_halo *halo) {
@@ -221,12 +227,9 @@ static void wait_for_unpacking(hc_halo *halo) {
 void hc_halo_finish(hc_halo *halo) {
     if (halo->state == HC_HALO_IDLE)
         return;
-    if (halo->state == HC_HALO_PACKING) {
-        wait_for_device(halo, halo->packed);
-        post_after_packing(halo);
-    }
+    post_once_packed(halo);
     hc_timer_start(HC_TIMER_HALO_WAIT);
-    hc_link_wait(&halo->link, 2 * halo->remotes, halo->request);
+    hc_link_wait(&halo->domain->link, halo->due, 2 * halo->remotes, halo->request);
     hc_wait(2 * halo->remotes, halo->request, halo->label);
     trace_arrival(halo);
     hc_timer_stop(HC_TIMER_HALO_WAIT);
@@ -243,6 +246,13 @@ void hc_halo_finish(hc_halo *halo) {
         wait_for_unpacking(halo);
         hc_halo_give_back_buffers(halo);
     }
+}
+
+void hc_halo_finish_all(hc_halo *const *plans, int count) {
+    for (int n = 0; n < count; n++)
+        post_once_packed(plans[n]);
+    for (int n = 0; n < count; n++)
+        hc_halo_finish(plans[n]);
 }
 
 void hc_halo_settle(hc_halo *halo) {

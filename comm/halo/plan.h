@@ -2,7 +2,6 @@
 #pragma once
 
 #include "comm/halo.h"
-#include "comm/link.h"
 #include "grid/pack.h"
 
 // A side or corner with a neighbour beyond it.
@@ -21,6 +20,7 @@ typedef enum {
     HC_HALO_IDLE,
     HC_HALO_PACKING,   // a device has yet to fill the send buffer
     HC_HALO_IN_FLIGHT, // MPI has the messages
+    HC_HALO_ARRIVED,   // a poll has found them all delivered; they are yet to be unpacked
 } hc_halo_state;
 
 struct hc_halo {
@@ -46,9 +46,9 @@ struct hc_halo {
     hc_transfer transfer;
     MPI_Request request[2 * HC_PACK_SIDES]; // the receives, then the sends
     double posted_at;                       // when they were, until the trace has them; then 0
-    hc_link link;
-    bool unaudited;    // its stamps are yet to be compared with `expected`
-    hc_stamp expected; // but for the sender
+    double due;                             // on the pretended link
+    bool unaudited;                         // its stamps are yet to be compared with `expected`
+    hc_stamp expected;                      // but for the sender
 };
 
 // plan.c

@@ -43,7 +43,7 @@ static void begin(hc_surface *surface) {
     hc_predict_flow(&launch, &(hc_predict_flow_args){grid->mesh, (hc_real)s->problem.dt, f->eta.at,
                                                      f->flow_u.at, f->flow_v.at, f->forcing_u.at,
                                                      f->forcing_v.at, s->predicted});
-    hc_halo_begin(surface->exchange);
+    hc_halo_begin(s->plans[PREDICTION_PLAN]);
 }
 
 // Copies of a patch multiply every sum by their count, and this divides it out again exactly.
@@ -190,8 +190,7 @@ hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem) {
         domain, &(hc_halo_group){"prediction", 10, 1, 3, {&f[HEIGHT], &f[FLOW_U], &f[FLOW_V]}});
     s->plans[HEIGHT_PLAN] =
         hc_halo_create(domain, &(hc_halo_group){"solver height", 11, 2, 1, {&f[HEIGHT]}});
-    s->base =
-        (hc_surface){NULL, begin, advance, destroy, s->plans[PREDICTION_PLAN], s->plans, PLANS};
+    s->base = (hc_surface){NULL, NULL, begin, advance, destroy, s->plans, PLANS};
     return &s->base;
 }
 

@@ -11,16 +11,34 @@
 #include <limits.h>
 #include <stdlib.h>
 
+// Substeps take turns to write the wave and the speed into their twins, the next ones.
+enum { WAVE, SPEED, NEXT_WAVE, NEXT_SPEED, FORCING, STIFFNESS, SUMS, DEPTHS, FIELDS };
+
+static const struct {
+    const char *name;
+    int members;
+} field_rows[FIELDS] = {
+    [WAVE] = {"height and flow", HC_WAVE_MEMBERS},
+    [SPEED] = {"speed of flow", 2},
+    [NEXT_WAVE] = {"next height and flow", HC_WAVE_MEMBERS},
+    [NEXT_SPEED] = {"next speed of flow", 2},
+    [FORCING] = {"forcing of flow", 2},
+    [STIFFNESS] = {"stiffness", 2},
+    [SUMS] = {"sums of flow", HC_SUM_MEMBERS},
+    [DEPTHS] = {"wide floor", HC_DEPTH_MEMBERS},
+};
+
+enum { STATE_PLAN, FORCING_PLAN, SUBSTEPS_PLAN, PLANS };
+
 typedef struct {
     hc_surface surface;
     hc_surface_problem problem;
     hc_filter filter;
     int halo;
-    hc_field wave, change, next_wave, next_change, forcing, stiffness, sums, depths;
-    hc_halo *plans[2]; // before the substeps, and between them
+    hc_layout layout;
+    hc_field field[FIELDS];
+    hc_halo *plans[PLANS];
 } split;
-
-enum { ARRAYS = 2 * (HC_WAVE_MEMBERS + 2) + 2 + 2 + HC_SUM_MEMBERS + HC_DEPTH_MEMBERS };
 
 enum { BAND_CELLS = 2048 }; // for each thread
 
@@ -43,11 +61,14 @@ static hc_layout layout_of(int nx, int ny, int halo) {
 }
 
 size_t hc_split_bytes(int nx, int ny, int halo) {
-    return sizeof(hc_real) * ARRAYS * layout_of(nx, ny, halo).plane;
+    size_t arrays = 0;
+    for (int n = 0; n < FIELDS; n++)
+        arrays += field_rows[n].members;
+    return sizeof(hc_real) * arrays * layout_of(nx, ny, halo).plane;
 }
 
-static hc_real *member(const hc_field *bundle, int n) {
-    return bundle->at + n * bundle->layout.plane;
+static hc_real *member(const split *s, int field, int n) {
+    return s->field[field].at + n * s->layout.plane;
 }
 
 static void relayout(const split *s, const hc_layout *to, hc_box box,
@@ -66,46 +87,64 @@ static void start(hc_surface *surface, double wave_depth) {
     surface->iterations = s->filter.count;
 }
 
-static void begin(hc_surface *surface) {
+static void send_state(hc_surface *surface) {
     split *s = (split *)surface;
     const hc_grid *grid = s->problem.grid;
     const hc_surface_fields *f = s->problem.fields;
     const hc_relayout_args in = {
-        5,
-        {f->eta.at, f->flow_u.at, f->flow_v.at, f->forcing_u.at, f->forcing_v.at},
-        {member(&s->wave, HC_WAVE_ETA), member(&s->wave, HC_WAVE_U), member(&s->wave, HC_WAVE_V),
-         member(&s->forcing, 0), member(&s->forcing, 1)},
+        3,
+        {f->eta.at, f->flow_u.at, f->flow_v.at},
+        {member(s, WAVE, HC_WAVE_ETA), member(s, WAVE, HC_WAVE_U), member(s, WAVE, HC_WAVE_V)},
         grid->layout.pitch};
-    relayout(s, &s->wave.layout, grid->own, &in);
-    hc_halo_begin(surface->exchange);
+    relayout(s, &s->layout, grid->own, &in);
+    hc_halo_begin(s->plans[STATE_PLAN]);
 }
 
-static void swap_in_next(split *s) {
-    hc_field_swap(&s->wave, &s->next_wave);
-    hc_field_swap(&s->change, &s->next_change);
-}
-
-// Substep m, or the opening half step if m is -1.
-static void substep(split *s, int m, hc_box box) {
+static void begin(hc_surface *surface) {
+    split *s = (split *)surface;
     const hc_grid *grid = s->problem.grid;
-    const hc_substep_args args = {.mesh = grid->mesh,
-                                  .wave = s->wave.at,
-                                  .change = s->change.at,
-                                  .next_wave = s->next_wave.at,
-                                  .next_change = s->next_change.at,
-                                  .forcing = s->forcing.at,
-                                  .depths = s->depths.at,
-                                  .stiffness = s->stiffness.at,
-                                  .sums = s->sums.at,
-                                  .tau = HC_R(s->problem.dt * s->filter.fraction),
-                                  .gravity = HC_R(s->problem.gravity),
-                                  .mean_weight = m < 0 ? 0 : HC_R(s->filter.mean[m]),
-                                  .flow_weight = m < 0 ? 0 : HC_R(s->filter.flow[m]),
-                                  .opening = m < 0};
-    hc_launch launch = hc_launch_on(grid->device, &s->wave.layout, box, 1);
+    const hc_surface_fields *f = s->problem.fields;
+    const hc_relayout_args in = {2,
+                                 {f->forcing_u.at, f->forcing_v.at},
+                                 {member(s, FORCING, 0), member(s, FORCING, 1)},
+                                 grid->layout.pitch};
+    relayout(s, &s->layout, grid->own, &in);
+    hc_halo_begin(s->plans[FORCING_PLAN]);
+}
+
+// For substep m, which is the opening half step if m is -1, and the n-th of its sweep.
+static hc_waves waves_of(const split *s, int m, int n) {
+    const hc_field *f = s->field;
+    return (hc_waves){.mesh = s->problem.grid->mesh,
+                      .wave = f[n % 2 ? NEXT_WAVE : WAVE].at,
+                      .speed = f[n % 2 ? NEXT_SPEED : SPEED].at,
+                      .next_wave = f[n % 2 ? WAVE : NEXT_WAVE].at,
+                      .next_speed = f[n % 2 ? SPEED : NEXT_SPEED].at,
+                      .forcing = f[FORCING].at,
+                      .depths = f[DEPTHS].at,
+                      .stiffness = f[STIFFNESS].at,
+                      .sums = f[SUMS].at,
+                      .tau = HC_R(s->problem.dt * s->filter.fraction),
+                      .gravity = HC_R(s->problem.gravity),
+                      .mean_weight = m < 0 ? 0 : HC_R(s->filter.mean[m]),
+                      .flow_weight = m < 0 ? 0 : HC_R(s->filter.flow[m]),
+                      .opening = m < 0};
+}
+
+static void make_ready(const split *s, hc_box band) {
+    const hc_grid *grid = s->problem.grid;
+    const hc_waves waves = waves_of(s, -1, 0);
+    const hc_box box = hc_box_overlap(hc_grid_reach(grid, s->halo), band);
+    hc_launch launch = hc_launch_on(grid->device, &s->layout, box, 1);
+    launch.cost = (hc_cost){HC_TIMER_SURFACE, 16 * sizeof(hc_real), 20};
+    hc_ready_waves(&launch, &waves);
+}
+
+static void substep(const split *s, int m, int n, hc_box box) {
+    const hc_waves waves = waves_of(s, m, n);
+    hc_launch launch = hc_launch_on(s->problem.grid->device, &s->layout, box, 1);
     launch.cost = (hc_cost){HC_TIMER_SURFACE, 26 * sizeof(hc_real), 60};
-    hc_substep(&launch, &args);
-    swap_in_next(s);
+    hc_substep(&launch, &waves);
 }
 
 // The substeps that one exchange allows. The CPU takes a band of rows through all of them while it
@@ -119,16 +158,19 @@ static void sweep(split *s, int first, int count) {
                          ? device->threads * 8 * hc_pieces(BAND_CELLS / 8, all.nx)
                          : all.ny + count;
     for (int y = all.y; y < all.y + all.ny + count; y += rows) {
+        if (first < 0)
+            make_ready(s, (hc_box){all.x, y, all.nx, rows});
         for (int n = 0; n < count; n++) {
             // The mean flow is wanted on one ring, and sums only what was sound before a substep.
             const hc_box sound = hc_grid_reach(grid, hc_imax(count - 1 - n, 1));
-            substep(s, first + n, hc_box_overlap(sound, (hc_box){all.x, y - n, all.nx, rows}));
+            substep(s, first + n, n,
+                    hc_box_overlap(sound, (hc_box){all.x, y - n - 1, all.nx, rows}));
         }
-        if (count % 2) // the next band starts from the same buffers
-            swap_in_next(s);
     }
-    if (count % 2)
-        swap_in_next(s);
+    if (count % 2) {
+        hc_field_swap(&s->field[WAVE], &s->field[NEXT_WAVE]);
+        hc_field_swap(&s->field[SPEED], &s->field[NEXT_SPEED]);
+    }
 }
 
 static bool advance(hc_surface *surface, hc_error *error) {
@@ -136,29 +178,26 @@ static bool advance(hc_surface *surface, hc_error *error) {
     split *s = (split *)surface;
     for (int m = -1; m < s->filter.count; m += s->halo) {
         if (m >= 0)
-            hc_halo_exchange(s->plans[1]);
+            hc_halo_exchange(s->plans[SUBSTEPS_PLAN]);
         sweep(s, m, hc_imin(s->halo, s->filter.count - m));
     }
     const hc_grid *grid = s->problem.grid;
     const hc_surface_fields *f = s->problem.fields;
     const hc_relayout_args out = {4,
-                                  {member(&s->sums, HC_SUM_MEAN_U), member(&s->sums, HC_SUM_MEAN_V),
-                                   member(&s->sums, HC_SUM_FLOW_U),
-                                   member(&s->sums, HC_SUM_FLOW_V)},
+                                  {member(s, SUMS, HC_SUM_MEAN_U), member(s, SUMS, HC_SUM_MEAN_V),
+                                   member(s, SUMS, HC_SUM_FLOW_U), member(s, SUMS, HC_SUM_FLOW_V)},
                                   {f->mean_u.at, f->mean_v.at, f->flow_u.at, f->flow_v.at},
-                                  s->sums.layout.pitch};
+                                  s->layout.pitch};
     relayout(s, &grid->layout, hc_grid_reach(grid, 1), &out);
     return true;
 }
 
 static void destroy(hc_surface *surface) {
     split *s = (split *)surface;
-    hc_halo_destroy(s->plans[0]);
-    hc_halo_destroy(s->plans[1]);
-    hc_field *fields[] = {&s->wave,    &s->change,    &s->next_wave, &s->next_change,
-                          &s->forcing, &s->stiffness, &s->sums,      &s->depths};
-    for (size_t n = 0; n < sizeof fields / sizeof fields[0]; n++)
-        hc_field_destroy(s->problem.grid->device, fields[n]);
+    for (int n = 0; n < PLANS; n++)
+        hc_halo_destroy(s->plans[n]);
+    for (int n = 0; n < FIELDS; n++)
+        hc_field_destroy(s->problem.grid->device, &s->field[n]);
     hc_filter_destroy(&s->filter);
     free(s);
 }
@@ -173,34 +212,32 @@ static void widen_floor(split *s) {
         {NULL},
         grid->layout.pitch};
     for (int n = 0; n < HC_DEPTH_MEMBERS; n++)
-        in.to[n] = member(&s->depths, n);
-    relayout(s, &s->depths.layout, grid->own, &in);
+        in.to[n] = member(s, DEPTHS, n);
+    relayout(s, &s->layout, grid->own, &in);
     hc_halo_exchange_once(s->problem.domain,
-                          &(hc_halo_group){"wide floor", 12, s->halo, 1, {&s->depths}});
+                          &(hc_halo_group){"wide floor", 13, s->halo, 1, {&s->field[DEPTHS]}});
 }
 
 hc_surface *hc_split_surface_create(const hc_surface_problem *problem) {
     const hc_grid *grid = problem->grid;
-    hc_device *device = grid->device;
     split *s = hc_allocate(1, sizeof *s);
     s->problem = *problem;
     s->halo = hc_split_halo(&grid->shape, problem->dt, problem->gravity, &problem->settings,
                             hc_partition_narrowest(&problem->domain->partition));
-    const hc_layout wide = layout_of(grid->own.nx, grid->own.ny, s->halo);
-    s->wave = hc_field_create(device, "height and flow", wide, 1, HC_WAVE_MEMBERS);
-    s->next_wave = hc_field_create(device, "next height and flow", wide, 1, HC_WAVE_MEMBERS);
-    s->change = hc_field_create(device, "change of flow", wide, 1, 2);
-    s->next_change = hc_field_create(device, "next change of flow", wide, 1, 2);
-    s->forcing = hc_field_create(device, "forcing of flow", wide, 1, 2);
-    s->stiffness = hc_field_create(device, "stiffness", wide, 1, 2);
-    s->sums = hc_field_create(device, "sums of flow", wide, 1, HC_SUM_MEMBERS);
-    s->depths = hc_field_create(device, "wide floor", wide, 1, HC_DEPTH_MEMBERS);
+    s->layout = layout_of(grid->own.nx, grid->own.ny, s->halo);
+    hc_field *f = s->field;
+    for (int n = 0; n < FIELDS; n++)
+        f[n] =
+            hc_field_create(grid->device, field_rows[n].name, s->layout, 1, field_rows[n].members);
     widen_floor(s);
 
-    s->plans[0] = hc_halo_create(
-        problem->domain, &(hc_halo_group){"barotropic", 10, s->halo, 2, {&s->wave, &s->forcing}});
-    s->plans[1] = hc_halo_create(
-        problem->domain, &(hc_halo_group){"substeps", 11, s->halo, 2, {&s->wave, &s->change}});
-    s->surface = (hc_surface){start, begin, advance, destroy, s->plans[0], s->plans, 2};
+    const hc_halo_group groups[PLANS] = {
+        [STATE_PLAN] = {"height and flow", 12, s->halo, 1, {&f[WAVE]}},
+        [FORCING_PLAN] = {"barotropic", 10, s->halo, 1, {&f[FORCING]}},
+        [SUBSTEPS_PLAN] = {"substeps", 11, s->halo, 2, {&f[WAVE], &f[SPEED]}},
+    };
+    for (int n = 0; n < PLANS; n++)
+        s->plans[n] = hc_halo_create(problem->domain, &groups[n]);
+    s->surface = (hc_surface){start, send_state, begin, advance, destroy, s->plans, PLANS};
     return &s->surface;
 }

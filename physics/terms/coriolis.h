@@ -29,10 +29,12 @@ HC_INLINE hc_real hc_turning(hc_axis axis, const hc_row *row, const hc_real *u, 
     return -row->curvature_v * hc_u_at_v(u, pitch) * hc_u_at_v(u, pitch);
 }
 
-// Depth-mean velocities in scratch planes, and the depths of their faces in fields.
+// Depth-mean velocities and the depths of their faces, each pointing at the point itself.
 typedef struct {
-    const hc_real *u, *v, *depth_u, *depth_v;
+    const hc_real *u, *v;
     ptrdiff_t pitch;
+    const hc_real *depth_u, *depth_v;
+    ptrdiff_t depth_pitch;
 } hc_slab;
 
 // Two faces act on each other over the depth that they share.
@@ -42,15 +44,13 @@ HC_INLINE hc_real hc_shared_pair(hc_real depth, const hc_real *other_depth, cons
 }
 
 // The depth integral of hc_coriolis for a flow that is the same at all depths, m2/s2.
-HC_INLINE hc_real hc_column_coriolis(hc_axis axis, const hc_row *row, const hc_slab *slab,
-                                     hc_point p) {
-    const hc_real *depth_u = slab->depth_u + p.c, *depth_v = slab->depth_v + p.c;
-    const hc_real *u = slab->u + p.s, *v = slab->v + p.s;
+HC_INLINE hc_real hc_column_coriolis(hc_axis axis, const hc_row *row, hc_slab s) {
     if (axis == HC_X)
         return HC_R(0.25) * row->f *
-               (hc_shared_pair(*depth_u, depth_v - 1, v - 1) +
-                hc_shared_pair(*depth_u, depth_v + slab->pitch - 1, v + HC_ROW - 1));
-    return HC_R(-0.25) * hc_fma(row->f_south,
-                                hc_shared_pair(*depth_v, depth_u - slab->pitch, u - HC_ROW),
-                                row->f_north * hc_shared_pair(*depth_v, depth_u, u));
+               (hc_shared_pair(*s.depth_u, s.depth_v - 1, s.v - 1) +
+                hc_shared_pair(*s.depth_u, s.depth_v + s.depth_pitch - 1, s.v + s.pitch - 1));
+    return HC_R(-0.25) *
+           hc_fma(row->f_south,
+                  hc_shared_pair(*s.depth_v, s.depth_u - s.depth_pitch, s.u - s.pitch),
+                  row->f_north * hc_shared_pair(*s.depth_v, s.depth_u, s.u));
 }

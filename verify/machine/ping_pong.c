@@ -105,11 +105,10 @@ static void await(const hc_channel *channel, MPI_Request *request) {
 
 static void serve(const hc_channel *channel) {
     MPI_Request request;
-    hc_link link;
+    hc_link link = channel->domain->link;
     if (channel->path == HC_PATH_STAGED)
         copy(channel, channel->staging[SEND], channel->buffer[SEND]);
-    hc_link_send(&link, &channel->domain->settings, channel->bytes);
-    hc_link_wait(&link, 0, NULL);
+    hc_link_wait(&link, hc_link_send(&link, channel->bytes), 0, NULL);
     MPI_Isend(address_for_mpi(channel, SEND), (int)channel->bytes, MPI_BYTE, channel->peer,
               TAG_PAYLOAD, channel->domain->comm, &request);
     await(channel, &request);

@@ -41,7 +41,7 @@ def test_the_messages_are_those_that_a_benchmark_sends(halocline):
     plan = halocline("plan", *job, "--ranks", 2, expect=0).report
     run = halocline("bench", *job, "bench.rounds=1", ranks=2, expect=0).report
     assert plan["cells"] == run["cells"]
-    each_step = sum(exchange["bytes"] for exchange in plan["exchanges"][:3])
+    each_step = sum(each["bytes"] for each in plan["exchanges"] if each["name"] != "substeps")
     assert run["bytes_sent"] == 2 * run["steps"] * each_step
 
 

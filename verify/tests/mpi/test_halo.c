@@ -318,8 +318,8 @@ static void a_simulated_link_does_not_move_unless_polled(void **state) {
     open_rig(&r, usual(HOST));
     const hc_halo_traffic traffic =
         hc_halo_traffic_of(&r.domain->partition, r.domain->rank, hc_halo_group_of(r.plan));
-    r.domain->settings.simulated_latency = 0.01;
-    r.domain->settings.simulated_bandwidth = (double)traffic.bytes / 0.02;
+    r.domain->link.latency = 0.01;
+    r.domain->link.bandwidth = (double)traffic.bytes / 0.02;
     hc_halo_begin(r.plan);
     double start = hc_now();
     while (hc_now() < start + 0.04)

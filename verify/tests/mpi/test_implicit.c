@@ -158,7 +158,7 @@ static outcome step(const problem *p, hc_domain *domain, const hc_grid *grid) {
     assert_true(hc_arena_usage_of(arena).used - before <=
                 hc_implicit_surface_bytes(grid->own.nx, grid->own.ny));
     surface->begin(surface);
-    hc_halo_finish(surface->exchange);
+    hc_halo_finish_all(surface->plans, surface->plan_count);
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
     outcome o = {.place = grid->place, .reach = hc_grid_reach(grid, 1)};
     o.ok = surface->advance(surface, &o.error);
