@@ -7,10 +7,20 @@
 typedef hipStream_t hc_native_stream;
 #define HC_IN_PLACE
 #define HC_IN_REGISTER "+v"
-#else
+#elif defined(__CUDACC__)
 typedef cudaStream_t hc_native_stream;
 #define HC_IN_PLACE __grid_constant__ // else a pointer to an argument copies it for each thread
 #define HC_IN_REGISTER "+r"
+#endif
+
+#ifndef HC_LAUNCHER // the tests bring their own, to run blocks on the CPU
+#define HC_LAUNCHER(name)                                                                          \
+    extern "C" void name##_gpu(const hc_launch *launch, int tiles, const void *args) {             \
+        hc_native_stream stream = (hc_native_stream)hc_gpu_stream(launch->device, launch->stream); \
+        name##_grid<<<tiles, HC_GPU_THREADS, 0, stream>>>(launch->tiling,                          \
+                                                          *(const name##_args *)args);             \
+        hc_gpu_check_launch(#name);                                                                \
+    }
 #endif
 
 typedef int hc_index;
@@ -68,19 +78,14 @@ HC_INLINE hc_tile hc_as_coastal(hc_tile tile) {
         else                                                                                       \
             name##_body(hc_as_coastal(mine), &args);                                               \
     }                                                                                              \
-    extern "C" void name##_gpu(const hc_launch *launch, int tiles, const void *args) {             \
-        hc_native_stream stream = (hc_native_stream)hc_gpu_stream(launch->device, launch->stream); \
-        name##_grid<<<tiles, HC_GPU_THREADS, 0, stream>>>(launch->tiling,                          \
-                                                          *(const name##_args *)args);             \
-        hc_gpu_check_launch(#name);                                                                \
-    }                                                                                              \
+    HC_LAUNCHER(name)                                                                              \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *a)
 
 // The empty statement makes the number new to the compiler at each call. It would otherwise work
 // out every loop's addresses before the march down the levels, and run out of registers.
 HC_INLINE int hc_thread(void) {
     int n = (int)threadIdx.x;
-    asm volatile("" : HC_IN_REGISTER(n));
+    __asm__ volatile("" : HC_IN_REGISTER(n));
     __builtin_assume((unsigned)n < HC_GPU_THREADS);
     return n;
 }

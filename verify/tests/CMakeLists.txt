@@ -4,6 +4,7 @@
 #   e2e/test_X.py    pytest, on the binary                            test e2e_X
 #   support/*.c      code and kernels that the C tests share
 #   preload/X.c      a library for LD_PRELOAD                         tests/libX.so
+#   blocks/          runs the GPU's thread blocks on the CPU          tests/halocline_in_blocks
 #   tools/X.c        a program that tests or people run               tests/X
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -74,6 +75,19 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   hc_add_test_program(${name} ${source})
 endforeach()
+
+# Its kernels come ahead of the library's for the emulated device. Sanitizers lose track of its stacks.
+if(HALOCLINE_PRECISION STREQUAL "double" AND NOT HALOCLINE_SANITIZE)
+  set(kernels ${core_sources})
+  list(FILTER kernels INCLUDE REGEX "_kernel\\.c$")
+  add_library(block_kernels OBJECT ${kernels})
+  target_compile_options(block_kernels PRIVATE -O1 -Wno-unknown-pragmas
+    -include ${CMAKE_CURRENT_SOURCE_DIR}/blocks/threads.h)
+  target_link_libraries(block_kernels PRIVATE settings)
+  hc_add_test_program(halocline_in_blocks blocks/threads.c)
+  target_sources(halocline_in_blocks PRIVATE
+    ${PROJECT_SOURCE_DIR}/app/main.c $<TARGET_OBJECTS:block_kernels>)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS sources)
