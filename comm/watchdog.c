@@ -64,18 +64,34 @@ void hc_watchdog_disarm(void) {
     pthread_mutex_unlock(&lock);
 }
 
-// This thread may not call MPI. The launcher ends the other ranks when it sees this one go.
+static void leave(int unused) {
+    (void)unused;
+    _exit(HC_EXIT_SYSTEM);
+}
+
+static void leave_after(double seconds) {
+    sigset_t alarm_only;
+    sigemptyset(&alarm_only);
+    sigaddset(&alarm_only, SIGALRM);
+    signal(SIGALRM, leave);
+    pthread_sigmask(SIG_UNBLOCK, &alarm_only, NULL);
+    alarm((unsigned)ceil(seconds));
+}
+
+// Only MPI_Abort tells the launcher the job's status: if a rank merely exits, MPICH's sometimes
+// returns 1 or 9. MPI promises nothing for a call from this thread, so that call has a deadline
+// too.
 static void bark(void) {
     const hc_world *world = hc_world_get();
-    fprintf(stderr,
-            "halocline: rank %d stopped answering, on host %s.\n"
-            "It has spent over %g s in %s",
-            world->rank, world->host, (double)timeout,
-            call.what[(call.depth - 1) % NAMED_BRACKETS]);
+    char step[32] = "";
     if (hc_wait_step() >= 0)
-        fprintf(stderr, ", at step %lld", (long long)hc_wait_step());
-    fprintf(stderr, ".\nThat call may itself be waiting for a disk, a device or another rank.\n");
-    _exit(HC_EXIT_SYSTEM);
+        snprintf(step, sizeof step, ", at step %lld", (long long)hc_wait_step());
+    leave_after(1 + hc_watchdog_grace());
+    hc_world_abort(HC_EXIT_SYSTEM,
+                   "rank %d stopped answering, on host %s.\nIt has spent over %g s in %s%s.\n"
+                   "That call may itself be waiting for a disk, a device or another rank.",
+                   world->rank, world->host, (double)timeout,
+                   call.what[(call.depth - 1) % NAMED_BRACKETS], step);
 }
 
 // It leaves time for a roll call first, since that can tell who is waiting for whom.

@@ -35,15 +35,23 @@ static int number_in(const char *variable) {
     return text ? (int)strtol(text, NULL, 10) : 0;
 }
 
+static bool has_job_to_abort(void) {
+    int finalized = 0;
+    return world.ranks > 1 && MPI_Finalized(&finalized) == MPI_SUCCESS && !finalized;
+}
+
 void hc_world_abort(hc_status status, const char *format, ...) {
     char message[2048];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    fflush(stdout);
+    if (ftrylockfile(stdout) == 0) { // the watchdog must not wait for the main thread
+        fflush(stdout);
+        funlockfile(stdout);
+    }
     fprintf(stderr, "halocline: %s\n", message);
-    if (world.ranks > 1) {
+    if (has_job_to_abort()) {
         usleep(100000); // a launcher that is told to abort drops what it has not yet forwarded
         MPI_Abort(MPI_COMM_WORLD, (int)status);
     }
@@ -137,7 +145,6 @@ void hc_world_stop(void) {
     hc_roll_call_close();
     MPI_Finalize();
     hc_blocking_end();
-    world.ranks = 1; // there is no job left to abort
     if (OWN_PROCESS)
         hc_watchdog_stop();
 }

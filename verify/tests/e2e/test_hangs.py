@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 # Each takes a few seconds of sleep, so they all run at once.
-JOBS = {"stop": 4, "kill": 2, "crash": 2, "fatal": 3, "block": 2, "lost": 2, "init": 1, "device": 1}
+JOBS = {"stop": 4, "fatal": 3, "init": 1, "device": 1}
+JOBS |= dict.fromkeys(["kill", "crash", "block", "abort", "lost"], 2)
 HOST = socket.gethostname().split(".")[0][:63]
 
 
@@ -57,6 +58,17 @@ def test_the_watchdog_ends_a_blocking_call(ended, way, call):
     assert "stopped answering" in ended[way].stderr and call in ended[way].stderr
 
 
+@pytest.mark.parametrize("way", ["stop", "lost", "fatal", "block"])
+def test_the_launcher_is_told_the_status(ended, way):
+    """Left to work it out from the ranks' exits, it is wrong a few times in a hundred."""
+    assert "asking the launcher for status 3" in ended[way].stderr
+
+
+def test_a_job_ends_even_if_its_abort_hangs(ended):
+    assert ended["abort"].status != 0
+    assert "a slow write" in ended["abort"].stderr
+
+
 def test_an_error_on_all_ranks_is_printed_once(ended):
     assert ended["fatal"].status == 3
     assert ended["fatal"].stderr.count("out of luck") == 1
@@ -70,7 +82,7 @@ def test_a_crash_says_where(ended):
     assert re.search(r"Backtrace.*\n(.*\n)*.*misbehave\(", job.stderr)
 
 
-@pytest.mark.parametrize("way", ["stop", "kill", "crash", "block"])
+@pytest.mark.parametrize("way", ["stop", "kill", "crash", "block", "abort"])
 def test_no_process_is_left(ended, way):
     pids = re.findall(r"pid (\d+) threads", ended[way].stdout)
     assert ended[way].status != 0 and pids

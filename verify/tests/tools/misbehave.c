@@ -23,6 +23,14 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
     return PMPI_Init_thread(argc, argv, required, provided);
 }
 
+int MPI_Abort(MPI_Comm comm, int errorcode) {
+    fprintf(stderr, "asking the launcher for status %d\n", errorcode);
+    usleep(100000);
+    while (is("abort"))
+        sleep(1);
+    return PMPI_Abort(comm, errorcode);
+}
+
 static void on_one_rank(void) {
     if (is("stop"))
         raise(SIGSTOP);
@@ -49,7 +57,7 @@ static void wait_for_kernel(unsigned seconds) {
 static void on_all_ranks(void) {
     if (is("fatal"))
         hc_fatal(HC_EXIT_SYSTEM, "out of luck");
-    if (is("block")) {
+    if (is("block") || is("abort")) {
         hc_blocking_begin("a slow write");
         wait_for_kernel(0); // which must leave the outer bracket its name
         sleep(100);
