@@ -81,8 +81,9 @@ HC_INLINE hc_tile hc_rim(hc_tile tile, int cells) {
 
 // The same tile, with loops that also ask the memory for their rows of a level that is needed soon.
 // Only the CPU heeds it: its own prefetcher idles while a loop computes on what is in cache. A loop
-// can fetch two levels at most.
+// can fetch three levels at most.
 HC_INLINE hc_tile hc_fetching(hc_tile tile, const hc_real *level) {
+    tile.soon[2] = tile.soon[1];
     tile.soon[1] = tile.soon[0];
     tile.soon[0] = level;
     tile.fetches++;

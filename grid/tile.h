@@ -47,7 +47,7 @@ typedef struct {
     int levels;      // from this level down the tile is dry
     int open_levels; // above this level the tile and its rim are all wet
     hc_real *column;
-    const hc_real *soon[2]; // see hc_fetching
+    const hc_real *soon[3]; // see hc_fetching
     int fetches;            // how many of those there are
 } hc_tile;
 

@@ -147,6 +147,15 @@ static void substep(const split *s, int m, int n, hc_box box) {
     hc_substep(&launch, &waves);
 }
 
+// The cells up to `rings` from the subdomain, with rows made up to whole cache lines: a vector that
+// straddles two lines costs more than the added cells, whose values nothing sound depends on.
+static hc_box in_whole_lines(const split *s, int rings) {
+    const hc_grid *grid = s->problem.grid;
+    const int line = 64 / sizeof(hc_real), wide = hc_pieces(rings, line) * line;
+    return hc_box_overlap(hc_box_grow(grid->own, wide, wide, rings, rings),
+                          hc_grid_reach(grid, s->halo));
+}
+
 // The substeps that one exchange allows. The CPU takes a band of rows through all of them while it
 // is in cache; each substep lags a row behind the one before, whose results it reads. A device
 // takes all rows as one band.
@@ -162,7 +171,7 @@ static void sweep(split *s, int first, int count) {
             make_ready(s, (hc_box){all.x, y, all.nx, rows});
         for (int n = 0; n < count; n++) {
             // The mean flow is wanted on one ring, and sums only what was sound before a substep.
-            const hc_box sound = hc_grid_reach(grid, hc_imax(count - 1 - n, 1));
+            const hc_box sound = in_whole_lines(s, hc_imax(count - 1 - n, 1));
             substep(s, first + n, n,
                     hc_box_overlap(sound, (hc_box){all.x, y - n - 1, all.nx, rows}));
         }

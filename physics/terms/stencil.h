@@ -19,6 +19,12 @@ HC_INLINE ptrdiff_t hc_step(hc_axis axis, ptrdiff_t pitch) {
     return axis == HC_X ? 1 : pitch;
 }
 
+HC_INLINE hc_point hc_ahead(hc_tile tile, hc_axis axis, hc_point p) {
+    const hc_point next = {p.i + (axis == HC_X), p.j + (axis == HC_Y),
+                           p.c + hc_step(axis, tile.pitch), p.s + (hc_index)hc_step(axis, HC_ROW)};
+    return next;
+}
+
 // The tile's faces across an axis: one more than it has cells.
 HC_INLINE hc_tile hc_faces(hc_tile tile, hc_axis axis) {
     return hc_grow(tile, 0, axis == HC_X, 0, axis == HC_Y);
