@@ -55,11 +55,10 @@ set(environment
   HWLOC_PLUGINS_PATH=/nonexistent ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1
   UBSAN_OPTIONS=print_stacktrace=1)
 
-# Each test has a working directory of its own, and its kind as a label.
+# Each test starts in an empty directory of its own, and has its kind as a label.
 function(hc_add_test name kind)
-  set(directory ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  file(MAKE_DIRECTORY ${directory})
-  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${directory})
+  add_test(NAME ${name} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/afresh.sh
+    ${CMAKE_CURRENT_BINARY_DIR}/${name} ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${kind} TIMEOUT 600
     ENVIRONMENT "${environment};HALOCLINE_BUILD=${PROJECT_BINARY_DIR}")
 endfunction()
@@ -93,7 +92,7 @@ file(GLOB sources CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS sources)
   hc_test_name(name unit ${source})
   hc_add_test_program(${name} ${source})
-  hc_add_test(${name} unit ${name})
+  hc_add_test(${name} unit $<TARGET_FILE:${name}>)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS mpi/test_*.c)
