@@ -9,17 +9,20 @@
 // How long a link runs on after a poll, in s, as a real one does until its buffers are empty.
 static const double COASTING = 0.01;
 
+static double last_due(const hc_link *link) {
+    return link->free_at + link->latency;
+}
+
 double hc_link_send(hc_link *link, size_t bytes) {
     const double sending = link->bandwidth > 0 ? (double)bytes / link->bandwidth : 0;
     link->free_at = fmax(link->free_at, link->clock) + sending;
-    link->last_due = link->free_at + link->latency;
-    if (link->clock < link->last_due)
+    if (link->clock < last_due(link))
         link->polled_at = hc_now();
-    return link->last_due;
+    return last_due(link);
 }
 
 void hc_link_poll(hc_link *link) {
-    if (link->clock >= link->last_due)
+    if (link->clock >= last_due(link))
         return;
     const double now = hc_now();
     link->clock += fmin(now - link->polled_at, COASTING);

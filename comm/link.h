@@ -10,7 +10,7 @@
 typedef struct {
     double bandwidth, latency; // B/s, or 0 for no limit; s
     double clock, polled_at;
-    double free_at, last_due; // by its clock, when the last bytes will have left, and arrived
+    double free_at; // by its clock, when the last bytes will have left
 } hc_link;
 
 // Call these when an exchange's sends are posted, whenever it is polled, and before its wait. `due`

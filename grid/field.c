@@ -3,18 +3,16 @@
 
 #include <string.h>
 
-enum { LINE = 64 / sizeof(hc_real) }; // elements in a cache line
-
 static ptrdiff_t whole_lines(ptrdiff_t elements) {
-    return (elements + LINE - 1) / LINE * LINE;
+    return (elements + HC_LINE - 1) / HC_LINE * HC_LINE;
 }
 
 // The eastern halo of a row and the western halo of the next share the padding between them.
 // Strides of an odd number of cache lines spread a stencil's rows and levels over the cache's sets.
 hc_layout hc_layout_of(int nx, int ny, int halo) {
-    const ptrdiff_t pitch = whole_lines(nx + 2 * (ptrdiff_t)halo) | LINE;
+    const ptrdiff_t pitch = whole_lines(nx + 2 * (ptrdiff_t)halo) | HC_LINE;
     const ptrdiff_t origin = halo * pitch + whole_lines(halo);
-    return (hc_layout){nx, ny, halo, pitch, (origin + (ny + halo) * pitch) | LINE, origin};
+    return (hc_layout){nx, ny, halo, pitch, (origin + (ny + halo) * pitch) | HC_LINE, origin};
 }
 
 size_t hc_type_size(hc_type type) {

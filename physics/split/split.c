@@ -78,6 +78,17 @@ static void relayout(const split *s, const hc_layout *to, hc_box box,
     hc_relayout(&launch, args);
 }
 
+// Copies in the own cells of all members of a field, from arrays in the grid's layout.
+static void copy_in(const split *s, int field, const hc_real *const *from) {
+    const hc_grid *grid = s->problem.grid;
+    hc_relayout_args in = {.count = field_rows[field].members, .from_pitch = grid->layout.pitch};
+    for (int n = 0; n < in.count; n++) {
+        in.from[n] = from[n];
+        in.to[n] = member(s, field, n);
+    }
+    relayout(s, &s->layout, grid->own, &in);
+}
+
 static void start(hc_surface *surface, double wave_depth) {
     split *s = (split *)surface;
     const hc_surface_problem *problem = &s->problem;
@@ -88,27 +99,16 @@ static void start(hc_surface *surface, double wave_depth) {
 }
 
 static void send_state(hc_surface *surface) {
-    split *s = (split *)surface;
-    const hc_grid *grid = s->problem.grid;
+    const split *s = (split *)surface;
     const hc_surface_fields *f = s->problem.fields;
-    const hc_relayout_args in = {
-        3,
-        {f->eta.at, f->flow_u.at, f->flow_v.at},
-        {member(s, WAVE, HC_WAVE_ETA), member(s, WAVE, HC_WAVE_U), member(s, WAVE, HC_WAVE_V)},
-        grid->layout.pitch};
-    relayout(s, &s->layout, grid->own, &in);
+    copy_in(s, WAVE, (const hc_real *[]){f->eta.at, f->flow_u.at, f->flow_v.at});
     hc_halo_begin(s->plans[STATE_PLAN]);
 }
 
 static void begin(hc_surface *surface) {
-    split *s = (split *)surface;
-    const hc_grid *grid = s->problem.grid;
+    const split *s = (split *)surface;
     const hc_surface_fields *f = s->problem.fields;
-    const hc_relayout_args in = {2,
-                                 {f->forcing_u.at, f->forcing_v.at},
-                                 {member(s, FORCING, 0), member(s, FORCING, 1)},
-                                 grid->layout.pitch};
-    relayout(s, &s->layout, grid->own, &in);
+    copy_in(s, FORCING, (const hc_real *[]){f->forcing_u.at, f->forcing_v.at});
     hc_halo_begin(s->plans[FORCING_PLAN]);
 }
 
@@ -151,7 +151,7 @@ static void substep(const split *s, int m, int n, hc_box box) {
 // straddles two lines costs more than the added cells, whose values nothing sound depends on.
 static hc_box in_whole_lines(const split *s, int rings) {
     const hc_grid *grid = s->problem.grid;
-    const int line = 64 / sizeof(hc_real), wide = hc_pieces(rings, line) * line;
+    const int wide = hc_pieces(rings, HC_LINE) * HC_LINE;
     return hc_box_overlap(hc_box_grow(grid->own, wide, wide, rings, rings),
                           hc_grid_reach(grid, s->halo));
 }
@@ -213,16 +213,10 @@ static void destroy(hc_surface *surface) {
 
 // The floor is needed on the wide halo too, and is exchanged once.
 static void widen_floor(split *s) {
-    const hc_grid *grid = s->problem.grid;
-    const hc_mesh *mesh = &grid->mesh;
-    hc_relayout_args in = {
-        HC_DEPTH_MEMBERS,
-        {mesh->u.depth, mesh->v.depth, mesh->u.per_depth, mesh->v.per_depth, mesh->cell.per_depth},
-        {NULL},
-        grid->layout.pitch};
-    for (int n = 0; n < HC_DEPTH_MEMBERS; n++)
-        in.to[n] = member(s, DEPTHS, n);
-    relayout(s, &s->layout, grid->own, &in);
+    const hc_mesh *mesh = &s->problem.grid->mesh;
+    copy_in(s, DEPTHS,
+            (const hc_real *[]){mesh->u.depth, mesh->v.depth, mesh->u.per_depth, mesh->v.per_depth,
+                                mesh->cell.per_depth});
     hc_halo_exchange_once(s->problem.domain,
                           &(hc_halo_group){"wide floor", 13, s->halo, 1, {&s->field[DEPTHS]}});
 }

@@ -10,10 +10,9 @@ enum { HC_DEPTH_U, HC_DEPTH_V, HC_PER_DEPTH_U, HC_PER_DEPTH_V, HC_PER_DEPTH, HC_
 
 // Bundles of two hold u, then v.
 typedef struct {
-    hc_mesh mesh;  // only its spacings: its floor has the narrow layout
-    hc_real *wave; // height and flow
-    hc_real
-        *speed; // the depth-mean velocity at the time of the next height, for the Coriolis force
+    hc_mesh mesh;   // only its spacings: its floor has the narrow layout
+    hc_real *wave;  // height and flow
+    hc_real *speed; // depth-mean velocity at the time of the next height, for the Coriolis force
     hc_real *next_wave, *next_speed;
     const hc_real *forcing, *depths;
     hc_real *stiffness, *sums;

@@ -8,11 +8,11 @@
 #include "verify/monitor.h"
 #include "verify/state/budget.h"
 #include "verify/state/state.h"
+#include "verify/tests/support/model.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include <cmocka.h>
 
@@ -39,30 +39,15 @@ static hc_model *create(MPI_Comm comm, int across, int up) {
     settings.physics.passive = 1;
     hc_device_settings wanted = hc_device_defaults();
     wanted.backend = backend;
-    hc_error error;
-    hc_partition partition;
     int ranks;
     MPI_Comm_size(comm, &ranks);
     const hc_partition_request request = {ranks > 1 ? 2 : 1, ranks > 1 ? 2 : 1};
-    assert_true(hc_partition_create(&partition, shape, ranks, 3, &request, &error));
-    hc_domain *domain = hc_domain_create(comm, hc_device_open(&wanted, &error), partition,
-                                         &(hc_comm_settings){true}, &error);
     const hc_scene scene = {patch, NULL};
-    double *depth = hc_scene_depth(&scene, shape, domain->place);
-    hc_model *model = hc_model_create(&settings, domain, depth);
-    free(depth);
+    hc_model *model = hc_test_model_create(comm, &settings, &wanted, request, &scene);
     hc_scene_paint(&scene, model);
     hc_model_start(model);
     hc_model_settle(model);
     return model;
-}
-
-static void destroy(hc_model *model) {
-    hc_domain *domain = model->domain;
-    hc_device *device = model->device;
-    hc_model_destroy(model);
-    hc_domain_destroy(domain);
-    hc_device_close(device);
 }
 
 static void set(hc_model *model, int field, int i, int j, int k, double value) {
@@ -94,8 +79,8 @@ static void digest_sees_wet_values_and_their_places(void **state) {
     set(model, HC_STATE_TRACERS + HC_SALINITY, 12, 8, 0, 35);
     set(model, HC_STATE_TRACERS + HC_SALINITY, 12, 8, 1, 0); // the same values, in other places
     assert_true(hc_digest(model) != digest);
-    destroy(alone);
-    destroy(model);
+    hc_test_model_destroy(alone);
+    hc_test_model_destroy(model);
 }
 
 static void a_wrong_copy_names_its_ranks(void **state) {
@@ -108,8 +93,8 @@ static void a_wrong_copy_names_its_ranks(void **state) {
     copies = hc_digest_copies(model, NX, NY, NULL);
     assert_int_equal(copies.wrong, 1);
     assert_int_equal(copies.wrong_here, model->domain->ranks == 1 || model->domain->rank >= 2);
-    destroy(one);
-    destroy(model);
+    hc_test_model_destroy(one);
+    hc_test_model_destroy(model);
 }
 
 static void stocks_equal_a_plain_sum(void **state) {
@@ -127,7 +112,7 @@ static void stocks_equal_a_plain_sum(void **state) {
     hc_budget budget = hc_budget_open(model);
     assert_true(fabsl(budget.stock[1].net / (4 * 1024 * 512 * heat) - 1) < 2 * HC_EPSILON);
     hc_budget_destroy(&budget);
-    destroy(model);
+    hc_test_model_destroy(model);
 }
 
 static hc_outcome outcome_of(const hc_checks *checks, const char *name) {
@@ -152,7 +137,7 @@ static void a_uniform_tracer_may_not_drift_though_its_total_holds(void **state) 
     assert_int_equal(outcome_of(&checks, "uniform tracer"), HC_CHECK_FAIL);
     hc_checks_destroy(&checks);
     hc_monitor_destroy(monitor);
-    destroy(model);
+    hc_test_model_destroy(model);
 }
 
 static void the_watch_names_any_field_and_cell(void **state) {
@@ -171,7 +156,7 @@ static void the_watch_names_any_field_and_cell(void **state) {
         assert_non_null(strstr(error.text, expected));
         assert_int_equal(error.status, HC_EXIT_CHECK);
         hc_monitor_destroy(monitor);
-        destroy(model);
+        hc_test_model_destroy(model);
     }
 }
 
@@ -188,7 +173,7 @@ static void a_column_that_fills_again_is_still_named(void **state) {
     assert_non_null(strstr(error.text, "step 3: eta at cell (9, 6)"));
     assert_non_null(strstr(error.text, "10 m"));
     hc_monitor_destroy(monitor);
-    destroy(model);
+    hc_test_model_destroy(model);
 }
 
 static void vitals_of_one_moving_face(void **state) {
@@ -205,7 +190,7 @@ static void vitals_of_one_moving_face(void **state) {
     assert_true(vitals.cfl == 10 * (2.0 / 1024 + 1.0 / 512));
     assert_true(fabs(vitals.energy * 4 * (NX * NY * NZ - 5) / 2.5 - 1) < 4 * HC_EPSILON);
     hc_monitor_destroy(monitor);
-    destroy(model);
+    hc_test_model_destroy(model);
 }
 
 // Steps are only counted here, so the flip is all that can change the digest.
@@ -231,7 +216,7 @@ static void a_bit_flips_once_in_water_whatever_the_seed(void **state) {
     }
     assert_int_equal(steps_seen, 0xe);
     hc_fault_set(HC_FAULT_NONE);
-    destroy(model);
+    hc_test_model_destroy(model);
 }
 
 int main(void) {

@@ -3,10 +3,10 @@
 #include "comm/world.h"
 #include "physics/scene.h"
 #include "physics/stages.h"
+#include "verify/tests/support/model.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -33,30 +33,14 @@ static hc_model *create(hc_backend backend) {
     settings.dt = 10;
     hc_device_settings wanted = hc_device_defaults();
     wanted.backend = backend, wanted.threads = 1;
-    hc_error error;
-    hc_partition partition;
-    assert_true(
-        hc_partition_create(&partition, shape, 2, HALO, &(hc_partition_request){2, 1}, &error));
-    hc_domain *domain = hc_domain_create(MPI_COMM_WORLD, hc_device_open(&wanted, &error), partition,
-                                         &(hc_comm_settings){.overlap = true}, &error);
-    double *depth = hc_scene_depth(&(hc_scene){flat, NULL}, shape, domain->place);
-    hc_model *model = hc_model_create(&settings, domain, depth);
-    free(depth);
-    return model;
-}
-
-static void destroy(hc_model *model) {
-    hc_domain *domain = model->domain;
-    hc_device *device = model->device;
-    hc_model_destroy(model);
-    hc_domain_destroy(domain);
-    hc_device_close(device);
+    return hc_test_model_create(MPI_COMM_WORLD, &settings, &wanted, (hc_partition_request){2, 1},
+                                &(hc_scene){flat, NULL});
 }
 
 static void deliver(hc_model *model) {
     hc_link *link = &model->domain->link;
     while (hc_halo_is_under_way(model->tracer_halo)) {
-        link->clock = link->last_due;
+        link->clock = link->free_at + link->latency;
         hc_halo_progress(model->tracer_halo);
     }
 }
@@ -90,7 +74,7 @@ static int rows_before_finishing(hc_backend backend, int arrival) {
     for (int j = 0; j < NY; j++)
         for (int i = 0; i < NX; i++)
             assert_int_equal(seen.visits[j][i], 1);
-    destroy(model);
+    hc_test_model_destroy(model);
     return done.ny;
 }
 
