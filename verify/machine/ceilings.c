@@ -9,9 +9,11 @@
 
 enum { ROW = 256, MIB = 1 << 20 };
 
-static hc_field create_array(hc_device *device, int rows) {
-    const hc_layout plain = {ROW, rows, 0, ROW, (ptrdiff_t)ROW * rows, 0};
-    return hc_field_create(device, "ceiling", plain, 1, 1);
+// Arrays that lie a power of two apart compete for the same sets of each cache, which can cost a
+// triad a third of its rate. The gap after each is a page and about a third.
+hc_layout hc_ceiling_layout(int rows) {
+    const ptrdiff_t gap = (ptrdiff_t)21 * HC_ALIGNMENT / (ptrdiff_t)sizeof(hc_real);
+    return (hc_layout){ROW, rows, 0, ROW, (ptrdiff_t)ROW * rows + gap, 0};
 }
 
 static double start_together(hc_device *device, MPI_Comm comm) {
@@ -34,18 +36,17 @@ size_t hc_triad_bytes(const hc_device *device) {
 
 double hc_measure_triad(hc_device *device, MPI_Comm comm, size_t bytes, int tries) {
     const int rows = hc_imax(1, (int)(bytes / (ROW * sizeof(hc_real))));
-    hc_field array[3];
-    for (int n = 0; n < 3; n++)
-        array[n] = create_array(device, rows);
-    const hc_launch launch = hc_launch_on(device, &array[0].layout, (hc_box){0, 0, ROW, rows}, 1);
+    hc_field arrays = hc_field_create(device, "triad", hc_ceiling_layout(rows), 1, 3);
+    const ptrdiff_t apart = arrays.layout.plane;
+    const hc_triad_args args = {arrays.at, arrays.at + apart, arrays.at + 2 * apart, 3};
+    const hc_launch launch = hc_launch_on(device, &arrays.layout, (hc_box){0, 0, ROW, rows}, 1);
     double best = INFINITY;
     for (int try = 0; try < tries; try++) {
         const double start = start_together(device, comm);
-        hc_triad(&launch, &(hc_triad_args){array[0].at, array[1].at, array[2].at, 3});
+        hc_triad(&launch, &args);
         best = fmin(best, seconds_since(device, start));
     }
-    for (int n = 0; n < 3; n++)
-        hc_field_destroy(device, &array[n]);
+    hc_field_destroy(device, &arrays);
     return 3.0 * sizeof(hc_real) * ROW * rows / best;
 }
 
@@ -53,7 +54,7 @@ double hc_measure_fma(hc_device *device, MPI_Comm comm, int tries) {
     const bool gpu = device->settings.backend == HC_BACKEND_GPU;
     const int rows = gpu ? 16384 : 64 * device->settings.threads;
     const int repeats = device->settings.backend == HC_BACKEND_EMULATED ? 2 : 100;
-    hc_field out = create_array(device, rows);
+    hc_field out = hc_field_create(device, "fma", hc_ceiling_layout(rows), 1, 1);
     const hc_launch launch = hc_launch_on(device, &out.layout, (hc_box){0, 0, ROW, rows}, repeats);
     double best = INFINITY;
     for (int try = 0; try < tries; try++) {

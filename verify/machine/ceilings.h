@@ -1,6 +1,7 @@
 // The two ceilings of a roofline, measured with kernels on whichever back end the device has.
 #pragma once
 
+#include "grid/field.h"
 #include "memory/device.h"
 
 #include <mpi.h>
@@ -17,3 +18,6 @@ double hc_measure_fma(hc_device *device, MPI_Comm comm, int tries);
 
 // An array size for the triad that defeats the caches when all ranks of the node use it.
 size_t hc_triad_bytes(const hc_device *device);
+
+// How the measurements lay out an array of so many rows. The triad's three lie a plane apart.
+hc_layout hc_ceiling_layout(int rows);
