@@ -37,8 +37,9 @@ size_t hc_triad_bytes(const hc_device *device) {
 double hc_measure_triad(hc_device *device, MPI_Comm comm, size_t bytes, int tries) {
     const int rows = hc_imax(1, (int)(bytes / (ROW * sizeof(hc_real))));
     hc_field arrays = hc_field_create(device, "triad", hc_ceiling_layout(rows), 1, 3);
-    const ptrdiff_t apart = arrays.layout.plane;
-    const hc_triad_args args = {arrays.at, arrays.at + apart, arrays.at + 2 * apart, 3};
+    const hc_triad_args args = {hc_field_member(&arrays, 0, "a").at,
+                                hc_field_member(&arrays, 1, "b").at,
+                                hc_field_member(&arrays, 2, "c").at, 3};
     const hc_launch launch = hc_launch_on(device, &arrays.layout, (hc_box){0, 0, ROW, rows}, 1);
     double best = INFINITY;
     for (int try = 0; try < tries; try++) {
