@@ -4,6 +4,8 @@
 #include "app/job.h"
 #include "verify/monitor.h"
 
+extern hc_timer hc_checks_timer, hc_output_timer;
+
 // Steps a started job until its clock reads `until`. A job's first step is timed as warm-up, and
 // the monitor, which may be NULL, as checks. Collective.
 bool hc_advance(hc_job *job, hc_monitor *monitor, int64_t until, hc_error *error);

@@ -2,7 +2,7 @@
 #include "app/alike.h"
 
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <stdio.h>
 #include <stdlib.h>

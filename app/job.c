@@ -6,12 +6,18 @@
 #include "app/scenes/scenes.h"
 #include "comm/balance.h"
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "verify/arithmetic.h"
 #include "verify/halo_check.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+static HC_TIMER(device_timer, "device", &hc_setup_timer, 20);
+static HC_TIMER(partition_timer, "partition", &hc_setup_timer, 30);
+static HC_TIMER(model_timer, "model", &hc_setup_timer, 40);
+static HC_TIMER(halo_check_timer, "halo check", &hc_setup_timer, 50);
+static HC_TIMER(state_timer, "initial state", &hc_setup_timer, 60);
 
 void hc_job_claim_gpu(void) {
     if (strcmp(hc_gpu_platform(), "none") == 0)
@@ -19,11 +25,11 @@ void hc_job_claim_gpu(void) {
     hc_device_settings settings = hc_device_defaults();
     settings.node_rank = hc_node_rank_from_environment();
     hc_error error; // it comes again, and is reported, when the job opens its own device
-    hc_timer_start(HC_TIMER_SETUP_DEVICE);
+    hc_timer_start(&device_timer);
     hc_device *device = hc_device_open(&settings, &error);
     if (device)
         hc_device_close(device);
-    hc_timer_stop(HC_TIMER_SETUP_DEVICE);
+    hc_timer_stop(&device_timer);
 }
 
 static bool open_device(hc_job *job, MPI_Comm comm, hc_error *error) {
@@ -129,35 +135,35 @@ bool hc_job_create(hc_job *job, const hc_settings *settings, MPI_Comm comm, cons
     *job = (hc_job){.settings = settings, .scene = scene ? *scene : hc_scene_of(settings)};
     if (*settings->init.file)
         job->scene = (hc_scene){default_value, NULL};
-    hc_timer_start(HC_TIMER_SETUP);
+    hc_timer_start(&hc_setup_timer);
 
-    hc_timer_start(HC_TIMER_SETUP_DEVICE);
+    hc_timer_start(&device_timer);
     bool ok = open_device(job, comm, error);
-    hc_timer_stop(HC_TIMER_SETUP_DEVICE);
+    hc_timer_stop(&device_timer);
 
     sea_floor floor = {0};
-    hc_timer_start(HC_TIMER_SETUP_PARTITION);
+    hc_timer_start(&partition_timer);
     ok = ok && create_domain(job, comm, &floor, error);
-    hc_timer_stop(HC_TIMER_SETUP_PARTITION);
+    hc_timer_stop(&partition_timer);
 
-    hc_timer_start(HC_TIMER_SETUP_MODEL);
+    hc_timer_start(&model_timer);
     if (ok)
         job->model = hc_model_create(&settings->model, job->domain, floor.depth);
-    hc_timer_stop(HC_TIMER_SETUP_MODEL);
+    hc_timer_stop(&model_timer);
 
     free(floor.depth);
     free(floor.wet_levels);
-    hc_timer_stop(HC_TIMER_SETUP);
+    hc_timer_stop(&hc_setup_timer);
     return ok;
 }
 
 bool hc_job_check_halos(hc_job *job, hc_checks *checks) {
-    hc_timer_start(HC_TIMER_SETUP);
-    hc_timer_start(HC_TIMER_SETUP_HALO_CHECK);
+    hc_timer_start(&hc_setup_timer);
+    hc_timer_start(&halo_check_timer);
     const hc_halo_verdict verdict =
         hc_halo_check(job->domain, job->model->plans, job->model->plan_count);
-    hc_timer_stop(HC_TIMER_SETUP_HALO_CHECK);
-    hc_timer_stop(HC_TIMER_SETUP);
+    hc_timer_stop(&halo_check_timer);
+    hc_timer_stop(&hc_setup_timer);
     return hc_halo_verdict_add(checks, "halos", verdict);
 }
 
@@ -172,20 +178,20 @@ static bool fill(hc_job *job, hc_error *error) {
 }
 
 bool hc_job_start(hc_job *job, hc_error *error) {
-    hc_timer_start(HC_TIMER_SETUP);
-    hc_timer_start(HC_TIMER_SETUP_STATE);
+    hc_timer_start(&hc_setup_timer);
+    hc_timer_start(&state_timer);
     const bool ok = fill(job, error);
     if (ok && job->checkpoint)
         hc_model_resume(job->model);
     else if (ok)
         hc_model_start(job->model);
-    hc_timer_stop(HC_TIMER_SETUP_STATE);
-    hc_timer_stop(HC_TIMER_SETUP);
+    hc_timer_stop(&state_timer);
+    hc_timer_stop(&hc_setup_timer);
     return ok;
 }
 
 void hc_job_check_messages(const hc_job *job, hc_checks *checks) {
-    const hc_audit *audit = &job->domain->audit;
+    const hc_message_counts *audit = &job->domain->counts;
     int64_t counts[2] = {audit->checked, audit->mismatches};
     hc_allreduce(job->domain->comm, counts, 2, MPI_INT64_T, MPI_SUM);
     hc_error first;

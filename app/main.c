@@ -3,7 +3,7 @@
 #include "app/embedded.h"
 #include "app/job.h"
 #include "app/report/console.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,12 +72,12 @@ static bool launched_as_later_rank(void) {
 }
 
 static bool start_mpi(hc_error *error) {
-    hc_timer_start(HC_TIMER_SETUP);
+    hc_timer_start(&hc_setup_timer);
     hc_job_claim_gpu();
-    hc_timer_start(HC_TIMER_SETUP_MPI);
+    hc_timer_start(&hc_mpi_start_timer);
     const bool ok = hc_world_start(error);
-    hc_timer_stop(HC_TIMER_SETUP_MPI);
-    hc_timer_stop(HC_TIMER_SETUP);
+    hc_timer_stop(&hc_mpi_start_timer);
+    hc_timer_stop(&hc_setup_timer);
     return ok;
 }
 

@@ -8,6 +8,9 @@
 
 enum { STEPS_BETWEEN_PAUSES = 10 }; // at most: how late a signal may be noticed
 
+HC_TIMER(hc_output_timer, "output", NULL, 510);
+static HC_TIMER(checkpoint_timer, "checkpoint", NULL, 520);
+
 static volatile sig_atomic_t signalled;
 
 static void note_signal(int number) {
@@ -45,15 +48,15 @@ static int64_t next_pause(const hc_settings *settings, int64_t step) {
 static bool write_files(simulation *run, bool record, bool checkpoint, hc_error *error) {
     bool ok = true;
     if (record) {
-        hc_timer_start(HC_TIMER_OUTPUT);
+        hc_timer_start(&hc_output_timer);
         ok = hc_output_write(run->output, error);
-        hc_timer_stop(HC_TIMER_OUTPUT);
+        hc_timer_stop(&hc_output_timer);
     }
     if (ok && checkpoint) {
-        hc_timer_start(HC_TIMER_CHECKPOINT);
+        hc_timer_start(&checkpoint_timer);
         ok = hc_checkpoint_write(run->job->settings->checkpoint.file, run->job->model,
                                  run->settings, error);
-        hc_timer_stop(HC_TIMER_CHECKPOINT);
+        hc_timer_stop(&checkpoint_timer);
     }
     return ok;
 }
@@ -62,7 +65,7 @@ static bool write_files(simulation *run, bool record, bool checkpoint, hc_error 
 static bool pause_at(simulation *run, const hc_clock *clock, hc_error *error) {
     const hc_settings *settings = run->job->settings;
     const int64_t step = clock->step;
-    hc_timer_start(HC_TIMER_CHECKS);
+    hc_timer_start(&hc_checks_timer);
     int wishes[2] = {signalled, hc_progress_due(&run->progress, step)};
     hc_allreduce(run->job->domain->comm, wishes, 2, MPI_INT, MPI_MAX);
     run->signal = step < settings->steps ? wishes[0] : 0;
@@ -74,7 +77,7 @@ static bool pause_at(simulation *run, const hc_clock *clock, hc_error *error) {
         *settings->checkpoint.file && (last || (!first && due(step, settings->checkpoint.every)));
     hc_vitals vitals = {0};
     const bool ok = !(row || record || checkpoint) || hc_monitor_look(run->monitor, &vitals, error);
-    hc_timer_stop(HC_TIMER_CHECKS);
+    hc_timer_stop(&hc_checks_timer);
     if (ok && row)
         hc_progress_show(&run->progress, clock, vitals);
     return ok && write_files(run, record, checkpoint, error);

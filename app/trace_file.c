@@ -6,7 +6,7 @@
 #include "app/files/replace.h"
 #include "app/report/report.h"
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "memory/timer.h"
 #include "memory/trace.h"
 

@@ -1,8 +1,7 @@
 // Collectives, each the non-blocking call and a wait with a deadline.
 #include "comm/collective.h"
 
-#include "comm/wait.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "memory/arena.h"
 
 #include <limits.h>
@@ -137,4 +136,10 @@ void *hc_gather(MPI_Comm comm, const void *record, int bytes) {
     free(of_node);
     free(of_job);
     return records;
+}
+
+void hc_gather_unpaced(MPI_Comm comm, int64_t word, int64_t *words) {
+    MPI_Request request;
+    MPI_Igather(&word, 1, MPI_INT64_T, words, 1, MPI_INT64_T, 0, comm, &request);
+    hc_wait(1, &request, "a gather");
 }

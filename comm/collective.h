@@ -5,6 +5,7 @@
 #include "memory/error.h"
 
 #include <mpi.h>
+#include <stdint.h>
 
 // In place.
 void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op);
@@ -22,3 +23,7 @@ bool hc_agree(MPI_Comm comm, bool ok, hc_error *error);
 // Gathers one record from each rank, by node first. Rank 0 gets them in rank order, and frees them;
 // the others get NULL. No rank returns before rank 0 has them all.
 void *hc_gather(MPI_Comm comm, const void *record, int bytes);
+
+// A plain MPI gather of one word from each rank, for the probe that shows why hc_gather ends in a
+// barrier.
+void hc_gather_unpaced(MPI_Comm comm, int64_t word, int64_t *words);

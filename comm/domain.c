@@ -3,8 +3,7 @@
 
 #include "comm/collective.h"
 #include "comm/gpu_aware.h"
-#include "comm/wait.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -31,20 +30,20 @@ static bool choose_path(hc_domain *domain, hc_error *error) {
     if (backend == HC_BACKEND_EMULATED)
         return take_path(domain, HC_PATH_DIRECT, "the emulated device counts as GPU-aware");
 
-    const hc_answer answer = hc_mpi_is_gpu_aware(domain->device);
-    if (wish == HC_AWARE_ON && answer == HC_ANSWER_NO)
+    const hc_gpu_support answer = hc_mpi_is_gpu_aware(domain->device);
+    if (wish == HC_AWARE_ON && answer == HC_GPU_SUPPORT_NO)
         return hc_fail(error, HC_EXIT_INPUT,
                        "comm.gpu_aware is on, but MPI says that it cannot take device pointers.\n"
                        "Set %s,\nor use comm.gpu_aware=off.",
                        hc_mpi_gpu_switch());
-    if (wish == HC_AWARE_AUTO && answer != HC_ANSWER_YES)
+    if (wish == HC_AWARE_AUTO && answer != HC_GPU_SUPPORT_YES)
         return take_path(domain, HC_PATH_STAGED,
-                         answer == HC_ANSWER_NO ? "MPI says that it is not GPU-aware"
-                                                : "MPI cannot say whether it is GPU-aware");
+                         answer == HC_GPU_SUPPORT_NO ? "MPI says that it is not GPU-aware"
+                                                     : "MPI cannot say whether it is GPU-aware");
     hc_warn_of_device_pointers();
     return take_path(domain, HC_PATH_DIRECT,
-                     answer == HC_ANSWER_YES ? "MPI says that it is GPU-aware"
-                                             : "comm.gpu_aware is on, and MPI cannot say");
+                     answer == HC_GPU_SUPPORT_YES ? "MPI says that it is GPU-aware"
+                                                  : "comm.gpu_aware is on, and MPI cannot say");
 }
 
 // Every message here carries the same number, so one tag serves all sides.
@@ -94,8 +93,8 @@ void hc_domain_destroy(hc_domain *domain) {
     free(domain);
 }
 
-void hc_domain_audit(hc_domain *domain, bool ok, const char *format, ...) {
-    hc_audit *audit = &domain->audit;
+void hc_domain_count_check(hc_domain *domain, bool ok, const char *format, ...) {
+    hc_message_counts *audit = &domain->counts;
     audit->checked++;
     if (ok || audit->mismatches++ > 0)
         return;

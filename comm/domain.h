@@ -4,6 +4,7 @@
 #include "comm/link.h"
 #include "grid/partition.h"
 #include "memory/device.h"
+#include "memory/timer.h"
 
 #include <mpi.h>
 
@@ -30,7 +31,7 @@ typedef struct {
     int64_t messages, bytes, bytes_off_node; // sent in halo exchanges
     int64_t checked, mismatches;             // stamps and counts of ranks
     char first_mismatch[240];                // with this rank and its host
-} hc_audit;
+} hc_message_counts;
 
 typedef struct {
     MPI_Comm comm; // the domain's own duplicate
@@ -42,10 +43,15 @@ typedef struct {
     hc_halo_path path;
     char path_reason[160];
     int64_t step; // of the model, for messages' stamps and for reports of a hang
+    int plans;    // made so far; each takes its tags from this count
     hc_link link;
-    hc_audit audit;
+    hc_message_counts counts;
     bool off_node[3][3]; // whether the neighbour at [dy + 1][dx + 1] is on another node
 } hc_domain;
+
+// The parts of a step that communication takes. Wrapping is a copy from a rank to itself.
+extern hc_timer hc_halo_wrap_timer, hc_halo_pack_timer, hc_halo_post_timer, hc_halo_wait_timer,
+    hc_halo_unpack_timer, hc_reduce_timer, hc_device_wait_timer;
 
 // Collective, and fails on every rank or none. Takes over the partition, even when it fails.
 hc_domain *hc_domain_create(MPI_Comm comm, hc_device *device, hc_partition partition,
@@ -53,7 +59,7 @@ hc_domain *hc_domain_create(MPI_Comm comm, hc_device *device, hc_partition parti
 void hc_domain_destroy(hc_domain *domain);
 
 // Counts one check in the audit, and keeps the description of the first that fails.
-void hc_domain_audit(hc_domain *domain, bool ok, const char *format, ...) HC_PRINTF(3, 4);
+void hc_domain_count_check(hc_domain *domain, bool ok, const char *format, ...) HC_PRINTF(3, 4);
 
 // "host", "staged" or "direct".
 const char *hc_halo_path_name(hc_halo_path path);

@@ -1,7 +1,7 @@
 // Asks the MPI library whether it takes device pointers. The standard has no call for that.
 #include "comm/gpu_aware.h"
 
-#include "comm/crash.h"
+#include "comm/runtime.h"
 
 #include <mpi.h>
 #include <stdio.h>
@@ -59,16 +59,16 @@ static int ask_library(bool cuda) {
     return aware;
 }
 
-hc_answer hc_mpi_is_gpu_aware(const hc_device *device) {
+hc_gpu_support hc_mpi_is_gpu_aware(const hc_device *device) {
     if (device->settings.backend != HC_BACKEND_GPU)
-        return HC_ANSWER_YES;
+        return HC_GPU_SUPPORT_YES;
     const int aware = ask_library(strcmp(hc_gpu_platform(), "hip") != 0);
     if (aware >= 0)
-        return aware ? HC_ANSWER_YES : HC_ANSWER_NO;
+        return aware ? HC_GPU_SUPPORT_YES : HC_GPU_SUPPORT_NO;
     if (!library_is("CRAY"))
-        return HC_ANSWER_UNKNOWN;
+        return HC_GPU_SUPPORT_UNKNOWN;
 
     // Cray's library refuses to start with this set unless it can honour it.
     const char *enabled = getenv("MPICH_GPU_SUPPORT_ENABLED");
-    return enabled && strcmp(enabled, "1") == 0 ? HC_ANSWER_YES : HC_ANSWER_NO;
+    return enabled && strcmp(enabled, "1") == 0 ? HC_GPU_SUPPORT_YES : HC_GPU_SUPPORT_NO;
 }

@@ -3,10 +3,10 @@
 
 #include "memory/device.h"
 
-typedef enum { HC_ANSWER_NO, HC_ANSWER_YES, HC_ANSWER_UNKNOWN } hc_answer;
+typedef enum { HC_GPU_SUPPORT_NO, HC_GPU_SUPPORT_YES, HC_GPU_SUPPORT_UNKNOWN } hc_gpu_support;
 
 // What the library says, which is only a hint. The emulated device suits any MPI. Not collective.
-hc_answer hc_mpi_is_gpu_aware(const hc_device *device);
+hc_gpu_support hc_mpi_is_gpu_aware(const hc_device *device);
 
 // The setting that turns GPU support on in this MPI library, such as "MPIR_CVAR_ENABLE_GPU=1".
 const char *hc_mpi_gpu_switch(void);

@@ -8,8 +8,7 @@ enum { HC_HALO_MAX_FIELDS = 12 };
 
 typedef struct {
     const char *name; // for messages
-    int id;    // under 1000, the same on every rank and unique in the domain: it makes the tags
-    int width; // cells; at most each field's halo, and the narrowest subdomain
+    int width;        // cells; at most each field's halo, and the narrowest subdomain
     int count;
     // Fields of any type and depth, all in one space and over this rank's cells. The plan looks at
     // each anew when an exchange begins, so their storage may be swapped between exchanges.
@@ -18,7 +17,8 @@ typedef struct {
 
 typedef struct hc_halo hc_halo;
 
-// Not collective. Buffers are taken at the first exchange, or by hc_halo_warm.
+// All ranks of a domain create their plans in the same order. Buffers are taken at the first
+// exchange, or by hc_halo_warm.
 hc_halo *hc_halo_create(hc_domain *domain, const hc_halo_group *group);
 void hc_halo_destroy(hc_halo *halo);
 const hc_halo_group *hc_halo_group_of(const hc_halo *halo);

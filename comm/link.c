@@ -1,7 +1,7 @@
 // Counts down the time that a pretended link would take.
 #include "comm/link.h"
 
-#include "comm/wait.h"
+#include "comm/runtime.h"
 #include "memory/timer.h"
 
 #include <math.h>

@@ -2,8 +2,7 @@
 #include "comm/scatter.h"
 
 #include "comm/link.h"
-#include "comm/wait.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "grid/maths.h"
 #include "grid/scatter_kernel.h"
 #include "memory/trace.h"
@@ -150,11 +149,11 @@ static route create_route(hc_domain *domain, way w, const mapping *m) {
     return r;
 }
 
-hc_scatter *hc_scatter_create(hc_domain *domain, int id, hc_scatter_end from, hc_scatter_end to,
-                              int width, bool in_place) {
+hc_scatter *hc_scatter_create(hc_domain *domain, hc_scatter_end from, hc_scatter_end to, int width,
+                              bool in_place) {
     hc_scatter *s = hc_allocate(1, sizeof *s);
     s->domain = domain;
-    s->tag = FIRST_TAG + id;
+    s->tag = FIRST_TAG + domain->plans++ % 1000;
     for (way w = SEND; w <= LOCAL; w++)
         s->route[w] = create_route(domain, w, &(mapping){from, to, width, in_place});
     const int receives = s->route[RECEIVE].messages;
@@ -171,15 +170,16 @@ static hc_real stamp_of(uint64_t occasion, int sender) {
 // Waits for the device, which then has done with the buffers, and checks the latest run's stamps.
 static void settle(hc_scatter *s) {
     if (s->domain->path != HC_PATH_HOST) {
-        hc_timer_start(HC_TIMER_DEVICE_WAIT);
+        hc_timer_start(&hc_device_wait_timer);
         hc_stream_wait(s->domain->device, HC_STREAM_COMPUTE);
-        hc_timer_stop(HC_TIMER_DEVICE_WAIT);
+        hc_timer_stop(&hc_device_wait_timer);
     }
     for (int n = 0; s->unaudited && n < s->route[RECEIVE].messages; n++) {
         const int peer = s->route[RECEIVE].message[n].peer;
-        hc_domain_audit(s->domain, s->seen[n] == stamp_of(s->occasion, peer),
-                        "a scatter by step %lld unpacked a message without the stamp of rank %d",
-                        (long long)s->domain->step, peer);
+        hc_domain_count_check(
+            s->domain, s->seen[n] == stamp_of(s->occasion, peer),
+            "a scatter by step %lld unpacked a message without the stamp of rank %d",
+            (long long)s->domain->step, peer);
     }
     s->unaudited = false;
 }
@@ -200,7 +200,8 @@ void hc_scatter_destroy(hc_scatter *scatter) {
 }
 
 static void move_cells(const hc_scatter *s, way w, hc_move_cells_args args) {
-    static const hc_timer timers[] = {HC_TIMER_HALO_PACK, HC_TIMER_HALO_UNPACK, HC_TIMER_HALO_WRAP};
+    static hc_timer *const timers[] = {&hc_halo_pack_timer, &hc_halo_unpack_timer,
+                                       &hc_halo_wrap_timer};
     hc_launch launch =
         hc_launch_on(s->domain->device, &(hc_layout){0}, (hc_box){0, 0, s->route[w].moves, 1}, 1);
     launch.tiling.tile_x = MOVES_IN_A_TILE;
@@ -231,9 +232,9 @@ static void post(const hc_scatter *s, way w, MPI_Request *requests) {
             continue;
         }
         MPI_Isend(data, bytes, MPI_BYTE, m.peer, s->tag, domain->comm, &requests[n]);
-        domain->audit.messages++;
-        domain->audit.bytes += bytes;
-        domain->audit.bytes_off_node += is_off_node(domain, m.peer) ? bytes : 0;
+        domain->counts.messages++;
+        domain->counts.bytes += bytes;
+        domain->counts.bytes_off_node += is_off_node(domain, m.peer) ? bytes : 0;
     }
 }
 
@@ -241,16 +242,16 @@ static void exchange(const hc_scatter *s) {
     const route *out = &s->route[SEND], *in = &s->route[RECEIVE];
     const double posted = hc_now();
     hc_link *link = &s->domain->link;
-    hc_timer_start(HC_TIMER_HALO_POST);
+    hc_timer_start(&hc_halo_post_timer);
     post(s, RECEIVE, s->requests);
     post(s, SEND, s->requests + in->messages);
     const double due = hc_link_send(link, hc_imax(in->moves, out->moves) * sizeof(hc_real));
-    hc_timer_stop(HC_TIMER_HALO_POST);
+    hc_timer_stop(&hc_halo_post_timer);
 
-    hc_timer_start(HC_TIMER_HALO_WAIT);
+    hc_timer_start(&hc_halo_wait_timer);
     hc_link_wait(link, due, in->messages + out->messages, s->requests);
     hc_wait(in->messages + out->messages, s->requests, "a scatter between multigrid levels");
-    hc_timer_stop(HC_TIMER_HALO_WAIT);
+    hc_timer_stop(&hc_halo_wait_timer);
     for (const route *r = out; r <= in; r++)
         for (const message *m = r->message; m && m < r->message + r->messages; m++)
             hc_trace_message(r == in ? HC_ROW_RECEIVE : HC_ROW_SEND, "multigrid", m->peer,

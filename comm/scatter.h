@@ -16,10 +16,10 @@ typedef struct {
 typedef struct hc_scatter hc_scatter;
 
 // A plan to fill each rank's box of `to`, and `width` rings round it but none beyond a wall. With
-// `in_place`, this rank has one array for both ends, and only its halo is filled. `id` is under
-// 1000, the same on every rank and unique among the domain's scatters. Not collective.
-hc_scatter *hc_scatter_create(hc_domain *domain, int id, hc_scatter_end from, hc_scatter_end to,
-                              int width, bool in_place);
+// `in_place`, this rank has one array for both ends, and only its halo is filled. All ranks
+// of a domain create their plans in the same order.
+hc_scatter *hc_scatter_create(hc_domain *domain, hc_scatter_end from, hc_scatter_end to, int width,
+                              bool in_place);
 void hc_scatter_destroy(hc_scatter *scatter); // harmless on NULL
 
 // Both point to cell (0, 0), in the memory where kernels run. The cells are ready for the compute

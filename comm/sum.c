@@ -2,11 +2,13 @@
 #include "comm/sum.h"
 
 #include "comm/collective.h"
-#include "comm/wait.h"
+#include "comm/runtime.h"
 #include "memory/timer.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+HC_TIMER(hc_reduce_timer, "reductions", &hc_step_timer, 350);
 
 struct hc_sum {
     hc_domain *domain;
@@ -15,11 +17,11 @@ struct hc_sum {
 };
 
 static void reduce(hc_domain *domain, hc_exact *sums, int count) {
-    hc_timer_start(HC_TIMER_REDUCE);
+    hc_timer_start(&hc_reduce_timer);
     hc_allreduce(domain->comm, sums, count * HC_EXACT_WORDS, MPI_UNSIGNED_LONG_LONG, MPI_SUM);
     if (domain->settings.simulated_latency > 0) // one hop for each level of a binary tree
         hc_pause(domain->settings.simulated_latency * ceil(log2(domain->ranks)), 0, NULL);
-    hc_timer_stop(HC_TIMER_REDUCE);
+    hc_timer_stop(&hc_reduce_timer);
 }
 
 void hc_sum_over_ranks(hc_domain *domain, hc_exact *sums, int count) {
@@ -32,9 +34,9 @@ void hc_sum_over_ranks(hc_domain *domain, hc_exact *sums, int count) {
     reduce(domain, sums, count);
     for (int n = 0; n < count; n++) {
         const hc_word ranks = sums[n].word[HC_EXACT_RANKS];
-        hc_domain_audit(domain, ranks == (hc_word)domain->ranks,
-                        "a sum at step %lld came from %llu ranks, not %d", (long long)domain->step,
-                        ranks, domain->ranks);
+        hc_domain_count_check(domain, ranks == (hc_word)domain->ranks,
+                              "a sum at step %lld came from %llu ranks, not %d",
+                              (long long)domain->step, ranks, domain->ranks);
     }
 }
 

@@ -113,7 +113,7 @@ static void queue_on_device(hc_kernel kernel, hc_launch launch, const void *args
 }
 
 // The fault slow_rank: spends as long again as the kernel took.
-static void dawdle(const hc_launch *launch, double start) {
+static void inject_slowdown(const hc_launch *launch, double start) {
     hc_stream_wait(launch->device, launch->stream);
     for (const double end = 2 * hc_now() - start; hc_now() < end;)
         continue;
@@ -134,7 +134,7 @@ void hc_kernel_launch(hc_kernel kernel, const hc_launch *launch, const void *arg
     if (launch->device->settings.time_kernels)
         hc_stream_wait(launch->device, launch->stream);
     if (hc_fault_is(HC_FAULT_SLOW_RANK))
-        dawdle(launch, start);
+        inject_slowdown(launch, start);
     hc_timer_stop(launch->cost.timer);
     hc_timer_add_work(launch->cost.timer, cells * launch->cost.bytes, cells * launch->cost.flops);
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 // What a kernel must move and compute for each cell, at the least: its place on the roofline.
 typedef struct {
-    hc_timer timer;
+    hc_timer *timer;
     double bytes, flops;
 } hc_cost;
 

@@ -73,7 +73,7 @@ int hc_shape_wet_levels(const hc_shape *shape, double depth) {
     return wet;
 }
 
-double hc_shape_sharpness(const hc_shape *shape) {
+double hc_shape_inverse_spacing_squared(const hc_shape *shape) {
     const double dx = fmin(hc_shape_dx(shape, 0.5), hc_shape_dx(shape, shape->ny - 0.5));
     const double dy = hc_shape_dy(shape);
     return (shape->nx > 1 ? 1 / (dx * dx) : 0) + (shape->ny > 1 ? 1 / (dy * dy) : 0);

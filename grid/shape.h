@@ -43,4 +43,4 @@ int hc_shape_wet_levels(const hc_shape *shape, double depth);
 
 // The greatest 1 / dx^2 + 1 / dy^2 of any row, leaving out an axis of one cell. Every limit on the
 // time step scales with it.
-double hc_shape_sharpness(const hc_shape *shape);
+double hc_shape_inverse_spacing_squared(const hc_shape *shape);

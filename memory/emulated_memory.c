@@ -37,7 +37,7 @@ static void explain_fault(int number, siginfo_t *info, void *context) {
                  "host code touched device memory, in \"%s\"\n"
                  "  On a GPU this is a crash. Use a kernel or hc_device_copy, and give MPI\n"
                  "  the address from hc_device_address_for_mpi.",
-                 hc_timer_name(hc_timer_current()));
+                 hc_current_phase());
     sigaction(number, &earlier_handler, NULL); // the faulting instruction now runs again
     if (sent)
         raise(number);

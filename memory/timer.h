@@ -1,43 +1,12 @@
 // Wall-clock timers for the regions of a run. Only a rank's main thread uses them.
+//
+// A timer is defined beside the code that it times:
+//
+//     static HC_TIMER(pack_timer, "halo pack", &hc_step_timer, 310);
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
-
-enum { HC_TIMED_LEVELS = 16 };
-
-// The same list on every rank, so that a table of them is one reduction.
-typedef enum {
-    HC_TIMER_NONE, // starting and stopping it does nothing
-    HC_TIMER_SETUP,
-    HC_TIMER_SETUP_MPI,
-    HC_TIMER_SETUP_DEVICE,
-    HC_TIMER_SETUP_PARTITION,
-    HC_TIMER_SETUP_MODEL,
-    HC_TIMER_SETUP_HALO_CHECK,
-    HC_TIMER_SETUP_STATE,
-    HC_TIMER_WARM_UP, // the first step
-    HC_TIMER_STEP,
-    HC_TIMER_MOMENTUM,
-    HC_TIMER_CLOSURES,
-    HC_TIMER_VISCOSITY,
-    HC_TIMER_SURFACE,
-    HC_TIMER_CORRECTION,
-    HC_TIMER_COLUMNS,
-    HC_TIMER_TRACERS,
-    HC_TIMER_HALO_WRAP, // copies from a rank to itself
-    HC_TIMER_HALO_PACK,
-    HC_TIMER_HALO_POST,
-    HC_TIMER_HALO_WAIT,
-    HC_TIMER_HALO_UNPACK,
-    HC_TIMER_REDUCE,
-    HC_TIMER_DEVICE_WAIT,
-    HC_TIMER_LEVEL, // multigrid level n is HC_TIMER_LEVEL + n
-    HC_TIMER_CHECKS = HC_TIMER_LEVEL + HC_TIMED_LEVELS,
-    HC_TIMER_OUTPUT,
-    HC_TIMER_CHECKPOINT,
-    HC_TIMER_COUNT
-} hc_timer;
 
 typedef struct {
     int64_t calls;
@@ -45,26 +14,45 @@ typedef struct {
     double bytes, flops; // as its kernels declare them
 } hc_timer_total;
 
-// Seconds on a clock that never goes back.
-double hc_now(void);
+typedef struct hc_timer {
+    const char *name;
+    const struct hc_timer *part_of; // NULL for a phase of the run
+    int row;                        // reports list timers from the lowest row to the highest
+    hc_timer_total total;
 
-// The parts of a step, HC_TIMER_MOMENTUM up to the last level, count only while HC_TIMER_STEP runs,
-// so that set-up and checks do not show up in them.
-void hc_timer_start(hc_timer timer);
-void hc_timer_stop(hc_timer timer);
-void hc_timer_add_work(hc_timer timer, double bytes, double flops);
+    struct hc_timer *next; // in the order of the rows
+    double started;
+    int depth; // a driver and its kernels may start the same timer; the outermost start counts
+    bool counting;
+} hc_timer;
 
-bool hc_timer_is_running(hc_timer timer);
-hc_timer_total hc_timer_read(hc_timer timer);
-const char *hc_timer_name(hc_timer timer);
+// Timers are registered before main starts. So every rank has the same list, and a table of them is
+// one reduction.
+#define HC_TIMER(variable, ...)                                                                    \
+    hc_timer variable = {__VA_ARGS__};                                                             \
+    __attribute__((constructor)) static void register_##variable(void) {                           \
+        hc_timer_register(&variable);                                                              \
+    }                                                                                              \
+    struct hc_timer
 
-// The phase that a timer is a part of, or HC_TIMER_NONE for a phase.
-hc_timer hc_timer_parent(hc_timer timer);
+void hc_timer_register(hc_timer *timer);
+const hc_timer *hc_first_timer(void);
 
-// The innermost running timer. Safe in a signal handler.
-hc_timer hc_timer_current(void);
+// The two phases that have parts, in rows 1 to 99 and 201 to 499. The parts of a step count only
+// while its own timer runs, so that set-up and checks do not show up in them.
+extern hc_timer hc_setup_timer, hc_step_timer;
 
-void hc_timer_reset_all(void);
+// These do nothing with NULL.
+void hc_timer_start(hc_timer *timer);
+void hc_timer_stop(hc_timer *timer);
+void hc_timer_add_work(hc_timer *timer, double bytes, double flops);
+
+// The name of the innermost running timer, or "untimed". Safe in a signal handler.
+const char *hc_current_phase(void);
 
 // Tells a profiler of each region as it starts and stops.
 void hc_timer_announce_to(void (*push)(const char *name), void (*pop)(void));
+
+// Seconds on a clock that never goes back, and seconds for which this thread has had a core.
+double hc_now(void);
+double hc_thread_seconds(void);

@@ -46,9 +46,9 @@ void hc_trace_message(hc_trace_row row, const char *name, int peer, int64_t byte
 }
 
 hc_span *hc_trace_work_begin(hc_device *device, hc_stream stream) {
-    if (trace_capacity == 0 || !hc_timer_is_running(HC_TIMER_STEP))
+    if (trace_capacity == 0 || hc_step_timer.depth == 0)
         return NULL;
-    hc_span *span = add_span(HC_ROW_STREAM + stream, hc_timer_name(hc_timer_current()), 0, 0);
+    hc_span *span = add_span(HC_ROW_STREAM + stream, hc_current_phase(), 0, 0);
     if (span)
         device->calls->note_time(device, stream, &span->start);
     return span;

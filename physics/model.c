@@ -1,10 +1,10 @@
 // Builds a model: its grid, its fields and its halo plans.
 #include "physics/model.h"
 
+#include "physics/barotropic/split.h"
 #include "physics/exchange_once.h"
-#include "physics/implicit/implicit.h"
 #include "physics/kernels/kernels.h"
-#include "physics/split/split.h"
+#include "physics/solver/implicit.h"
 
 #include <stdlib.h>
 
@@ -114,7 +114,7 @@ static void create_grid(hc_model *model, const double *depth) {
     for (int j = 0; j < place.ny; j++)
         for (int i = 0; i < place.nx; i++)
             ((int32_t *)wet.data)[j * layout.pitch + i] = hc_shape_wet_levels(shape, *depth++);
-    hc_halo_exchange_once(model->domain, &(hc_halo_group){"floor", 2, layout.halo, 1, {&wet}});
+    hc_halo_exchange_once(model->domain, &(hc_halo_group){"floor", layout.halo, 1, {&wet}});
     hc_grid_create(&model->grid, model->device, shape, place, &wet);
     hc_field_destroy(model->device, &wet);
 }
@@ -134,10 +134,9 @@ static int strip(const hc_model *model, int dx, int dy) {
 static void create_plans(hc_model *model) {
     const int halo = model->grid.layout.halo;
     hc_surface_fields *f = &model->surface_fields;
-    const hc_halo_group tracers = {"tracers", 0, halo, 1, {&model->tracers}};
+    const hc_halo_group tracers = {"tracers", halo, 1, {&model->tracers}};
     const hc_halo_group velocities = {
         "velocities",
-        1,
         halo,
         7,
         {&model->u, &model->v, &f->eta, &f->flow_u, &f->flow_v, &f->mean_u, &f->mean_v}};

@@ -90,7 +90,7 @@ hc_stability hc_stability_of(hc_model *model) {
     double extreme[EXTREMES] = {0, 0, 0, -INFINITY};
     survey(model, extreme);
 
-    const double dt = model->settings.dt, sharpness = hc_shape_sharpness(shape);
+    const double dt = model->settings.dt, sharpness = hc_shape_inverse_spacing_squared(shape);
     const double thinnest = fmin(hc_shape_dz(shape, 0), hc_shape_dz(shape, shape->nz - 1));
     const double drag = physics->linear_drag + physics->quadratic_drag * extreme[SPEED];
     const double f =

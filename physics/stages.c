@@ -4,6 +4,14 @@
 // source, with an fma as two, and leave out what tiles repeat on their rims.
 #include "physics/stages.h"
 
+static HC_TIMER(momentum_timer, "momentum", &hc_step_timer, 210);
+static HC_TIMER(closures_timer, "closures", &hc_step_timer, 220);
+static HC_TIMER(viscosity_timer, "vertical viscosity", &hc_step_timer, 230);
+HC_TIMER(hc_surface_timer, "free surface", &hc_step_timer, 240);
+static HC_TIMER(correction_timer, "correction", &hc_step_timer, 250);
+static HC_TIMER(columns_timer, "columns", &hc_step_timer, 260);
+static HC_TIMER(tracers_timer, "tracers", &hc_step_timer, 270);
+
 enum { REAL = sizeof(hc_real), COLUMN_SOLVE = 18 };
 
 static double face_flops(hc_scheme scheme) {
@@ -122,7 +130,7 @@ void hc_stage_momentum(hc_model *model, hc_part part) {
                                  ? 0
                                  : 6 * face_flops(physics->momentum_scheme) + 52;
     const double flops = density_flops(physics) + advection + friction[physics->lateral] + 57;
-    run_3d(model, hc_momentum, part, (hc_cost){HC_TIMER_MOMENTUM, 10 * REAL, flops});
+    run_3d(model, hc_momentum, part, (hc_cost){&momentum_timer, 10 * REAL, flops});
 }
 
 void hc_stage_vertical_mixing(hc_model *model) {
@@ -131,7 +139,7 @@ void hc_stage_vertical_mixing(hc_model *model) {
     const bool closure = physics->vertical == HC_MIXING_RICHARDSON;
     const hc_part part = meanwhile(model, grid->own);
     if (closure) {
-        const hc_cost cost = {HC_TIMER_CLOSURES, 6 * REAL, 2 * density_flops(physics) + 22};
+        const hc_cost cost = {&closures_timer, 6 * REAL, 2 * density_flops(physics) + 22};
         const hc_part rim = {hc_region_between(with_cells_behind(grid), grid->own),
                              HC_STREAM_COMPUTE};
         run_3d(model, hc_richardson, part, cost);
@@ -141,19 +149,18 @@ void hc_stage_vertical_mixing(hc_model *model) {
     }
     if (closure || physics->vertical_viscosity != 0)
         run_3d(model, hc_viscosity, part,
-               (hc_cost){HC_TIMER_VISCOSITY, (4 + closure) * REAL, 2 * COLUMN_SOLVE});
+               (hc_cost){&viscosity_timer, (4 + closure) * REAL, 2 * COLUMN_SOLVE});
 }
 
 void hc_stage_correction(hc_model *model) {
     run_2d(model, hc_lift, whole(with_cells_behind(&model->grid)),
-           (hc_cost){HC_TIMER_CORRECTION, 4 * REAL, 8});
-    run_3d(model, hc_correction, whole(model->grid.own),
-           (hc_cost){HC_TIMER_CORRECTION, 4 * REAL, 6});
+           (hc_cost){&correction_timer, 4 * REAL, 8});
+    run_3d(model, hc_correction, whole(model->grid.own), (hc_cost){&correction_timer, 4 * REAL, 6});
     hc_field_swap(&model->u, &model->next_u);
     hc_field_swap(&model->v, &model->next_v);
 }
 
-static const hc_cost columns_cost = {HC_TIMER_COLUMNS, 22 * REAL, 70};
+static const hc_cost columns_cost = {&columns_timer, 22 * REAL, 70};
 
 static hc_box inner_columns(const hc_model *model) {
     return hc_box_cells(model->interior) ? hc_box_grow(model->interior, 1, 1, 1, 1) : (hc_box){0};
@@ -175,5 +182,5 @@ void hc_stage_tracers(hc_model *model, hc_part part) {
     const double mixing = closure || physics->vertical_diffusivity != 0 ? COLUMN_SOLVE : 0;
     const double flops = count * (3 * face_flops(physics->tracer_scheme) + 36 + mixing);
     run_3d(model, hc_tracers, part,
-           (hc_cost){HC_TIMER_TRACERS, (3.0 * count + 2 + closure) * REAL, flops});
+           (hc_cost){&tracers_timer, (3.0 * count + 2 + closure) * REAL, flops});
 }

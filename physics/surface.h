@@ -39,6 +39,8 @@ typedef struct {
     double dt, gravity;
 } hc_surface_problem;
 
+extern hc_timer hc_surface_timer;
+
 typedef struct hc_surface hc_surface;
 
 // A method's own struct starts with this. All calls are collective and use the compute stream.
@@ -62,7 +64,7 @@ struct hc_surface {
     void (*destroy)(hc_surface *surface);
 
     hc_halo **plans; // all that it uses, for the halo check, which leaves their fields zeroed
-    int plan_count;  // their ids are 10 and up
+    int plan_count;
 
     int iterations;  // substeps or solver iterations of the last step
     double residual; // of the last solve, relative

@@ -2,7 +2,7 @@
 #include "verify/halo_check.h"
 
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@
 // the number itself in 4. Multiplying by GATHER undoes that.
 static const uint64_t SPREAD = (1ULL << 32) + 1, GATHER = 1 - (1ULL << 32), POISON = ~0ULL;
 
-enum { MATRIX_ID = 999, TYPES = 4, SHAPES = 3 };
+enum { TYPES = 4, SHAPES = 3 };
 
 // One level of a field, on the host, with its whole halo.
 typedef struct {
@@ -171,7 +171,7 @@ static void check_mixture(hc_domain domain, hc_halo_path path, int width,
     char names[TYPES * SHAPES][16], name[40];
     hc_field fields[TYPES * SHAPES];
     snprintf(name, sizeof name, "every type on the %s path", hc_halo_path_name(path));
-    hc_halo_group group = {name, MATRIX_ID, width, TYPES * SHAPES, {NULL}};
+    hc_halo_group group = {name, width, TYPES * SHAPES, {NULL}};
     for (int n = 0; n < group.count; n++) {
         const int dimensions = 2 + n / TYPES;
         snprintf(names[n], sizeof names[n], "%d-D %s", dimensions, types[n % TYPES]);

@@ -1,7 +1,7 @@
 // What a reader needs to repeat a run: where the ranks sat, and how the libraries were set.
 #include "app/bench/summary.h"
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <sched.h>
 #include <stdio.h>

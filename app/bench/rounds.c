@@ -55,9 +55,9 @@ bool hc_rounds_create(hc_rounds *rounds, hc_job *job, const hc_problem *problem,
                           .step_seconds = hc_allocate(steps + 1, sizeof(double))};
     if (!hc_job_start(job, error))
         return false;
-    hc_timer_start(HC_TIMER_SETUP);
+    hc_timer_start(&hc_setup_timer);
     keep_start(rounds);
-    hc_timer_stop(HC_TIMER_SETUP);
+    hc_timer_stop(&hc_setup_timer);
     return hc_advance(job, NULL, 1, error);
 }
 
@@ -86,7 +86,7 @@ static void mark_trail(hc_rounds *rounds) {
 }
 
 static void count_traffic(hc_rounds *rounds, int sign) {
-    const hc_audit *audit = &rounds->job->domain->audit;
+    const hc_message_counts *audit = &rounds->job->domain->counts;
     rounds->sent.messages += sign * audit->messages;
     rounds->sent.bytes += sign * audit->bytes;
     rounds->sent.bytes_off_node += sign * audit->bytes_off_node;
@@ -100,14 +100,14 @@ static bool timed_steps(hc_rounds *rounds, const hc_injection *injection, hc_err
     seconds[steps] = 0;
     count_traffic(rounds, -1);
     for (int n = 0; ok && n < steps; n++) {
-        const double before = hc_timer_read(HC_TIMER_STEP).seconds;
+        const double before = hc_step_timer.total.seconds;
         ok = hc_advance(job, NULL, n + 1, error);
-        seconds[n] = hc_timer_read(HC_TIMER_STEP).seconds - before;
+        seconds[n] = hc_step_timer.total.seconds - before;
         seconds[steps] += seconds[n];
-        hc_timer_start(HC_TIMER_CHECKS);
+        hc_timer_start(&hc_checks_timer);
         hc_inject(injection, job->model);
         mark_trail(rounds);
-        hc_timer_stop(HC_TIMER_CHECKS);
+        hc_timer_stop(&hc_checks_timer);
     }
     count_traffic(rounds, 1);
     return ok;
@@ -180,7 +180,7 @@ bool hc_rounds_next(hc_rounds *rounds, hc_checks *checks, hc_error *error) {
     const hc_settings *settings = job->settings;
     hc_monitor *monitor = NULL;
     hc_injection injection = {HC_FAULT_NONE};
-    hc_timer_start(HC_TIMER_CHECKS);
+    hc_timer_start(&hc_checks_timer);
     rewind_model(rounds);
     if (rounds->count++ == 0) {
         monitor = hc_monitor_create(job->model, &(hc_monitor_settings){1, settings->steps});
@@ -188,22 +188,22 @@ bool hc_rounds_next(hc_rounds *rounds, hc_checks *checks, hc_error *error) {
         rounds->began = hc_now();
     }
     hc_barrier(job->domain->comm);
-    hc_timer_stop(HC_TIMER_CHECKS);
+    hc_timer_stop(&hc_checks_timer);
 
     const bool ok = timed_steps(rounds, &injection, error);
 
-    hc_timer_start(HC_TIMER_CHECKS);
+    hc_timer_start(&hc_checks_timer);
     if (monitor)
         hc_monitor_finish(monitor, checks);
     hc_monitor_destroy(monitor);
     validate(rounds);
     book_times(rounds);
-    hc_timer_stop(HC_TIMER_CHECKS);
+    hc_timer_stop(&hc_checks_timer);
     return ok;
 }
 
 static bool stamps_sound(const hc_rounds *rounds) {
-    int64_t mismatches = rounds->job->domain->audit.mismatches;
+    int64_t mismatches = rounds->job->domain->counts.mismatches;
     hc_allreduce(rounds->job->domain->comm, &mismatches, 1, MPI_INT64_T, MPI_SUM);
     return mismatches == 0;
 }
@@ -242,7 +242,7 @@ static void trace_to_origin(hc_rounds *rounds) {
 
 static void find_suspects(hc_rounds *rounds) {
     if (!stamps_sound(rounds)) {
-        if (rounds->job->domain->audit.mismatches > 0)
+        if (rounds->job->domain->counts.mismatches > 0)
             strcpy(rounds->suspicion, "it unpacked a message or a sum with the wrong stamp");
         return;
     }
@@ -255,9 +255,9 @@ static void find_suspects(hc_rounds *rounds) {
 void hc_rounds_judge(hc_rounds *rounds, hc_checks *checks) {
     const hc_problem *problem = rounds->problem;
     const long long count = rounds->count, copies = (long long)problem->across * problem->up;
-    hc_timer_start(HC_TIMER_CHECKS);
+    hc_timer_start(&hc_checks_timer);
     find_suspects(rounds);
-    hc_timer_stop(HC_TIMER_CHECKS);
+    hc_timer_stop(&hc_checks_timer);
     if (rounds->wrong_copies > 0)
         hc_checks_add(checks, "reference", false, (double)rounds->wrong_copies, 0,
                       "%lld of %lld copies differ from %016llx in round %lld",

@@ -28,8 +28,8 @@ typedef struct {
     int64_t first_wrong_step; // if hc_rounds_judge could tell, or 0
 
     // This rank's.
-    hc_audit sent;       // in timed steps
-    char suspicion[160]; // why hc_rounds_judge suspects it, or empty
+    hc_message_counts sent; // in timed steps
+    char suspicion[160];    // why hc_rounds_judge suspects it, or empty
     bool holds_wrong_copy;
 
     hc_job *job;

@@ -3,7 +3,7 @@
 
 #include "app/report/console.h"
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -50,9 +50,8 @@ static void report_spread(hc_report *report, const hc_rounds *rounds) {
 
 static void report_traffic(hc_report *report, const hc_rounds *rounds) {
     json_int_t sent[3] = {rounds->sent.messages, rounds->sent.bytes, rounds->sent.bytes_off_node};
-    double seconds[2] = {hc_timer_read(HC_TIMER_HALO_WAIT).seconds +
-                             hc_timer_read(HC_TIMER_REDUCE).seconds,
-                         hc_timer_read(HC_TIMER_STEP).seconds};
+    double seconds[2] = {hc_halo_wait_timer.total.seconds + hc_reduce_timer.total.seconds,
+                         hc_step_timer.total.seconds};
     hc_allreduce(MPI_COMM_WORLD, sent, 3, MPI_LONG_LONG, MPI_SUM);
     hc_allreduce(MPI_COMM_WORLD, seconds, 2, MPI_DOUBLE, MPI_SUM);
     hc_say_item("traffic", "%s sent, %s of it off the node; waiting took %.1f%%",

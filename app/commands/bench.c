@@ -4,7 +4,7 @@
 #include "app/commands/commands.h"
 #include "app/report/console.h"
 #include "app/report/roofline.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "verify/digest.h"
 
 #include <math.h>
@@ -86,10 +86,10 @@ static bool measure(benchmark *b, hc_error *error) {
     const double seconds = hc_seconds_per_step(job);
     b->score = (double)shape->nx * shape->ny * shape->nz / seconds;
     hc_report_set(report, "seconds_per_step", hc_json_number(seconds));
-    hc_timer_start(HC_TIMER_CHECKS);
+    hc_timer_start(&hc_checks_timer);
     const uint64_t digest = hc_digest(job->model);
     hc_job_check_messages(job, &b->checks);
-    hc_timer_stop(HC_TIMER_CHECKS);
+    hc_timer_stop(&hc_checks_timer);
     if (b->rounds.count > 0)
         hc_rounds_judge(&b->rounds, &b->checks);
     judge(b);

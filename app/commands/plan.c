@@ -4,8 +4,8 @@
 #include "app/commands/commands.h"
 #include "app/report/console.h"
 #include "app/report/report.h"
-#include "physics/split/split.h"
-#include "physics/split/substep.h"
+#include "physics/barotropic/split.h"
+#include "physics/barotropic/substep.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -54,7 +54,7 @@ static void weigh_rank(job_plan *plan, const hc_settings *settings, int rank, in
     for (exchange *e = plan->exchange; e < plan->exchange + plan->exchanges; e++) {
         hc_field blank = {.levels = e->levels, .members = 1, .type = HC_TYPE_REAL};
         const hc_halo_traffic traffic = hc_halo_traffic_of(
-            &plan->partition, rank, &(hc_halo_group){e->name, 0, e->width, 1, {&blank}});
+            &plan->partition, rank, &(hc_halo_group){e->name, e->width, 1, {&blank}});
         e->most = traffic.bytes > e->most.bytes ? traffic : e->most;
         buffers += 2 * (double)traffic.bytes;
     }

@@ -101,13 +101,13 @@ static bool start(run_state *run, hc_error *error) {
     const hc_origin *origin = job->checkpoint ? hc_checkpoint_origin(job->checkpoint) : NULL;
     if (!hc_job_start(job, error) || !announce_start(run, origin, error))
         return false;
-    hc_timer_start(HC_TIMER_SETUP);
+    hc_timer_start(&hc_setup_timer);
     warn_of_instability(job->model);
     const char *path = job->settings->output.file;
     if (*path)
         run->output = hc_output_open(path, job->model, run->settings_text, origin, error);
     hc_job_close_files(job);
-    hc_timer_stop(HC_TIMER_SETUP);
+    hc_timer_stop(&hc_setup_timer);
     return run->output || !*path;
 }
 
@@ -131,13 +131,13 @@ static bool simulate(run_state *run, hc_error *error) {
     const hc_settings *settings = job->settings;
     const hc_monitor_settings watch = {settings->verify.every, settings->steps,
                                        (uint64_t)settings->verify.seed};
-    hc_timer_start(HC_TIMER_CHECKS);
+    hc_timer_start(&hc_checks_timer);
     hc_monitor *monitor = hc_monitor_create(job->model, &watch);
-    hc_timer_stop(HC_TIMER_CHECKS);
+    hc_timer_stop(&hc_checks_timer);
 
     run->finished = hc_simulate(job, monitor, run->output, run->settings_text, error);
 
-    hc_timer_start(HC_TIMER_CHECKS);
+    hc_timer_start(&hc_checks_timer);
     hc_model_settle(job->model);
     hc_monitor_finish(monitor, &run->checks);
     hc_monitor_destroy(monitor);
@@ -145,7 +145,7 @@ static bool simulate(run_state *run, hc_error *error) {
     hc_job_check_messages(job, &run->checks);
     if (run->finished)
         check_fault_was_caught(run);
-    hc_timer_stop(HC_TIMER_CHECKS);
+    hc_timer_stop(&hc_checks_timer);
     return run->finished;
 }
 
@@ -153,12 +153,12 @@ static bool simulate(run_state *run, hc_error *error) {
 static bool end_output(run_state *run, bool ok, hc_error *error) {
     if (!run->output)
         return ok;
-    hc_timer_start(HC_TIMER_OUTPUT);
+    hc_timer_start(&hc_output_timer);
     if (ok && !hc_checks_failure(&run->checks))
         ok = hc_output_finish(run->output, error);
     else
         hc_output_abandon(run->output);
-    hc_timer_stop(HC_TIMER_OUTPUT);
+    hc_timer_stop(&hc_output_timer);
     return ok;
 }
 

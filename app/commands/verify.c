@@ -5,7 +5,7 @@
 #include "app/report/console.h"
 #include "app/report/report.h"
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "verify/stage.h"
 
 #include <math.h>

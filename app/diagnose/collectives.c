@@ -2,7 +2,7 @@
 #include "app/diagnose/diagnosis.h"
 
 #include "comm/collective.h"
-#include "comm/wait.h"
+#include "comm/runtime.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,9 +18,7 @@ static bool call(const hc_diagnosis *d, pattern which, int64_t turn, int64_t *ga
         hc_allreduce(MPI_COMM_WORLD, &value, 1, MPI_INT64_T, MPI_SUM);
         return value == d->ranks * turn + (int64_t)d->ranks * (d->ranks - 1) / 2;
     }
-    MPI_Request request;
-    MPI_Igather(&value, 1, MPI_INT64_T, gathered, 1, MPI_INT64_T, 0, MPI_COMM_WORLD, &request);
-    hc_wait(1, &request, "a gather");
+    hc_gather_unpaced(MPI_COMM_WORLD, value, gathered);
     if (which == GATHER_BARRIER)
         hc_barrier(MPI_COMM_WORLD);
     if (which == GATHER_BROADCAST)
@@ -53,7 +51,7 @@ static double time_bursts(const hc_diagnosis *d, pattern which, bool *right) {
 const char *hc_probe_collectives(hc_diagnosis *d) {
     static const char *const names[PATTERNS] = {"reduction", "gather", "gather_barrier",
                                                 "gather_broadcast"};
-    const double start_up = hc_worst(hc_timer_read(HC_TIMER_SETUP_MPI).seconds);
+    const double start_up = hc_worst(hc_mpi_start_timer.total.seconds);
     hc_say_item("start-up", "%s for MPI, on the slowest rank",
                 hc_seconds_text(hc_figure(d, "start_up", start_up)).text);
     if (d->ranks == 1)

@@ -4,8 +4,8 @@
 
 #include "app/report/console.h"
 #include "app/report/report.h"
+#include "comm/ping_pong.h"
 #include "verify/machine/berth.h"
-#include "verify/machine/ping_pong.h"
 
 typedef struct {
     hc_settings settings;

@@ -53,7 +53,7 @@ const char *hc_probe_overlap(hc_diagnosis *d) {
     hc_field field =
         hc_field_create(d->device, "overlap", hc_layout_of(place.nx, place.ny, WIDTH), LEVELS, 1);
     hc_field scratch = hc_field_create(d->device, "work", hc_layout_of(ROW, 1, 0), 1, 1);
-    const hc_halo_group group = {"overlap probe", 0, WIDTH, 1, {&field}};
+    const hc_halo_group group = {"overlap probe", WIDTH, 1, {&field}};
     hc_halo *halo = hc_halo_create(d->domain, &group);
     const double start = hc_now();
     hc_halo_warm(&halo, 1);

@@ -34,13 +34,13 @@ static void run_patch(hc_job *job, record *own, int repeat) {
     hc_injection injection = hc_injection_plan(model, own->runs == 0 ? steps : 0, 0);
     injection.step = steps;
 
-    const double start = hc_now(), start_on_core = hc_core_seconds();
+    const double start = hc_now(), start_on_core = hc_thread_seconds();
     while (model->clock.step < steps)
         if (!hc_model_step(model, &error))
             hc_fatal(error.status, "%s", error.text);
     hc_model_settle(model);
     own->wall[repeat] += hc_now() - start;
-    own->busy[repeat] += hc_core_seconds() - start_on_core;
+    own->busy[repeat] += hc_thread_seconds() - start_on_core;
 
     hc_inject(&injection, model);
     const uint64_t digest = hc_digest(model);

@@ -2,7 +2,7 @@
 #include "app/files/hdf.h"
 
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 // Printing within 80 columns.
 #include "app/report/console.h"
 
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -4,7 +4,7 @@
 #include "app/report/console.h"
 #include "app/report/report.h"
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>

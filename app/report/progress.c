@@ -28,7 +28,7 @@ bool hc_progress_due(const hc_progress *progress, int64_t step) {
 }
 
 void hc_progress_show(hc_progress *progress, const hc_clock *clock, hc_vitals vitals) {
-    const hc_timer_total stepping = hc_timer_read(HC_TIMER_STEP);
+    const hc_timer_total stepping = hc_step_timer.total;
     const double now = hc_now(), timed = (double)(stepping.calls - progress->stepping.calls);
     const double done = (double)(clock->step - progress->first);
     const double to_do = (double)(progress->last - clock->step);

@@ -7,7 +7,7 @@
 #include "app/settings/keys.h"
 #include "app/trace_file.h"
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <math.h>
 #include <stdlib.h>

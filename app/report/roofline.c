@@ -20,8 +20,9 @@ static void average(const hc_domain *domain, double *values, int count) {
 }
 
 // A kernel's ceiling is the longer of the times that its bytes and its operations must take.
-static void add_kernel(json_t *kernels, const hc_domain *domain, hc_timer timer, ceilings top) {
-    const hc_timer_total own = hc_timer_read(timer);
+static void add_kernel(json_t *kernels, const hc_domain *domain, const hc_timer *timer,
+                       ceilings top) {
+    const hc_timer_total own = timer->total;
     double mean[] = {own.seconds, own.bytes, own.flops};
     average(domain, mean, 3);
     const double seconds = mean[0], bytes = mean[1], flops = mean[2];
@@ -29,11 +30,11 @@ static void add_kernel(json_t *kernels, const hc_domain *domain, hc_timer timer,
         return;
     const char *bound = bytes / top.triad > flops / top.fma ? "memory" : "arithmetic";
     const double share = fmax(bytes / top.triad, flops / top.fma) / seconds;
-    hc_say("  %-20s %10.4f %9.1f %9.1f %9.0f%%  %s\n", hc_timer_name(timer), seconds,
-           bytes / seconds / 1e9, flops / seconds / 1e9, 100 * share, bound);
-    json_array_append_new(kernels, json_pack("{ss sf sf sf sf ss}", "name", hc_timer_name(timer),
-                                             "seconds", seconds, "bytes", bytes, "flops", flops,
-                                             "share", share, "bound", bound));
+    hc_say("  %-20s %10.4f %9.1f %9.1f %9.0f%%  %s\n", timer->name, seconds, bytes / seconds / 1e9,
+           flops / seconds / 1e9, 100 * share, bound);
+    json_array_append_new(kernels, json_pack("{ss sf sf sf sf ss}", "name", timer->name, "seconds",
+                                             seconds, "bytes", bytes, "flops", flops, "share",
+                                             share, "bound", bound));
 }
 
 void hc_report_roofline(hc_report *report, const hc_job *job, double seconds_per_step) {
@@ -48,8 +49,8 @@ void hc_report_roofline(hc_report *report, const hc_job *job, double seconds_per
            "of ceiling", "bound by");
     hc_say("  %-20s %10s %9.1f %9.1f\n", "triad and fma", "", top.triad / 1e9, top.fma / 1e9);
     json_t *kernels = json_array();
-    for (int timer = HC_TIMER_MOMENTUM; timer < HC_TIMER_CHECKS; timer++)
-        add_kernel(kernels, domain, (hc_timer)timer, top);
+    for (const hc_timer *timer = hc_first_timer(); timer; timer = timer->next)
+        add_kernel(kernels, domain, timer, top);
 
     const hc_shape *shape = &job->model->settings.shape;
     const double triad_bytes =

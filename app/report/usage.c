@@ -2,48 +2,31 @@
 #include "app/report/console.h"
 #include "app/report/report.h"
 #include "comm/collective.h"
-#include "comm/world.h"
-
-typedef struct {
-    double calls[HC_TIMER_COUNT], most[HC_TIMER_COUNT], minus_least[HC_TIMER_COUNT]; // one maximum
-    double sum[HC_TIMER_COUNT];
-} timer_table;
-
-static timer_table reduce_timers(void) {
-    timer_table table;
-    for (int timer = 0; timer < HC_TIMER_COUNT; timer++) {
-        const hc_timer_total total = hc_timer_read((hc_timer)timer);
-        table.calls[timer] = (double)total.calls;
-        table.most[timer] = table.sum[timer] = total.seconds;
-        table.minus_least[timer] = -total.seconds;
-    }
-    hc_allreduce(MPI_COMM_WORLD, &table, 3 * HC_TIMER_COUNT, MPI_DOUBLE, MPI_MAX);
-    hc_allreduce(MPI_COMM_WORLD, table.sum, HC_TIMER_COUNT, MPI_DOUBLE, MPI_SUM);
-    return table;
-}
+#include "comm/runtime.h"
 
 void hc_report_timers(hc_report *report) {
-    const timer_table table = reduce_timers();
     json_t *timers = json_array();
     hc_say("\n%-24s %10s %11s %11s %11s %7s\n", "Timers, s over ranks", "calls", "min", "mean",
            "max", "of step");
-    for (hc_timer timer = HC_TIMER_SETUP; timer < HC_TIMER_COUNT; timer++) {
-        if (table.calls[timer] == 0)
+    double step = 0;
+    for (const hc_timer *timer = hc_first_timer(); timer; timer = timer->next) {
+        double most[] = {(double)timer->total.calls, timer->total.seconds, -timer->total.seconds};
+        double mean = timer->total.seconds / hc_world_get()->ranks;
+        hc_allreduce(MPI_COMM_WORLD, most, 3, MPI_DOUBLE, MPI_MAX);
+        hc_allreduce(MPI_COMM_WORLD, &mean, 1, MPI_DOUBLE, MPI_SUM);
+        if (most[0] == 0)
             continue;
-        const hc_timer parent = hc_timer_parent(timer);
-        const int indent = parent == HC_TIMER_NONE ? 2 : 4;
-        const double least = -table.minus_least[timer], most = table.most[timer];
-        const double mean = table.sum[timer] / hc_world_get()->ranks;
-        hc_say("%*s%-*s %10.0f %11.4f %11.4f %11.4f", indent, "", 24 - indent, hc_timer_name(timer),
-               table.calls[timer], least, mean, most);
-        if (parent == HC_TIMER_STEP)
-            hc_say(" %6.1f%%", 100 * table.sum[timer] / table.sum[parent]);
+        const int indent = timer->part_of ? 4 : 2;
+        step = timer == &hc_step_timer ? mean : step;
+        hc_say("%*s%-*s %10.0f %11.4f %11.4f %11.4f", indent, "", 24 - indent, timer->name, most[0],
+               -most[2], mean, most[1]);
+        if (timer->part_of == &hc_step_timer)
+            hc_say(" %6.1f%%", 100 * mean / step);
         hc_say("\n");
         json_array_append_new(
-            timers,
-            json_pack("{ss ss? sI sf sf sf}", "name", hc_timer_name(timer), "part_of",
-                      parent == HC_TIMER_NONE ? NULL : hc_timer_name(parent), "calls",
-                      (json_int_t)table.calls[timer], "min", least, "mean", mean, "max", most));
+            timers, json_pack("{ss ss? sI sf sf sf}", "name", timer->name, "part_of",
+                              timer->part_of ? timer->part_of->name : NULL, "calls",
+                              (json_int_t)most[0], "min", -most[2], "mean", mean, "max", most[1]));
     }
     hc_report_set(report, "timers", timers);
 }

@@ -3,7 +3,7 @@
 #include "app/report/console.h"
 #include "app/settings/deck.h"
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <errno.h>
 #include <stdio.h>

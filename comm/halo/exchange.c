@@ -7,8 +7,15 @@
 // On the last two the fields and buffers are in device memory. A device works behind the host's
 // back and MPI knows nothing of its streams, so events say when a buffer may be handed to MPI.
 #include "comm/halo/plan.h"
-#include "comm/wait.h"
+#include "comm/runtime.h"
 #include "memory/trace.h"
+
+HC_TIMER(hc_halo_wrap_timer, "halo wrap", &hc_step_timer, 300);
+HC_TIMER(hc_halo_pack_timer, "halo pack", &hc_step_timer, 310);
+HC_TIMER(hc_halo_post_timer, "halo post", &hc_step_timer, 320);
+HC_TIMER(hc_halo_wait_timer, "halo wait", &hc_step_timer, 330);
+HC_TIMER(hc_halo_unpack_timer, "halo unpack", &hc_step_timer, 340);
+HC_TIMER(hc_device_wait_timer, "device wait", &hc_step_timer, 360);
 
 // The three paths differ in these three functions only.
 
@@ -42,10 +49,10 @@ static bool on_device(const hc_halo *halo) {
 
 // One rank can be the neighbour on several sides, so the tag tells which way a message travels.
 static int tag_of(const hc_halo *halo, int dx, int dy) {
-    return 9 * halo->group.id + 3 * (dy + 1) + (dx + 1);
+    return 9 * halo->id + 3 * (dy + 1) + (dx + 1);
 }
 
-static hc_launch launch_of(const hc_halo *halo, hc_stream stream, hc_timer timer) {
+static hc_launch launch_of(const hc_halo *halo, hc_stream stream, hc_timer *timer) {
     const hc_region items = {1, {{0, 0, halo->work_items, 1}}};
     return (hc_launch){.device = halo->device,
                        .stream = stream,
@@ -63,18 +70,18 @@ static void aim_at_messages(hc_halo *halo, bool sending) {
 }
 
 static void receive(hc_halo *halo) {
-    hc_timer_start(HC_TIMER_HALO_POST);
+    hc_timer_start(&hc_halo_post_timer);
     char *buffer = buffers_for_mpi(halo).receive;
     for (int n = 0; n < halo->remotes; n++) {
         const hc_side *side = &halo->remote[n];
         MPI_Irecv(buffer + side->offset, (int)side->bytes, MPI_BYTE, side->peer,
                   tag_of(halo, -side->dx, -side->dy), halo->domain->comm, &halo->request[n]);
     }
-    hc_timer_stop(HC_TIMER_HALO_POST);
+    hc_timer_stop(&hc_halo_post_timer);
 }
 
 static void pack(hc_halo *halo) {
-    const hc_launch launch = launch_of(halo, HC_STREAM_HALO, HC_TIMER_HALO_PACK);
+    const hc_launch launch = launch_of(halo, HC_STREAM_HALO, &hc_halo_pack_timer);
     aim_at_messages(halo, true);
     hc_fault_before_packing(halo);
     hc_pack(&launch, &halo->transfer);
@@ -82,7 +89,7 @@ static void pack(hc_halo *halo) {
 }
 
 static void send(hc_halo *halo) {
-    hc_timer_start(HC_TIMER_HALO_POST);
+    hc_timer_start(&hc_halo_post_timer);
     hc_domain *domain = halo->domain;
     const char *buffer = buffers_for_mpi(halo).send;
     for (int n = 0; n < halo->remotes; n++) {
@@ -90,20 +97,20 @@ static void send(hc_halo *halo) {
         MPI_Isend(buffer + side->offset, (int)side->bytes, MPI_BYTE, side->peer,
                   tag_of(halo, side->dx, side->dy), domain->comm,
                   &halo->request[halo->remotes + n]);
-        domain->audit.messages++;
-        domain->audit.bytes += (int64_t)side->bytes;
+        domain->counts.messages++;
+        domain->counts.bytes += (int64_t)side->bytes;
         if (domain->off_node[side->dy + 1][side->dx + 1])
-            domain->audit.bytes_off_node += (int64_t)side->bytes;
+            domain->counts.bytes_off_node += (int64_t)side->bytes;
     }
     halo->due = hc_link_send(&domain->link, halo->buffer_bytes);
     halo->posted_at = hc_now();
     halo->state = HC_HALO_IN_FLIGHT;
-    hc_timer_stop(HC_TIMER_HALO_POST);
+    hc_timer_stop(&hc_halo_post_timer);
 }
 
 // The opposite of each local side is local too, and the list is symmetric about its middle.
 static void copy_locally(hc_halo *halo) {
-    const hc_launch launch = launch_of(halo, HC_STREAM_COMPUTE, HC_TIMER_HALO_WRAP);
+    const hc_launch launch = launch_of(halo, HC_STREAM_COMPUTE, &hc_halo_wrap_timer);
     halo->transfer.sides = halo->locals;
     for (int n = 0; n < halo->locals; n++)
         halo->transfer.side[n] =
@@ -113,7 +120,7 @@ static void copy_locally(hc_halo *halo) {
 }
 
 static void unpack(hc_halo *halo) {
-    const hc_launch launch = launch_of(halo, HC_STREAM_HALO, HC_TIMER_HALO_UNPACK);
+    const hc_launch launch = launch_of(halo, HC_STREAM_HALO, &hc_halo_unpack_timer);
     stage_in(halo);
     aim_at_messages(halo, false);
     hc_fault_before_filling(halo, halo->remote);
@@ -128,12 +135,13 @@ static void audit_stamps(hc_halo *halo) {
     for (int n = 0; halo->unaudited && n < halo->remotes; n++) {
         const hc_stamp got = halo->transfer.seen[n], due = halo->expected;
         const int peer = halo->remote[n].peer;
-        hc_domain_audit(halo->domain,
-                        got.sender == peer && got.step == due.step && got.exchange == due.exchange,
-                        "%s expected rank %d, step %lld, exchange %u, but unpacked rank %d, step "
-                        "%lld, exchange %u",
-                        halo->label, peer, (long long)due.step, due.exchange, got.sender,
-                        (long long)got.step, got.exchange);
+        hc_domain_count_check(
+            halo->domain,
+            got.sender == peer && got.step == due.step && got.exchange == due.exchange,
+            "%s expected rank %d, step %lld, exchange %u, but unpacked rank %d, step "
+            "%lld, exchange %u",
+            halo->label, peer, (long long)due.step, due.exchange, got.sender, (long long)got.step,
+            got.exchange);
     }
     halo->unaudited = false;
 }
@@ -147,9 +155,9 @@ static void post_after_packing(hc_halo *halo) {
 }
 
 static void wait_for_device(const hc_halo *halo, hc_event *event) {
-    hc_timer_start(HC_TIMER_DEVICE_WAIT);
+    hc_timer_start(&hc_device_wait_timer);
     hc_event_wait(halo->device, event);
-    hc_timer_stop(HC_TIMER_DEVICE_WAIT);
+    hc_timer_stop(&hc_device_wait_timer);
 }
 
 static void start_messages(hc_halo *halo) {
@@ -228,11 +236,11 @@ void hc_halo_finish(hc_halo *halo) {
     if (halo->state == HC_HALO_IDLE)
         return;
     post_once_packed(halo);
-    hc_timer_start(HC_TIMER_HALO_WAIT);
+    hc_timer_start(&hc_halo_wait_timer);
     hc_link_wait(&halo->domain->link, halo->due, 2 * halo->remotes, halo->request);
     hc_wait(2 * halo->remotes, halo->request, halo->label);
     trace_arrival(halo);
-    hc_timer_stop(HC_TIMER_HALO_WAIT);
+    hc_timer_stop(&hc_halo_wait_timer);
 
     unpack(halo);
     if (on_device(halo))

@@ -1,7 +1,7 @@
 // The deliberate faults of the halo exchange, kept apart from the code that they spoil.
 #include "memory/fault.h"
 #include "comm/halo/plan.h"
-#include "comm/wait.h"
+#include "comm/runtime.h"
 
 #include <stdlib.h>
 

@@ -63,8 +63,7 @@ static bool on_host(const hc_field *field) {
 }
 
 static void check_group(const hc_domain *domain, const hc_halo_group *group) {
-    bool valid = group->id >= 0 && group->id < 1000 && group->count >= 1 &&
-                 group->count <= HC_HALO_MAX_FIELDS && group->width >= 1 &&
+    bool valid = group->count >= 1 && group->count <= HC_HALO_MAX_FIELDS && group->width >= 1 &&
                  group->width <= hc_partition_narrowest(&domain->partition);
     for (int n = 0; valid && n < group->count; n++) {
         const hc_layout *layout = &group->field[n]->layout;
@@ -99,6 +98,7 @@ hc_halo *hc_halo_create(hc_domain *domain, const hc_halo_group *group) {
     hc_halo *halo = hc_allocate(1, sizeof *halo);
     halo->domain = domain;
     halo->group = *group;
+    halo->id = domain->plans++ % 1000;
     snprintf(halo->label, sizeof halo->label, "the halo exchange of %s", group->name);
     halo->path = on_host(group->field[0]) ? HC_PATH_HOST : domain->path;
     halo->host = *domain->device;

@@ -27,6 +27,7 @@ struct hc_halo {
     // Fixed when the plan is made.
     hc_domain *domain;
     hc_halo_group group;
+    int id;
     char label[80]; // such as "the halo exchange of tracers"
     hc_halo_path path;
     hc_device *device; // runs the kernels: the domain's, or `host` if the fields are not on it

@@ -1,7 +1,7 @@
 // Asks the system where this rank runs, and sets the ranks of each node side by side.
 #include "verify/machine/berth.h"
 
-#include "comm/cores.h"
+#include "comm/runtime/cores.h"
 #include "grid/maths.h"
 #include "verify/machine/sysfs.h"
 
@@ -116,10 +116,4 @@ void hc_compare_berths(hc_berth *berths, int count) {
 bool hc_berth_is_private(const hc_berth *berth) {
     const int cores = CPU_COUNT(&berth->cores[HC_LOGICAL]);
     return berth->share[HC_LOGICAL] >= cores && cores >= berth->threads && berth->gpu_users <= 1;
-}
-
-double hc_core_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }

@@ -1,7 +1,7 @@
 // Where a rank runs, and with whom it shares its cores and its GPU.
 #pragma once
 
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "memory/device.h"
 
 #include <sched.h>
@@ -32,6 +32,3 @@ void hc_compare_berths(hc_berth *berths, int count);
 
 // Whether the rank has a core for each thread that no other rank runs on, and its GPU to itself.
 bool hc_berth_is_private(const hc_berth *berth);
-
-// Seconds for which the calling thread has had a core.
-double hc_core_seconds(void);

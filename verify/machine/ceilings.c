@@ -2,7 +2,7 @@
 #include "verify/machine/ceilings.h"
 
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "verify/machine/ceilings_kernel.h"
 
 #include <math.h>

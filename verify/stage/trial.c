@@ -2,7 +2,7 @@
 #include "verify/stage/trial.h"
 
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "verify/digest.h"
 #include "verify/halo_check.h"
 #include "verify/monitor.h"

@@ -2,7 +2,7 @@
 #include "verify/state/watch.h"
 
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "verify/state/kernels.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #include "docs/course/checks/harness.h"
 
 #include "comm/collective.h"
-#include "comm/wait.h"
+#include "comm/runtime.h"
 
 #include <stdarg.h>
 #include <stdio.h>

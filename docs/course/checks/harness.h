@@ -1,7 +1,7 @@
 // What the six checks share. None of them depends on how long anything takes.
 #pragma once
 
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "docs/course/course.h"
 
 // Each check defines this, and runs on the number of ranks in its `// ranks:` line.

@@ -44,7 +44,7 @@ void check(void) {
     if (!domain)
         hc_fatal(error.status, "%s", error.text);
     field = hc_field_create(device, "field", hc_layout_of(1, ROWS, 1), 1, 1);
-    plan = hc_halo_create(domain, &(hc_halo_group){"field", 0, 1, 1, {&field}});
+    plan = hc_halo_create(domain, &(hc_halo_group){"field", 1, 1, {&field}});
     for (int j = 0; j < ROWS; j++)
         *row(j) = first_value(j);
 

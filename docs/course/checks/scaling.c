@@ -14,7 +14,7 @@ static run imagine(int ranks, int side) {
     hc_partition partition = cut_grid(side, side, ranks, 0);
     hc_field fields = {.levels = LEVELS, .members = FIELDS, .type = HC_FLOAT64};
     const hc_halo_traffic traffic =
-        hc_halo_traffic_of(&partition, 0, &(hc_halo_group){"fields", 0, HALO, 1, {&fields}});
+        hc_halo_traffic_of(&partition, 0, &(hc_halo_group){"fields", HALO, 1, {&fields}});
     const double cells = LEVELS * (double)hc_box_cells(hc_partition_box(&partition, 0));
     hc_partition_destroy(&partition);
     return (run){ranks, (double)side * side * LEVELS,

@@ -2,8 +2,8 @@
 // ranks: 1 5
 #include "comm/balance.h"
 #include "comm/collective.h"
+#include "comm/runtime.h"
 #include "comm/sum.h"
-#include "comm/world.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -97,13 +97,13 @@ static void sums_are_exact_and_count_their_ranks(void **state) {
     hc_device_copy(domain->device, HC_STREAM_COMPUTE, hc_sum_begin(sum), mine, sizeof mine);
     hc_sum_finish(sum, 3, ranks, totals);
     assert_true(totals[0] == -0.1 && isnan(totals[1]) && totals[2] == 0);
-    assert_int_equal(domain->audit.mismatches, 0);
+    assert_int_equal(domain->counts.mismatches, 0);
     hc_sum_destroy(sum);
 
     reductions_skip_the_network = true;
     hc_sum_over_ranks(domain, mine, 1);
     reductions_skip_the_network = false;
-    assert_int_equal(domain->audit.mismatches, ranks > 1);
+    assert_int_equal(domain->counts.mismatches, ranks > 1);
     close_domain(domain);
 }
 

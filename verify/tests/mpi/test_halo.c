@@ -1,6 +1,6 @@
 // The halo exchange on every path, and the faults that its check must catch.
 // ranks: 1 2 6 9
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "memory/fault.h"
 #include "verify/halo_check.h"
 
@@ -90,8 +90,7 @@ static void open_rig(rig *r, setting s) {
     hc_field_allocate(r->device, &r->flags);
     r->reals =
         hc_field_create(r->device, "reals", hc_layout_of(own.nx, own.ny, WIDTH + 1), LEVELS, 1);
-    r->plan =
-        hc_halo_create(r->domain, &(hc_halo_group){"both", 7, WIDTH, 2, {&r->flags, &r->reals}});
+    r->plan = hc_halo_create(r->domain, &(hc_halo_group){"both", WIDTH, 2, {&r->flags, &r->reals}});
     hc_halo_warm(&r->plan, 1);
 }
 
@@ -118,8 +117,8 @@ static void assert_exact(setting s) {
     const hc_halo_verdict verdict = hc_halo_check(r.domain, &r.plan, 1);
     assert_string_equal(verdict.failure, "");
     assert_int_equal(verdict.compared, (1 + LEVELS) * halo_cells(&r.domain->partition));
-    assert_int_equal(r.domain->audit.mismatches, 0);
-    assert_int_equal(r.domain->audit.checked, r.domain->audit.messages);
+    assert_int_equal(r.domain->counts.mismatches, 0);
+    assert_int_equal(r.domain->counts.checked, r.domain->counts.messages);
     close_rig(&r);
 }
 
@@ -203,17 +202,17 @@ static void stamps_show_a_wrong_sender_or_step(void **state) {
         hc_halo_exchange(r.plan);
         hc_halo_settle(r.plan);
         hc_fault_set(HC_FAULT_NONE);
-        assert_int_equal(r.domain->audit.mismatches > 0, first);
-        assert_int_equal(strstr(r.domain->audit.first_mismatch, "unpacked rank 0") != NULL, first);
+        assert_int_equal(r.domain->counts.mismatches > 0, first);
+        assert_int_equal(strstr(r.domain->counts.first_mismatch, "unpacked rank 0") != NULL, first);
 
-        r.domain->audit = (hc_audit){0};
+        r.domain->counts = (hc_message_counts){0};
         r.domain->step = r.domain->rank;
         hc_halo_exchange(r.plan);
         hc_halo_settle(r.plan);
         const hc_halo_traffic due =
             hc_halo_traffic_of(&r.domain->partition, r.domain->rank, hc_halo_group_of(r.plan));
-        assert_int_equal(r.domain->audit.mismatches, due.messages);
-        assert_int_equal(r.domain->audit.bytes, due.bytes);
+        assert_int_equal(r.domain->counts.mismatches, due.messages);
+        assert_int_equal(r.domain->counts.bytes, due.bytes);
         close_rig(&r);
     }
 }
@@ -240,7 +239,7 @@ static void queued_exchanges_keep_their_order(void **state) {
         const hc_layout at = r.reals.layout;
         hc_field kept = hc_field_create(r.device, "kept", at, LEVELS, ROUNDS);
         hc_field other = hc_field_create(r.device, "other", at, 1, 1);
-        hc_halo *second = hc_halo_create(r.domain, &(hc_halo_group){"other", 8, 1, 1, {&other}});
+        hc_halo *second = hc_halo_create(r.domain, &(hc_halo_group){"other", 1, 1, {&other}});
         const size_t bytes = hc_field_bytes(&r.reals), count = bytes / sizeof(hc_real);
         hc_real *host = numbered_rounds(&r.reals, ROUNDS), *storage = r.reals.at - at.origin;
         for (int round = 0; round < ROUNDS; round++) {
@@ -260,7 +259,7 @@ static void queued_exchanges_keep_their_order(void **state) {
             for (int n = 0; n < (at.nx + 2 * WIDTH) * (at.ny + 2 * WIDTH); n++)
                 assert_true(host[n] == (hc_real)(1 + round));
         }
-        assert_int_equal(r.domain->audit.mismatches, 0);
+        assert_int_equal(r.domain->counts.mismatches, 0);
         free(host);
         hc_halo_destroy(second);
         hc_field_destroy(r.device, &other);
@@ -305,7 +304,7 @@ static void tags_and_memory_do_not_grow(void **state) {
     assert_int_equal(spy.highest_tag, tag);
     assert_int_equal(hc_arena_usage_of(r.device->arena[HC_SPACE_COMM]).system_allocations, hunks);
     assert_true(mallinfo2().uordblks < heap + (1 << 19)); // the least block each time is 1.3 MB
-    assert_int_equal(r.domain->audit.mismatches, 0);
+    assert_int_equal(r.domain->counts.mismatches, 0);
     close_rig(&r);
 }
 

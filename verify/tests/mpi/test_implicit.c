@@ -1,8 +1,8 @@
 // The implicit free surface against manufactured solutions, and against itself on one rank.
 // ranks: 1 4 7
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "grid/maths.h"
-#include "physics/implicit/implicit.h"
+#include "physics/solver/implicit.h"
 #include "physics/surface.h"
 
 #include <setjmp.h>
@@ -170,7 +170,7 @@ static outcome step(const problem *p, hc_domain *domain, const hc_grid *grid) {
     surface->destroy(surface);
     for (int n = 0; n < 7; n++)
         hc_field_destroy(device, all[n]);
-    assert_int_equal(domain->audit.mismatches, 0);
+    assert_int_equal(domain->counts.mismatches, 0);
     return o;
 }
 

@@ -1,6 +1,6 @@
 // The digest, the budgets and the watch, on states that the test writes itself.
 // ranks: 1 4
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "grid/maths.h"
 #include "memory/fault.h"
 #include "physics/scene.h"

@@ -3,7 +3,7 @@
 #include "app/bench/rounds.h"
 #include "app/report/console.h"
 #include "comm/collective.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <malloc.h>
 #include <math.h>

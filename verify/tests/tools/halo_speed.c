@@ -2,7 +2,7 @@
 //
 //     mpiexec -n 2 halo_speed
 #include "comm/halo.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@ typedef struct {
 static double time_exchange(hc_domain *domain, problem p) {
     const hc_layout layout = hc_layout_of(domain->place.nx, domain->place.ny, p.width);
     hc_field field = hc_field_create(domain->device, "field", layout, p.levels, 1);
-    hc_halo *plan = hc_halo_create(domain, &(hc_halo_group){"field", 0, p.width, 1, {&field}});
+    hc_halo *plan = hc_halo_create(domain, &(hc_halo_group){"field", p.width, 1, {&field}});
     hc_halo_warm(&plan, 1);
     double best = INFINITY;
     for (int repeat = 0; repeat < REPEATS; repeat++) {

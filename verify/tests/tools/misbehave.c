@@ -1,7 +1,6 @@
 // A job in which rank 1 goes wrong in the way that the argument names, for test_hangs.py.
 #include "comm/collective.h"
-#include "comm/wait.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "memory/device.h"
 #include "memory/timer.h"
 
@@ -84,7 +83,7 @@ int main(int argc, char **argv) {
     hc_barrier(MPI_COMM_WORLD);
     hc_world_set_timeout(is("") || is("crash") || is("kill") ? 60 : 0.5);
     hc_wait_note_step(12);
-    hc_timer_start(HC_TIMER_OUTPUT);
+    hc_timer_start(&(hc_timer){"output"});
     if (world->rank == 1)
         on_one_rank();
     on_all_ranks();

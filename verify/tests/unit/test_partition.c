@@ -130,7 +130,7 @@ static void message_sizes_are_exact_on_a_huge_grid(void **state) {
     (void)state;
     hc_partition p = make(65536, 65536, 2, (hc_partition_request){0});
     hc_field bundle = {.levels = 64, .members = 100, .type = HC_FLOAT64};
-    const hc_halo_group group = {"tracers", 0, HALO, 1, {&bundle}};
+    const hc_halo_group group = {"tracers", HALO, 1, {&bundle}};
     const hc_halo_traffic traffic = hc_halo_traffic_of(&p, 0, &group);
     const int64_t stamp = 16, column = 64 * 100 * 8;
     assert_int_equal(traffic.messages, 3);

@@ -11,45 +11,42 @@
 
 #include <cmocka.h>
 
+static HC_TIMER(kernel_timer, "kernel", &hc_step_timer, 205);
+static HC_TIMER(pack_timer, "halo pack", &hc_step_timer, 206);
+
 static void time_kernel(void) {
-    hc_timer_start(HC_TIMER_MOMENTUM);
-    assert_int_equal(hc_timer_current(), HC_TIMER_MOMENTUM);
+    hc_timer_start(&kernel_timer);
+    assert_string_equal(hc_current_phase(), "kernel");
     for (const double end = hc_now() + 1e-3; hc_now() < end;)
         continue;
-    hc_timer_stop(HC_TIMER_MOMENTUM);
-    hc_timer_add_work(HC_TIMER_MOMENTUM, 8, 3);
+    hc_timer_stop(&kernel_timer);
+    hc_timer_add_work(&kernel_timer, 8, 3);
 }
 
 static void parts_count_once_and_only_within_a_step(void **state) {
     (void)state;
     time_kernel();
     const double start = hc_now();
-    hc_timer_start(HC_TIMER_STEP);
-    hc_timer_start(HC_TIMER_MOMENTUM);
+    hc_timer_start(&hc_step_timer);
+    hc_timer_start(&kernel_timer);
     time_kernel();
     time_kernel();
-    hc_timer_stop(HC_TIMER_MOMENTUM);
-    hc_timer_start(HC_TIMER_NONE);
-    assert_int_equal(hc_timer_current(), HC_TIMER_STEP);
-    hc_timer_stop(HC_TIMER_NONE);
-    hc_timer_stop(HC_TIMER_STEP);
-    const hc_timer_total part = hc_timer_read(HC_TIMER_MOMENTUM);
+    hc_timer_stop(&kernel_timer);
+    hc_timer_start(NULL);
+    assert_string_equal(hc_current_phase(), "step");
+    hc_timer_stop(NULL);
+    hc_timer_stop(&hc_step_timer);
+    const hc_timer_total part = kernel_timer.total;
     assert_true(part.calls == 1 && part.bytes == 16 && part.flops == 6);
     assert_true(part.seconds >= 1.99e-3 && part.seconds <= hc_now() - start);
-    assert_int_equal(hc_timer_current(), HC_TIMER_NONE);
-    hc_timer_reset_all();
-    assert_int_equal(hc_timer_read(HC_TIMER_MOMENTUM).calls, 0);
+    assert_string_equal(hc_current_phase(), "untimed");
 }
 
-static void every_timer_has_a_name_of_its_own(void **state) {
+static void timers_are_listed_by_row(void **state) {
     (void)state;
-    for (int a = 0; a < HC_TIMER_COUNT; a++)
-        for (int b = 0; b < a; b++)
-            assert_string_not_equal(hc_timer_name(a), hc_timer_name(b));
-    assert_string_equal(hc_timer_name(HC_TIMER_LEVEL + 12), "level 12");
-    assert_int_equal(hc_timer_parent(HC_TIMER_LEVEL + 15), HC_TIMER_STEP);
-    assert_int_equal(hc_timer_parent(HC_TIMER_SETUP_STATE), HC_TIMER_SETUP);
-    assert_int_equal(hc_timer_parent(HC_TIMER_WARM_UP), HC_TIMER_NONE);
+    assert_ptr_equal(hc_first_timer(), &hc_setup_timer);
+    assert_ptr_equal(hc_step_timer.next, &kernel_timer);
+    assert_ptr_equal(kernel_timer.next, &pack_timer);
 }
 
 static void the_trace_is_bounded_and_shows_work_when_it_runs(void **state) {
@@ -60,13 +57,13 @@ static void the_trace_is_bounded_and_shows_work_when_it_runs(void **state) {
     hc_device *device = hc_device_open(&settings, &error);
     char from = 1, to = 0;
     hc_trace_start(3);
-    hc_timer_start(HC_TIMER_STEP);
-    hc_timer_start(HC_TIMER_HALO_PACK);
+    hc_timer_start(&hc_step_timer);
+    hc_timer_start(&pack_timer);
     hc_device_copy(device, HC_STREAM_HALO, &to, &from, 1);
-    hc_timer_stop(HC_TIMER_HALO_PACK);
+    hc_timer_stop(&pack_timer);
     for (int n = 0; n < 5; n++)
         hc_trace_message(HC_ROW_SEND, "a name of far more than thirty-one letters", 4, 800, 1);
-    hc_timer_stop(HC_TIMER_STEP);
+    hc_timer_stop(&hc_step_timer);
     hc_device_close(device);
 
     const hc_trace trace = hc_trace_stop();
@@ -82,7 +79,7 @@ static void the_trace_is_bounded_and_shows_work_when_it_runs(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parts_count_once_and_only_within_a_step),
-        cmocka_unit_test(every_timer_has_a_name_of_its_own),
+        cmocka_unit_test(timers_are_listed_by_row),
         cmocka_unit_test(the_trace_is_bounded_and_shows_work_when_it_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,9 +2,9 @@
 //
 // The smoother is Jacobi's, with Chebyshev's weights. Unlike red-black Gauss-Seidel it needs no
 // colouring, which a periodic axis of odd length does not have.
-#include "physics/implicit/multigrid_kernel.h"
+#include "physics/solver/multigrid_kernel.h"
 
-#include "physics/implicit/operator_kernel.h"
+#include "physics/solver/operator_kernel.h"
 
 // The eigenvalues of A over its diagonal lie in (0, 2], and a coarser level cannot see those above
 // about 1/3. These are 1 / the roots of the cubic that is least on [1/3, 2]: 7/6 + 5/6 cos(angle),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "grid/kernel.h"
-#include "physics/implicit/operator.h"
+#include "physics/solver/operator.h"
 
 // Made of differences, so that it is exactly 0 for a level surface.
 HC_INLINE hc_real hc_operator_faces(const hc_operator *op, hc_tile tile, hc_point p,

@@ -3,10 +3,10 @@
 //     area eta' - g dt^2 div(H grad eta') = area eta - dt div(flow*),
 //
 // which is divided by dy^2 here to keep its numbers near 1. Then flow' = flow* - g dt H grad eta'.
-#include "physics/implicit/solver_kernel.h"
+#include "physics/solver/solver_kernel.h"
 
 #include "grid/exact_kernel.h"
-#include "physics/implicit/operator_kernel.h"
+#include "physics/solver/operator_kernel.h"
 
 HC_INLINE ptrdiff_t index_in(ptrdiff_t pitch, hc_point p) {
     return p.j * pitch + p.i;

@@ -1,5 +1,5 @@
 // The deadline, and the thread that holds blocking calls to it. For comm/ only: others use the
-// calls in comm/world.h.
+// calls in comm/runtime.h.
 #pragma once
 
 void hc_watchdog_start(void);

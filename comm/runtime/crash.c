@@ -1,8 +1,6 @@
 // The handler of fatal signals. It uses neither stdio nor the heap, which may be what broke.
-#include "comm/crash.h"
+#include "comm/runtime.h"
 
-#include "comm/wait.h"
-#include "comm/world.h"
 #include "memory/timer.h"
 
 #include <execinfo.h>
@@ -51,7 +49,7 @@ static void report(const char *signal_name) {
     add(&out, ", on host ");
     add(&out, hc_world_get()->host);
     add(&out, ".\nPhase: ");
-    add(&out, hc_timer_current() == HC_TIMER_NONE ? "untimed" : hc_timer_name(hc_timer_current()));
+    add(&out, hc_current_phase());
     if (hc_wait_step() >= 0) {
         add(&out, ", at step ");
         add_number(&out, hc_wait_step());

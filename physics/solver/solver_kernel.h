@@ -6,7 +6,7 @@
 
 #include "grid/exact.h"
 #include "grid/grid.h"
-#include "physics/implicit/operator.h"
+#include "physics/solver/operator.h"
 
 typedef struct {
     hc_mesh mesh;

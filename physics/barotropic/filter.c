@@ -1,5 +1,5 @@
 // The power-law filter of Shchepetkin and McWilliams (2005).
-#include "physics/split/filter.h"
+#include "physics/barotropic/filter.h"
 
 #include "grid/maths.h"
 #include "memory/arena.h"
@@ -11,7 +11,8 @@ enum { FEWEST = 10, MOST = 1000000 }; // substeps in two steps
 // Enough to cross two steps at a Courant number of 0.7. Comparing squares needs no root.
 static int substeps_in_two_steps(const hc_shape *shape, double dt, double gravity, double depth) {
     const double reach = 2 * dt / 0.7;
-    const double squared = reach * reach * gravity * depth * hc_shape_sharpness(shape);
+    const double squared =
+        reach * reach * gravity * depth * hc_shape_inverse_spacing_squared(shape);
     int count = FEWEST;
     while (count < MOST && (double)count * count < squared)
         count++;

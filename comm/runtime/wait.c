@@ -1,10 +1,9 @@
 // Waits that end. One stuck rank soon has all the others waiting, so a rank at its deadline knows
 // only that someone is stuck. It starts a roll call: it pings the next rank, which answers from its
 // own wait and pings the next in turn. The rank before the silent one names it and ends the job.
-#include "comm/wait.h"
+#include "comm/runtime.h"
 
-#include "comm/watchdog.h"
-#include "comm/world.h"
+#include "comm/runtime/watchdog.h"
 #include "memory/timer.h"
 
 #include <sched.h>

@@ -1,5 +1,5 @@
 // One substep of the shallow-water equations that the free surface obeys.
-#include "physics/split/substep.h"
+#include "physics/barotropic/substep.h"
 #include "physics/terms/coriolis.h"
 #include "physics/terms/faces.h"
 

@@ -1,11 +1,9 @@
 // Starts and stops MPI, and turns a fatal error on one rank into the end of the job.
-#include "comm/world.h"
+#include "comm/runtime.h"
 
 #include "comm/collective.h"
-#include "comm/cores.h"
-#include "comm/crash.h"
-#include "comm/wait.h"
-#include "comm/watchdog.h"
+#include "comm/runtime/cores.h"
+#include "comm/runtime/watchdog.h"
 #include "memory/device.h"
 
 #include <stdarg.h>
@@ -23,6 +21,8 @@ enum { OWN_PROCESS = 1 };
 // Each launcher's variables for the job's size and for a process's rank.
 static const char *const launchers[][2] = {{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
                                            {"PMI_SIZE", "PMI_RANK"}};
+
+HC_TIMER(hc_mpi_start_timer, "MPI", &hc_setup_timer, 10);
 
 static hc_world world = {.ranks = 1, .node_ranks = 1, .nodes = 1, .threads = 1};
 

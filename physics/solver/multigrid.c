@@ -2,21 +2,33 @@
 //
 // A level costs three kernels and two rounds of messages. Its halo is wide enough for all of its
 // sweeps, which neighbouring ranks repeat near their edges rather than exchange.
-#include "physics/implicit/multigrid.h"
+#include "physics/solver/multigrid.h"
 
 #include "comm/scatter.h"
-#include "physics/implicit/levels.h"
-#include "physics/implicit/multigrid_kernel.h"
-#include "physics/implicit/solver_kernel.h"
+#include "physics/solver/levels.h"
+#include "physics/solver/multigrid_kernel.h"
+#include "physics/solver/solver_kernel.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MASS, WEST, SOUTH, PER_DIAGONAL, RHS, SMOOTHED, RESIDUAL, SOLUTION, ARRAYS };
-enum { HALO = HC_MULTIGRID_HALO };
+enum { HALO = HC_MULTIGRID_HALO, TIMED_LEVELS = 16 };
+
+static hc_timer level_timers[TIMED_LEVELS];
+
+__attribute__((constructor)) static void register_level_timers(void) {
+    static char names[TIMED_LEVELS][16];
+    for (int n = 0; n < TIMED_LEVELS; n++) {
+        snprintf(names[n], sizeof names[n], "level %d", n);
+        level_timers[n] = (hc_timer){names[n], &hc_step_timer, 400 + n};
+        hc_timer_register(&level_timers[n]);
+    }
+}
 
 typedef struct level {
     hc_device *device;
-    hc_timer timer;
+    hc_timer *timer;
     hc_partition partition;
     hc_box place, own; // in the level's global indices, and in local ones
     int rings;         // of the solution that a cycle sets beyond the own cells
@@ -126,7 +138,7 @@ void hc_multigrid_cycle(hc_multigrid *multigrid) {
 static level *create_level(hc_domain *domain, int n, const hc_partition *shares) {
     level *l = hc_allocate(1, sizeof *l);
     l->device = domain->device;
-    l->timer = HC_TIMER_LEVEL + hc_imin(n, HC_TIMED_LEVELS - 1);
+    l->timer = &level_timers[hc_imin(n, TIMED_LEVELS - 1)];
     l->partition = n == 0 ? hc_levels_coarsen(shares, (hc_ratio){1, 1}) : hc_levels_gather(shares);
     l->place = hc_partition_box(&l->partition, domain->rank);
     l->own = hc_box_cells(l->place) ? (hc_box){0, 0, l->place.nx, l->place.ny} : (hc_box){0};
@@ -141,9 +153,9 @@ static level *create_level(hc_domain *domain, int n, const hc_partition *shares)
     const hc_scatter_end spread = {shares, share_layout(l)->pitch};
     const hc_scatter_end held = {&l->partition, l->arrays.layout.pitch};
     const bool in_place = !l->parcel.at;
-    l->down = hc_scatter_create(domain, 2 * n, spread, held, 2 * HC_SWEEPS + l->rings, in_place);
+    l->down = hc_scatter_create(domain, spread, held, 2 * HC_SWEEPS + l->rings, in_place);
     if (n > 0)
-        l->up = hc_scatter_create(domain, 2 * n + 1, held, spread, HC_SWEEPS + (n == 1), in_place);
+        l->up = hc_scatter_create(domain, held, spread, HC_SWEEPS + (n == 1), in_place);
     return l;
 }
 
@@ -231,5 +243,5 @@ size_t hc_multigrid_bytes(int nx, int ny) {
     const int widened = 3 * HC_GATHER_BELOW;
     const size_t finest = hc_layout_of(nx + widened, ny + widened, HALO).plane;
     const size_t gathered = hc_layout_of(widened, widened, HALO).plane;
-    return sizeof(hc_real) * (ARRAYS + 3) * (2 * finest + HC_TIMED_LEVELS * gathered);
+    return sizeof(hc_real) * (ARRAYS + 3) * (2 * finest + TIMED_LEVELS * gathered);
 }

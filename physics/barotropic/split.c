@@ -2,11 +2,11 @@
 //
 // Each substep spoils the outermost ring of the halo. A wide halo trades a little repeated work for
 // far fewer messages, and since a cell gets the same bits on any rank, its width changes nothing.
-#include "physics/split/split.h"
+#include "physics/barotropic/split.h"
 
+#include "physics/barotropic/filter.h"
+#include "physics/barotropic/substep.h"
 #include "physics/exchange_once.h"
-#include "physics/split/filter.h"
-#include "physics/split/substep.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -74,7 +74,7 @@ static hc_real *member(const split *s, int field, int n) {
 static void relayout(const split *s, const hc_layout *to, hc_box box,
                      const hc_relayout_args *args) {
     hc_launch launch = hc_launch_on(s->problem.grid->device, to, box, 1);
-    launch.cost = (hc_cost){HC_TIMER_SURFACE, 2.0 * args->count * sizeof(hc_real), 0};
+    launch.cost = (hc_cost){&hc_surface_timer, 2.0 * args->count * sizeof(hc_real), 0};
     hc_relayout(&launch, args);
 }
 
@@ -136,14 +136,14 @@ static void make_ready(const split *s, hc_box band) {
     const hc_waves waves = waves_of(s, -1, 0);
     const hc_box box = hc_box_overlap(hc_grid_reach(grid, s->halo), band);
     hc_launch launch = hc_launch_on(grid->device, &s->layout, box, 1);
-    launch.cost = (hc_cost){HC_TIMER_SURFACE, 16 * sizeof(hc_real), 20};
+    launch.cost = (hc_cost){&hc_surface_timer, 16 * sizeof(hc_real), 20};
     hc_ready_waves(&launch, &waves);
 }
 
 static void substep(const split *s, int m, int n, hc_box box) {
     const hc_waves waves = waves_of(s, m, n);
     hc_launch launch = hc_launch_on(s->problem.grid->device, &s->layout, box, 1);
-    launch.cost = (hc_cost){HC_TIMER_SURFACE, 26 * sizeof(hc_real), 60};
+    launch.cost = (hc_cost){&hc_surface_timer, 26 * sizeof(hc_real), 60};
     hc_substep(&launch, &waves);
 }
 
@@ -218,7 +218,7 @@ static void widen_floor(split *s) {
             (const hc_real *[]){mesh->u.depth, mesh->v.depth, mesh->u.per_depth, mesh->v.per_depth,
                                 mesh->cell.per_depth});
     hc_halo_exchange_once(s->problem.domain,
-                          &(hc_halo_group){"wide floor", 13, s->halo, 1, {&s->field[DEPTHS]}});
+                          &(hc_halo_group){"wide floor", s->halo, 1, {&s->field[DEPTHS]}});
 }
 
 hc_surface *hc_split_surface_create(const hc_surface_problem *problem) {
@@ -235,9 +235,9 @@ hc_surface *hc_split_surface_create(const hc_surface_problem *problem) {
     widen_floor(s);
 
     const hc_halo_group groups[PLANS] = {
-        [STATE_PLAN] = {"height and flow", 12, s->halo, 1, {&f[WAVE]}},
-        [FORCING_PLAN] = {"barotropic", 10, s->halo, 1, {&f[FORCING]}},
-        [SUBSTEPS_PLAN] = {"substeps", 11, s->halo, 2, {&f[WAVE], &f[SPEED]}},
+        [STATE_PLAN] = {"height and flow", s->halo, 1, {&f[WAVE]}},
+        [FORCING_PLAN] = {"barotropic", s->halo, 1, {&f[FORCING]}},
+        [SUBSTEPS_PLAN] = {"substeps", s->halo, 2, {&f[WAVE], &f[SPEED]}},
     };
     for (int n = 0; n < PLANS; n++)
         s->plans[n] = hc_halo_create(problem->domain, &groups[n]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "memory/error.h"
+#include "memory/timer.h"
 
 #include <mpi.h>
 
@@ -15,6 +16,8 @@ typedef struct {
     int node;     // names the node: the lowest rank on it
     bool crowded; // this rank has more threads than cores of its own
 } hc_world;
+
+extern hc_timer hc_mpi_start_timer;
 
 // Starts MPI and makes hc_fatal end the whole job. Fails, on every rank, if the launcher belongs
 // to another MPI; `rank` is then the launcher's, so that only one process reports it.
@@ -36,3 +39,32 @@ void hc_world_set_timeout(double seconds);
 // Waits for the device need none.
 void hc_blocking_begin(const char *what);
 void hc_blocking_end(void);
+
+// Lets MPI make progress, and tells whether all the requests are complete. Never blocks.
+bool hc_test(int count, MPI_Request *requests);
+
+// MPI_Waitall with the deadline of hc_world_set_timeout. Past it the job ends with exit status 3.
+// `what` completes "waited for", as in "a reduction".
+void hc_wait(int count, MPI_Request *requests, const char *what);
+
+// Lets this much time pass, during which the requests, if any, keep moving.
+void hc_pause(double seconds, int count, MPI_Request *requests);
+
+// The model's step, for the report of a hang or a crash; it is -1 until one is noted.
+void hc_wait_note_step(int64_t step);
+int64_t hc_wait_step(void);
+
+// The fault `hang`: stops answering for good.
+void hc_hang(const char *where) __attribute__((noreturn));
+
+// For comm/runtime/world.c. Between these two collective calls, ranks can ask who is still
+// answering.
+void hc_roll_call_open(void);
+void hc_roll_call_close(void);
+
+// From now on a crash prints the rank, host, phase, step and a backtrace, and then takes the course
+// that it would have taken.
+void hc_crash_report_install(void);
+
+// Adds a likely cause to that report. The text is not copied.
+void hc_crash_report_hint(const char *text);

@@ -1,7 +1,7 @@
 // The kernels of a V-cycle. Fields have the layout of the launch unless they come with a pitch.
 #pragma once
 
-#include "physics/implicit/operator.h"
+#include "physics/solver/operator.h"
 
 enum { HC_SWEEPS = 3 }; // of the smoother, each way; each reads one ring further
 

@@ -1,11 +1,11 @@
 // The implicit free surface: one backward-Euler step, solved by preconditioned conjugate gradients.
-#include "physics/implicit/implicit.h"
+#include "physics/solver/implicit.h"
 
 #include "comm/collective.h"
+#include "comm/runtime.h"
 #include "comm/sum.h"
-#include "comm/world.h"
-#include "physics/implicit/multigrid.h"
-#include "physics/implicit/solver_kernel.h"
+#include "physics/solver/multigrid.h"
+#include "physics/solver/solver_kernel.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ typedef struct {
 static hc_launch launch_on(const implicit_surface *s, const hc_layout *layout, hc_box box,
                            int arrays_moved, int flops) {
     hc_launch launch = hc_launch_on(s->problem.domain->device, layout, box, 1);
-    launch.cost = (hc_cost){HC_TIMER_SURFACE, (double)arrays_moved * sizeof(hc_real), flops};
+    launch.cost = (hc_cost){&hc_surface_timer, (double)arrays_moved * sizeof(hc_real), flops};
     return launch;
 }
 
@@ -187,9 +187,9 @@ hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem) {
         f[DIRECTION].at, f[DIRECTION_IMAGE].at};
 
     s->plans[PREDICTION_PLAN] = hc_halo_create(
-        domain, &(hc_halo_group){"prediction", 10, 1, 3, {&f[HEIGHT], &f[FLOW_U], &f[FLOW_V]}});
+        domain, &(hc_halo_group){"prediction", 1, 3, {&f[HEIGHT], &f[FLOW_U], &f[FLOW_V]}});
     s->plans[HEIGHT_PLAN] =
-        hc_halo_create(domain, &(hc_halo_group){"solver height", 11, 2, 1, {&f[HEIGHT]}});
+        hc_halo_create(domain, &(hc_halo_group){"solver height", 2, 1, {&f[HEIGHT]}});
     s->base = (hc_surface){NULL, NULL, begin, advance, destroy, s->plans, PLANS};
     return &s->base;
 }

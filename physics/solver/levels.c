@@ -1,5 +1,5 @@
 // Chooses the multigrid's levels, and shares each among the ranks.
-#include "physics/implicit/levels.h"
+#include "physics/solver/levels.h"
 
 #include <math.h>
 

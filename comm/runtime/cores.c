@@ -1,5 +1,5 @@
 // Finds a rank's share of the cores, so that threads never oversubscribe a node unasked.
-#include "comm/cores.h"
+#include "comm/runtime/cores.h"
 
 #include "comm/collective.h"
 

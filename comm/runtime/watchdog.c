@@ -1,8 +1,7 @@
 // Ends the job when a call that cannot poll, such as MPI_Init or collective HDF5, does not return.
-#include "comm/watchdog.h"
+#include "comm/runtime/watchdog.h"
 
-#include "comm/wait.h"
-#include "comm/world.h"
+#include "comm/runtime.h"
 #include "memory/timer.h"
 
 #include <math.h>
@@ -81,7 +80,7 @@ static void leave_after(double seconds) {
 // Only MPI_Abort tells the launcher the job's status: if a rank merely exits, MPICH's sometimes
 // returns 1 or 9. MPI promises nothing for a call from this thread, so that call has a deadline
 // too.
-static void bark(void) {
+static void abort_on_timeout(void) {
     const hc_world *world = hc_world_get();
     char step[32] = "";
     if (hc_wait_step() >= 0)
@@ -101,7 +100,7 @@ static void *watch(void *unused) {
         pthread_mutex_lock(&lock);
         if (call.depth > 0 &&
             hc_now() > call.since + timeout + 3 * hc_watchdog_grace() + hc_watchdog_turn())
-            bark();
+            abort_on_timeout();
         pthread_mutex_unlock(&lock);
     }
     return unused;

@@ -1,13 +1,13 @@
 // Round trips with checked payloads. As in the OSU tests, each way has a buffer of its own.
-#include "verify/machine/ping_pong.h"
+#include "comm/ping_pong.h"
 
 #include "comm/gpu_aware.h"
 #include "comm/link.h"
-#include "comm/wait.h"
+#include "comm/runtime.h"
 #include "grid/maths.h"
 #include "memory/timer.h"
-#include "verify/machine/berth.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 enum { SEND, RECEIVE };
@@ -141,11 +141,12 @@ static hc_flight swap(const hc_channel *channel, hc_flight mine) {
 
 hc_flight hc_ping_pong(const hc_channel *channel, int trips) {
     swap(channel, (hc_flight){0}); // so that both start together
-    const double start_on_core = hc_core_seconds(), start = hc_now();
+    const double start_on_core = hc_thread_seconds(), start = hc_now();
     for (int trip = 0; trip < trips; trip++)
         round_trip(channel);
     const double legs = (channel->peer == channel->domain->rank ? 1.0 : 2.0) * trips;
-    const hc_flight mine = {(hc_now() - start) / legs, (hc_core_seconds() - start_on_core) / legs};
+    const hc_flight mine = {(hc_now() - start) / legs,
+                            (hc_thread_seconds() - start_on_core) / legs};
     const hc_flight theirs = swap(channel, mine);
     return (hc_flight){fmax(mine.wall, theirs.wall), fmin(mine.busy, theirs.busy)};
 }

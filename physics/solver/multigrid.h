@@ -1,7 +1,7 @@
 // The preconditioner: one multigrid V-cycle, which is a symmetric positive definite operator.
 #pragma once
 
-#include "physics/implicit/operator.h"
+#include "physics/solver/operator.h"
 #include "physics/surface.h"
 
 // Rings of halo on every level: three sweeps down and three up, and one that is left to the caller.
