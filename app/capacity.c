@@ -28,14 +28,8 @@ static double node_memory(void) {
 }
 
 double hc_field_need(const hc_settings *settings, hc_box box, int narrowest, bool on_device) {
-    const hc_model_settings *model = &settings->model;
-    const hc_layout layout = hc_layout_of(box.nx, box.ny, hc_model_halo(model));
-    const double state = sizeof(hc_real) * (double)layout.plane *
-                         (1 + model->shape.nz * (2.0 + HC_FIRST_PASSIVE + model->physics.passive));
-    if (state > 1e17) // the exact count might overflow
-        return state;
-    return (double)hc_model_bytes(model, box.nx, box.ny, narrowest, on_device) +
-           (settings->bench.keeps_start ? state : 0);
+    const hc_model_needs needs = hc_model_needs_of(&settings->model, box, narrowest, on_device);
+    return needs.bytes + (settings->bench.keeps_start ? needs.state_bytes : 0);
 }
 
 bool hc_check_capacity(MPI_Comm comm, const hc_settings *settings, const hc_partition *partition,

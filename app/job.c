@@ -3,11 +3,11 @@
 
 #include "app/alike.h"
 #include "app/capacity.h"
-#include "app/scenes/scenes.h"
 #include "comm/balance.h"
 #include "comm/collective.h"
 #include "comm/runtime.h"
-#include "verify/arithmetic.h"
+#include "grid/arithmetic.h"
+#include "physics/scene.h"
 #include "verify/halo_check.h"
 
 #include <stdlib.h>
@@ -123,18 +123,12 @@ static bool create_domain(hc_job *job, MPI_Comm comm, sea_floor *floor, hc_error
     return job->domain && hc_check_alike(job->domain, error);
 }
 
-static double default_value(const void *context, const hc_shape *shape, hc_quantity quantity,
-                            const hc_place *place) {
-    (void)context;
-    (void)place;
-    return hc_scene_default(shape, quantity);
-}
-
 bool hc_job_create(hc_job *job, const hc_settings *settings, MPI_Comm comm, const hc_scene *scene,
                    hc_error *error) {
-    *job = (hc_job){.settings = settings, .scene = scene ? *scene : hc_scene_of(settings)};
+    *job = (hc_job){.settings = settings,
+                    .scene = scene ? *scene : hc_built_in_scene(&settings->model)};
     if (*settings->init.file)
-        job->scene = (hc_scene){default_value, NULL};
+        job->scene = (hc_scene){0};
     hc_timer_start(&hc_setup_timer);
 
     hc_timer_start(&device_timer);
@@ -171,10 +165,10 @@ static bool fill(hc_job *job, hc_error *error) {
     if (job->checkpoint && !hc_checkpoint_load(job->checkpoint, job->model, error))
         return false;
     if (!job->checkpoint)
-        hc_scene_paint(&job->scene, job->model);
+        hc_scene_fill(&job->scene, job->model);
     return !job->initial ||
-           (hc_initial_load_wind(job->initial, job->model, error) &&
-            (job->checkpoint || hc_initial_load_state(job->initial, job->model, error)));
+           hc_initial_load(job->initial, job->model,
+                           job->checkpoint ? HC_FORCING : HC_FORCING | HC_PROGNOSTIC, error);
 }
 
 bool hc_job_start(hc_job *job, hc_error *error) {

@@ -71,6 +71,11 @@ void hc_field_destroy(hc_device *device, hc_field *field) {
     field->data = NULL;
 }
 
+void hc_field_copy(hc_device *device, const hc_field *to, const hc_field *from) {
+    hc_device_copy(device, HC_STREAM_COMPUTE, storage(to, 0), storage(from, 0),
+                   hc_field_bytes(from));
+}
+
 hc_field hc_field_member(const hc_field *bundle, int member, const char *name) {
     hc_field field = *bundle;
     field.name = name;

@@ -47,6 +47,9 @@ hc_field hc_field_create(hc_device *device, const char *name, hc_layout layout, 
 void hc_field_destroy(hc_device *device, hc_field *field);
 void hc_field_zero(hc_device *device, const hc_field *field);
 
+// Queues a copy between two fields of one shape, halos too, on the compute stream.
+void hc_field_copy(hc_device *device, const hc_field *to, const hc_field *from);
+
 // One member of a bundle, sharing its storage.
 hc_field hc_field_member(const hc_field *bundle, int member, const char *name);
 

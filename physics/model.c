@@ -1,10 +1,7 @@
 // Builds a model: its grid, its fields and its halo plans.
 #include "physics/model.h"
 
-#include "physics/barotropic/split.h"
 #include "physics/exchange_once.h"
-#include "physics/kernels/kernels.h"
-#include "physics/solver/implicit.h"
 
 #include <stdlib.h>
 
@@ -44,65 +41,33 @@ int hc_model_halo(const hc_model_settings *settings) {
                               hc_scheme_reach(settings->physics.momentum_scheme)));
 }
 
-typedef struct {
-    hc_field *field;
-    const char *name;
-    int levels, members;
-} field_row;
+static const char *const halo_names[HC_HALO_GROUPS] = {
+    [HC_TRACER_HALO] = "tracers", [HC_VELOCITY_HALO] = "velocities"};
 
-enum { FIELDS = 22 };
-
-typedef struct {
-    field_row row[FIELDS];
-} field_table;
-
-// Every field with the grid's layout. One without members is not needed.
-static field_table fields_of(hc_model *m) {
-    const hc_physics *physics = &m->settings.physics;
-    const int nz = m->settings.shape.nz, tracers = HC_FIRST_PASSIVE + physics->passive;
-    hc_surface_fields *f = &m->surface_fields;
-    return (field_table){{
-        {&m->u, "u", nz, 1},
-        {&m->v, "v", nz, 1},
-        {&m->tracers, "tracers", nz, tracers},
-        {&m->old_tendency_u, "old_tendency_u", nz, 1},
-        {&m->old_tendency_v, "old_tendency_v", nz, 1},
-        {&m->old_tracers, "old_tracers", nz, tracers},
-        {&m->next_u, "next_u", nz, 1},
-        {&m->next_v, "next_v", nz, 1},
-        {&m->next_tracers, "next_tracers", nz, tracers},
-        {&m->mixing, "mixing", nz, physics->vertical == HC_MIXING_RICHARDSON ? 2 : 0},
-        {&f->eta, "eta", 1, 1},
-        {&f->flow_u, "flow_u", 1, 1},
-        {&f->flow_v, "flow_v", 1, 1},
-        {&f->mean_u, "mean_u", 1, 1},
-        {&f->mean_v, "mean_v", 1, 1},
-        {&f->forcing_u, "forcing_u", 1, 1},
-        {&f->forcing_v, "forcing_v", 1, 1},
-        {&m->taux, "taux", 1, 1},
-        {&m->tauy, "tauy", 1, 1},
-        {&m->targets, "targets", 1, HC_FIRST_PASSIVE},
-        {&m->added, "added", 1, tracers},
-        {&m->columns, "columns", 1, HC_COLUMN_QUANTITIES},
-    }};
-}
-
-size_t hc_model_bytes(const hc_model_settings *settings, int nx, int ny, int narrowest,
-                      bool on_device) {
-    hc_model blank = {.settings = *settings};
-    const field_table table = fields_of(&blank);
-    size_t planes =
-        HC_FLOOR_ARRAYS + (on_device ? (size_t)HC_COLUMN_ARRAYS * settings->shape.nz : 0);
-    for (int n = 0; n < FIELDS; n++)
-        planes += (size_t)table.row[n].levels * table.row[n].members;
-    const size_t bytes =
-        sizeof(hc_real) * planes * hc_layout_of(nx, ny, hc_model_halo(settings)).plane;
-    if (settings->surface.method == HC_SURFACE_IMPLICIT)
-        return bytes + hc_implicit_surface_bytes(nx, ny);
-    return bytes +
-           hc_split_bytes(nx, ny,
-                          hc_split_halo(&settings->shape, settings->dt, settings->physics.gravity,
-                                        &settings->surface, narrowest));
+hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, int narrowest,
+                                 bool on_device) {
+    const int halo = hc_model_halo(settings);
+    const double plane_bytes = sizeof(hc_real) * (double)hc_layout_of(box.nx, box.ny, halo).plane;
+    const hc_surface_needs surface = settings->surface.method == HC_SURFACE_SPLIT
+                                         ? hc_split_surface_needs(settings, box, narrowest)
+                                         : hc_implicit_surface_needs(box);
+    const int workspace = on_device ? HC_COLUMN_ARRAYS * settings->shape.nz : 0;
+    hc_model_needs needs = {.bytes = surface.bytes + (HC_FLOOR_ARRAYS + workspace) * plane_bytes};
+    int halo_levels[HC_HALO_GROUPS] = {0};
+    for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++) {
+        const int planes = hc_field_members(id, settings) * hc_field_levels(id, settings);
+        halo_levels[hc_field_table[id].halo] += planes;
+        if (hc_field_table[id].roles & HC_STORED)
+            needs.bytes += planes * plane_bytes;
+        if (hc_field_table[id].roles & HC_PROGNOSTIC)
+            needs.state_bytes += planes * plane_bytes;
+    }
+    for (hc_halo_id group = HC_NO_HALO + 1; group < HC_HALO_GROUPS; group++)
+        needs.exchange[needs.exchanges++] =
+            (hc_exchange_size){halo_names[group], halo, halo_levels[group]};
+    for (int n = 0; n < surface.exchanges; n++)
+        needs.exchange[needs.exchanges++] = surface.exchange[n];
+    return needs;
 }
 
 static void create_grid(hc_model *model, const double *depth) {
@@ -132,18 +97,13 @@ static int strip(const hc_model *model, int dx, int dy) {
 }
 
 static void create_plans(hc_model *model) {
-    const int halo = model->grid.layout.halo;
-    hc_surface_fields *f = &model->surface_fields;
-    const hc_halo_group tracers = {"tracers", halo, 1, {&model->tracers}};
-    const hc_halo_group velocities = {
-        "velocities",
-        halo,
-        7,
-        {&model->u, &model->v, &f->eta, &f->flow_u, &f->flow_v, &f->mean_u, &f->mean_v}};
-    model->plans[model->plan_count++] = model->tracer_halo =
-        hc_halo_create(model->domain, &tracers);
-    model->plans[model->plan_count++] = model->velocity_halo =
-        hc_halo_create(model->domain, &velocities);
+    for (hc_halo_id n = HC_NO_HALO + 1; n < HC_HALO_GROUPS; n++) {
+        hc_halo_group group = {.name = halo_names[n], .width = model->grid.layout.halo};
+        for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)
+            if (hc_field_table[id].halo == n && model->field[id].data)
+                group.field[group.count++] = &model->field[id];
+        model->plans[model->plan_count++] = model->halo[n] = hc_halo_create(model->domain, &group);
+    }
     for (int n = 0; n < model->surface->plan_count; n++)
         model->plans[model->plan_count++] = model->surface->plans[n];
     hc_halo_warm(model->plans, model->plan_count);
@@ -156,27 +116,26 @@ hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
     hc_device *device = domain->device;
     hc_model *model = hc_allocate(1, sizeof *model);
     *model = (hc_model){.settings = *settings, .domain = domain, .device = device};
-    const size_t bytes = hc_model_bytes(settings, domain->place.nx, domain->place.ny,
-                                        hc_partition_narrowest(&domain->partition),
-                                        device->settings.backend != HC_BACKEND_CPU);
+    const size_t bytes = (size_t)hc_model_needs_of(settings, domain->place,
+                                                   hc_partition_narrowest(&domain->partition),
+                                                   device->settings.backend != HC_BACKEND_CPU)
+                             .bytes;
     hc_arena *arena = hc_device_arena(device, HC_SPACE_DEVICE);
     hc_arena_reserve(arena, bytes + bytes / 64 + (1 << 20)); // with room for tables and alignment
     create_grid(model, depth);
 
     const hc_layout *layout = &model->grid.layout;
-    const field_table table = fields_of(model);
-    for (const field_row *row = table.row; row < table.row + FIELDS; row++)
-        if (row->members > 0)
-            *row->field = hc_field_create(device, row->name, *layout, row->levels, row->members);
+    for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)
+        if (hc_field_table[id].roles & HC_STORED && hc_field_members(id, settings) > 0)
+            model->field[id] =
+                hc_field_create(device, hc_field_table[id].name, *layout,
+                                hc_field_levels(id, settings), hc_field_members(id, settings));
     model->column_workspace =
         hc_arena_take(arena, hc_column_bytes(device, layout, settings->shape.nz));
 
-    const hc_surface_problem problem = {domain,
-                                        &model->grid,
-                                        &model->surface_fields,
-                                        settings->surface,
-                                        settings->dt,
-                                        settings->physics.gravity};
+    const hc_surface_problem problem = {domain,       &model->grid,
+                                        model->field, settings->surface,
+                                        settings->dt, settings->physics.gravity};
     model->surface = settings->surface.method == HC_SURFACE_SPLIT
                          ? hc_split_surface_create(&problem)
                          : hc_implicit_surface_create(&problem);
@@ -188,13 +147,12 @@ void hc_model_destroy(hc_model *model) {
     if (!model)
         return;
     hc_model_settle(model);
-    hc_halo_destroy(model->tracer_halo);
-    hc_halo_destroy(model->velocity_halo);
+    for (hc_halo_id n = 0; n < HC_HALO_GROUPS; n++)
+        hc_halo_destroy(model->halo[n]);
     model->surface->destroy(model->surface);
     hc_arena_give_back(hc_device_arena(model->device, HC_SPACE_DEVICE), model->column_workspace);
-    const field_table table = fields_of(model);
-    for (int n = 0; n < FIELDS; n++)
-        hc_field_destroy(model->device, table.row[n].field);
+    for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)
+        hc_field_destroy(model->device, &model->field[id]);
     hc_grid_destroy(&model->grid);
     free(model);
 }

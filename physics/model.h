@@ -2,30 +2,22 @@
 //
 //     model = hc_model_create(...);    every field is zero; the halo check may run now
 //     ...upload the initial state and forcing, then hc_model_start(model),
-//     ...or the forcing, all of hc_model_memory and the clock, then hc_model_resume(model)
+//     ...or a checkpoint's fields and clock, then hc_model_resume(model)
 //     while (hc_model_step(model, &error)) ...
 //
 // Calls are collective. Between them the own cells of the state may be read on the compute stream.
 #pragma once
 
-#include "physics/settings.h"
 #include "physics/surface.h"
 
-typedef struct {
-    hc_shape shape;
-    double dt;
-    hc_physics physics;
-    hc_surface_settings surface;
-} hc_model_settings;
-
-// With the fields of hc_model_memory, all that one step hands to the next.
+// With the fields of a checkpoint, all that one step hands to the next.
 typedef struct {
     int64_t step;
     double time;       // s
     double wave_depth; // m: the greatest depth plus height at the start; it fixes the substeps
 } hc_clock;
 
-enum { HC_MAX_PLANS = 64, HC_MEMORY_FIELDS = 9 };
+enum { HC_MAX_PLANS = HC_HALO_GROUPS - 1 + HC_SURFACE_PLANS };
 
 typedef struct {
     hc_model_settings settings;
@@ -34,27 +26,11 @@ typedef struct {
     hc_grid grid;
     hc_clock clock;
 
-    // The state. Dry points hold 0.
-    hc_field u, v;    // m/s
-    hc_field tracers; // a bundle: degrees C, g/kg, then the passive ones
-    hc_surface_fields surface_fields;
-
-    // Forcing, all 2-D.
-    hc_field taux, tauy; // N/m2, on the west and south faces
-    hc_field targets;    // a bundle: the surface temperature and salinity that restoring aims at
-    hc_field added;      // a bundle: what sources have put into each column, as tracer times m
-
-    // What the Adams-Bashforth scheme remembers.
-    hc_field old_tendency_u, old_tendency_v, old_tracers;
-
-    // Work space.
-    hc_field next_u, next_v, next_tracers;
-    hc_field columns; // a bundle: see hc_columns
-    hc_field mixing;  // a bundle: the viscosity and diffusivity of the Richardson closure
+    hc_field field[HC_FIELD_COUNT]; // those that are HC_STORED; hc_model_field also gives views
     hc_real *column_workspace;
 
     hc_surface *surface;
-    hc_halo *tracer_halo, *velocity_halo;
+    hc_halo *halo[HC_HALO_GROUPS];
     hc_halo *plans[HC_MAX_PLANS]; // every plan that a step uses
     int plan_count;
     hc_box interior; // own cells whose stencils reach no other rank's
@@ -67,10 +43,17 @@ hc_model_settings hc_model_defaults(void);
 // The halo that the chosen schemes and closures need.
 int hc_model_halo(const hc_model_settings *settings);
 
-// Bytes of fields that a rank with nx by ny cells holds where its kernels run. `narrowest` is
-// hc_partition_narrowest. Not collective, and allocates nothing.
-size_t hc_model_bytes(const hc_model_settings *settings, int nx, int ny, int narrowest,
-                      bool on_device);
+// What a rank holds where its kernels run, and what it exchanges in a step.
+typedef struct {
+    double bytes, state_bytes; // of all fields, and of the prognostic ones among them
+    int exchanges;
+    hc_exchange_size exchange[HC_MAX_PLANS];
+} hc_model_needs;
+
+// For a rank with the cells of `box`. `narrowest` is hc_partition_narrowest. Needs no MPI, and
+// allocates no field.
+hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, int narrowest,
+                                 bool on_device);
 
 // `depth` is a host array [ny][nx] of the sea floor under the own cells, in m. The domain outlives
 // the model.
@@ -78,11 +61,16 @@ hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
                           const double *depth);
 void hc_model_destroy(hc_model *model);
 
-// Begins at step 0 from the own cells of eta, u, v and the tracers. Dry points may hold anything.
+// One member of any field but HC_DEPTH, valid until the next step. Not collective.
+hc_field hc_model_field(const hc_model *model, hc_field_id id, int member);
+
+// The count of wet levels under each point of a field. Not collective.
+const hc_real *hc_model_wet_levels(const hc_model *model, hc_field_id id);
+
+// Begins at step 0 from the own cells of the state and the forcing. Dry points may hold anything.
 void hc_model_start(hc_model *model);
 
-// The fields that a checkpoint holds. Not collective.
-void hc_model_memory(hc_model *model, hc_field *fields[HC_MEMORY_FIELDS]);
+// Goes on from the own cells of the fields that are HC_IN_CHECKPOINT, and from the clock.
 void hc_model_resume(hc_model *model);
 
 // Queues one step, and leaves the tracers' exchange in flight. Fails only if the implicit solver
@@ -92,5 +80,5 @@ bool hc_model_step(hc_model *model, hc_error *error);
 // Finishes that exchange and waits for the device.
 void hc_model_settle(hc_model *model);
 
-// The upward velocity through each top face, m/s. It borrows work space that the next step reuses.
-hc_field hc_model_vertical_velocity(hc_model *model);
+// Computes HC_W, the upward velocity through each top face.
+void hc_model_diagnose_w(hc_model *model);

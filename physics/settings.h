@@ -2,10 +2,13 @@
 #pragma once
 
 #include "grid/inline.h"
+#include "grid/shape.h"
 #include "memory/real.h"
 
-// The order of the tracers in their bundle.
-enum { HC_TEMPERATURE, HC_SALINITY, HC_FIRST_PASSIVE };
+#include <stdint.h>
+
+// The bundle of tracers holds temperature, salinity, and then the passive ones.
+enum { HC_FIRST_PASSIVE = 2 };
 
 typedef enum { HC_NO_ADVECTION, HC_CENTERED2, HC_UPWIND3, HC_WENO5 } hc_scheme;
 typedef enum { HC_DENSITY_LINEAR, HC_DENSITY_TEOS10 } hc_density;
@@ -44,3 +47,50 @@ typedef struct {
 
     int passive; // tracers beside temperature and salinity
 } hc_physics;
+
+typedef enum { HC_SURFACE_SPLIT, HC_SURFACE_IMPLICIT } hc_surface_method;
+
+typedef struct {
+    hc_surface_method method;
+
+    // Split-explicit.
+    int exchange_every; // substeps between exchanges, or 0 to choose; cut to fit the subdomains
+    double filter;      // damping of the averaging filter
+
+    // Implicit.
+    double tolerance;     // of the residual, relative to the right-hand side
+    int max_iterations;   // reaching this is an error
+    int fixed_iterations; // if not 0, exactly this many, whatever the residual
+    int levels;           // of the multigrid, or 0 for as many as help
+    int copies;           // of a repeated patch: sums are divided by this before they are rounded
+} hc_surface_settings;
+
+typedef enum {
+    HC_AT_REST,
+    HC_CHANNEL,
+    HC_GYRE,
+    HC_LOCK_EXCHANGE,
+    HC_SEAMOUNT,
+    HC_GLOBAL,
+    HC_PATCH, // the benchmark's two
+    HC_COAST,
+} hc_scene_kind;
+
+typedef enum { HC_LAND_NONE, HC_LAND_HALF, HC_LAND_CONTINENT, HC_LAND_ISLANDS } hc_land;
+
+// Which built-in formula gives the sea floor, the forcing and the initial state.
+typedef struct {
+    hc_scene_kind kind;
+    hc_land land;
+    int64_t seed;
+    double noise; // degrees C
+    double wind;  // N/m2, the greatest stress
+} hc_scene_settings;
+
+typedef struct {
+    hc_shape shape;
+    double dt;
+    hc_physics physics;
+    hc_surface_settings surface;
+    hc_scene_settings scene;
+} hc_model_settings;

@@ -48,6 +48,11 @@ static void survey_level(const hc_model *model, const slice *s, int k, double ex
     }
 }
 
+static void download_level(const hc_model *model, hc_field_id id, int k, hc_real *values) {
+    const hc_field field = hc_model_field(model, id, 0);
+    hc_field_download(model->device, &field, k, 1, 0, values);
+}
+
 static void survey(hc_model *model, double extreme[EXTREMES]) {
     const int64_t cells = hc_box_cells(model->grid.own);
     const int nz = model->grid.shape.nz;
@@ -60,15 +65,14 @@ static void survey(hc_model *model, double extreme[EXTREMES]) {
                      all + 5 * cells,
                      all + 6 * cells,
                      hc_allocate(cells, sizeof(double))};
-    const hc_field w = hc_model_vertical_velocity(model);
+    hc_model_diagnose_w(model);
     for (int k = 0; k < nz; k++) {
         memcpy(s.temperature_above, s.temperature, 2 * cells * sizeof *all);
-        hc_field_download(model->device, &model->u, k, 1, 0, s.u);
-        hc_field_download(model->device, &model->v, k, 1, 0, s.v);
-        hc_field_download(model->device, &w, k, 1, 0, s.w);
-        hc_field_download(model->device, &model->tracers, HC_TEMPERATURE * nz + k, 1, 0,
-                          s.temperature);
-        hc_field_download(model->device, &model->tracers, HC_SALINITY * nz + k, 1, 0, s.salinity);
+        download_level(model, HC_U, k, s.u);
+        download_level(model, HC_V, k, s.v);
+        download_level(model, HC_W, k, s.w);
+        download_level(model, HC_TEMPERATURE, k, s.temperature);
+        download_level(model, HC_SALINITY, k, s.salinity);
         survey_level(model, &s, k, extreme);
     }
     free(s.wave_speed);

@@ -62,36 +62,6 @@ void hc_on_edges(hc_model *model, hc_stage *stage, hc_box done) {
     stage(model, (hc_part){hc_region_between(model->grid.own, done), HC_STREAM_HALO});
 }
 
-hc_ocean hc_ocean_of(const hc_model *model) {
-    const hc_model_settings *settings = &model->settings;
-    const hc_surface_fields *f = &model->surface_fields;
-    const ptrdiff_t plane = model->grid.layout.plane;
-    hc_real *c = model->columns.at, *mixing = model->mixing.at;
-    return (hc_ocean){
-        .mesh = model->grid.mesh,
-        .physics = settings->physics,
-        .dt = HC_R(settings->dt),
-        .old_weight = model->clock.step > 0 ? HC_R(0.5) + settings->physics.chi : 0,
-        .sphere = settings->shape.geometry == HC_SPHERE,
-        .split_surface = settings->surface.method == HC_SURFACE_SPLIT,
-        .u = {model->u.at, model->next_u.at, model->old_tendency_u.at, f->flow_u.at, f->mean_u.at,
-              f->forcing_u.at, model->taux.at},
-        .v = {model->v.at, model->next_v.at, model->old_tendency_v.at, f->flow_v.at, f->mean_v.at,
-              f->forcing_v.at, model->tauy.at},
-        .eta = f->eta.at,
-        .tracers = model->tracers.at,
-        .old_tracers = model->old_tracers.at,
-        .next_tracers = model->next_tracers.at,
-        .targets = model->targets.at,
-        .added = model->added.at,
-        .viscosity = mixing,
-        .diffusivity = mixing ? mixing + settings->shape.nz * plane : NULL,
-        .columns = {c, c + plane, c + 2 * plane, c + 3 * plane, c + 4 * plane, c + 5 * plane,
-                    c + 6 * plane, c + 7 * plane, c + 8 * plane, c + 9 * plane, c + 10 * plane,
-                    c + 11 * plane},
-    };
-}
-
 typedef void ocean_kernel(const hc_launch *launch, const hc_ocean *ocean);
 
 static void run(const hc_model *model, ocean_kernel *kernel, hc_launch launch, hc_part part,
@@ -156,8 +126,8 @@ void hc_stage_correction(hc_model *model) {
     run_2d(model, hc_lift, whole(with_cells_behind(&model->grid)),
            (hc_cost){&correction_timer, 4 * REAL, 8});
     run_3d(model, hc_correction, whole(model->grid.own), (hc_cost){&correction_timer, 4 * REAL, 6});
-    hc_field_swap(&model->u, &model->next_u);
-    hc_field_swap(&model->v, &model->next_v);
+    hc_field_swap(&model->field[HC_U], &model->field[HC_NEXT_U]);
+    hc_field_swap(&model->field[HC_V], &model->field[HC_NEXT_V]);
 }
 
 static const hc_cost columns_cost = {&columns_timer, 22 * REAL, 70};
@@ -178,7 +148,8 @@ void hc_stage_outer_columns(hc_model *model) {
 
 void hc_stage_tracers(hc_model *model, hc_part part) {
     const hc_physics *physics = &model->settings.physics;
-    const int count = model->tracers.members, closure = physics->vertical == HC_MIXING_RICHARDSON;
+    const int count = model->field[HC_TRACERS].members,
+              closure = physics->vertical == HC_MIXING_RICHARDSON;
     const double mixing = closure || physics->vertical_diffusivity != 0 ? COLUMN_SOLVE : 0;
     const double flops = count * (3 * face_flops(physics->tracer_scheme) + 36 + mixing);
     run_3d(model, hc_tracers, part,

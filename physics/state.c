@@ -9,7 +9,7 @@ static double greatest_depth_plus_height(hc_model *model) {
     const hc_grid *grid = &model->grid;
     const int64_t cells = hc_box_cells(grid->own);
     hc_real *eta = hc_allocate(cells, sizeof *eta);
-    hc_field_download(model->device, &model->surface_fields.eta, 0, 1, 0, eta);
+    hc_field_download(model->device, &model->field[HC_ETA], 0, 1, 0, eta);
     double greatest = 0;
     for (int64_t n = 0; n < cells; n++)
         greatest = fmax(greatest, hc_shape_top(&grid->shape, grid->wet_levels[n]) + eta[n]);
@@ -18,52 +18,53 @@ static double greatest_depth_plus_height(hc_model *model) {
     return greatest;
 }
 
+static void zero_on_land(const hc_model *model) {
+    const hc_launch launch = hc_grid_launch_2d(&model->grid, model->grid.own);
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_PROGNOSTIC | HC_FORCING);) {
+        const hc_field field = hc_model_field(model, v.id, v.member);
+        hc_zero_on_land(&launch, &(hc_zero_on_land_args){field.at, hc_model_wet_levels(model, v.id),
+                                                         field.levels});
+    }
+}
+
+// Leaves halos and the columns' quantities as a step does.
+static void prepare_first_step(hc_model *model) {
+    model->domain->step = model->clock.step;
+    if (model->surface->start)
+        model->surface->start(model->surface, model->clock.wave_depth);
+    hc_halo_exchange(model->halo[HC_VELOCITY_HALO]);
+    hc_stage_inner_columns(model);
+    hc_stage_outer_columns(model);
+    for (int turn = 0; turn < 2; turn++) { // the old tracers borrow the present ones' plan
+        hc_field_swap(&model->field[HC_TRACERS], &model->field[HC_OLD_TRACERS]);
+        hc_halo_exchange(model->halo[HC_TRACER_HALO]);
+    }
+    hc_model_settle(model);
+}
+
 void hc_model_start(hc_model *model) {
     const hc_grid *grid = &model->grid;
     const hc_ocean ocean = hc_ocean_of(model);
     const hc_launch land_too =
         hc_launch_on(model->device, &grid->layout, grid->own, grid->shape.nz);
-    hc_dry_out(&land_too, &ocean);
-    hc_field_zero(model->device, &model->old_tendency_u);
-    hc_field_zero(model->device, &model->old_tendency_v);
-    hc_halo_exchange(model->velocity_halo); // for eta
+    zero_on_land(model);
+    for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)
+        if (hc_field_table[id].roles & HC_STARTS_AT_ZERO && model->field[id].data)
+            hc_field_zero(model->device, &model->field[id]);
+    hc_field_copy(model->device, &model->field[HC_OLD_TRACERS], &model->field[HC_TRACERS]);
+    hc_halo_exchange(model->halo[HC_VELOCITY_HALO]); // for eta
     hc_integrate_flow(&land_too, &ocean);
     model->clock = (hc_clock){0, 0, greatest_depth_plus_height(model)};
-    hc_model_resume(model);
+    prepare_first_step(model);
 }
 
-void hc_model_memory(hc_model *model, hc_field *fields[HC_MEMORY_FIELDS]) {
-    hc_surface_fields *f = &model->surface_fields;
-    hc_field *const all[HC_MEMORY_FIELDS] = {&f->eta,
-                                             &f->flow_u,
-                                             &f->flow_v,
-                                             &model->u,
-                                             &model->v,
-                                             &model->old_tendency_u,
-                                             &model->old_tendency_v,
-                                             &model->tracers,
-                                             &model->old_tracers};
-    memcpy(fields, all, sizeof all);
-}
-
-// Leaves halos and the columns' quantities as a step does.
 void hc_model_resume(hc_model *model) {
-    model->domain->step = model->clock.step;
-    if (model->surface->start)
-        model->surface->start(model->surface, model->clock.wave_depth);
-    hc_halo_exchange(model->velocity_halo);
-    hc_stage_inner_columns(model);
-    hc_stage_outer_columns(model);
-    for (int turn = 0; turn < 2; turn++) { // the old tracers borrow the present ones' plan
-        hc_field_swap(&model->tracers, &model->old_tracers);
-        hc_halo_exchange(model->tracer_halo);
-    }
-    hc_model_settle(model);
+    zero_on_land(model); // a field that the checkpoint lacks has its initial value there too
+    prepare_first_step(model);
 }
 
-hc_field hc_model_vertical_velocity(hc_model *model) {
+void hc_model_diagnose_w(hc_model *model) {
     const hc_launch launch = hc_grid_launch(&model->grid);
     const hc_ocean ocean = hc_ocean_of(model);
     hc_upward_velocity(&launch, &ocean);
-    return hc_field_member(&model->next_u, 0, "w");
 }

@@ -44,7 +44,7 @@ bool hc_model_step(hc_model *model, hc_error *error) {
     hc_stage_correction(model);
 
     // Tracers, while the new velocities and height arrive.
-    hc_halo_begin(model->velocity_halo);
+    hc_halo_begin(model->halo[HC_VELOCITY_HALO]);
     unless_overlapped_finish(model);
     hc_stage_inner_columns(model);
     hc_stream_join(device, HC_STREAM_HALO, HC_STREAM_COMPUTE); // the edges read some of those
@@ -55,9 +55,9 @@ bool hc_model_step(hc_model *model, hc_error *error) {
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
 
     // The old tracers keep the halos that they had as the present ones.
-    hc_field_swap(&model->old_tracers, &model->tracers);
-    hc_field_swap(&model->tracers, &model->next_tracers);
-    hc_halo_begin(model->tracer_halo);
+    hc_field_swap(&model->field[HC_OLD_TRACERS], &model->field[HC_TRACERS]);
+    hc_field_swap(&model->field[HC_TRACERS], &model->field[HC_NEXT_TRACERS]);
+    hc_halo_begin(model->halo[HC_TRACER_HALO]);
     unless_overlapped_finish(model);
 
     model->clock.step++;

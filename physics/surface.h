@@ -3,38 +3,13 @@
 
 #include "comm/halo.h"
 #include "grid/grid.h"
-
-typedef enum { HC_SURFACE_SPLIT, HC_SURFACE_IMPLICIT } hc_surface_method;
-
-typedef struct {
-    hc_surface_method method;
-
-    // Split-explicit.
-    int exchange_every; // substeps between exchanges, or 0 to choose; cut to fit the subdomains
-    double filter;      // damping of the averaging filter
-
-    // Implicit.
-    double tolerance;     // of the residual, relative to the right-hand side
-    int max_iterations;   // reaching this is an error
-    int fixed_iterations; // if not 0, exactly this many, whatever the residual
-    int levels;           // of the multigrid, or 0 for as many as help
-    int copies;           // of a repeated patch: sums are divided by this before they are rounded
-} hc_surface_settings;
-
-// 2-D fields with the grid's layout. Flows are depth integrals of velocity, in m2/s, on the west
-// and south faces; they are 0 on closed faces, as eta is on land.
-typedef struct {
-    hc_field eta;                  // the surface height, m
-    hc_field flow_u, flow_v;       // at the same time as eta
-    hc_field mean_u, mean_v;       // over the last step: what moved eta, and moves the tracers
-    hc_field forcing_u, forcing_v; // the rate of change of the flow that the 3-D equations give
-} hc_surface_fields;
+#include "physics/fields.h"
 
 // What a method is built on. All of it outlives the method.
 typedef struct {
     hc_domain *domain;
     const hc_grid *grid;
-    hc_surface_fields *fields;
+    hc_field *fields; // the model's, by id
     hc_surface_settings settings;
     double dt, gravity;
 } hc_surface_problem;
@@ -70,8 +45,26 @@ struct hc_surface {
     double residual; // of the last solve, relative
 };
 
+enum { HC_SURFACE_PLANS = 3 }; // at most
+
+typedef struct {
+    const char *name;
+    int width, levels; // of its halo; of all its fields together
+} hc_exchange_size;
+
+// What a method takes on a rank with the cells of `box`, as in hc_model_needs_of.
+typedef struct {
+    double bytes;
+    int exchanges;
+    hc_exchange_size exchange[HC_SURFACE_PLANS];
+} hc_surface_needs;
+
 // Substeps, with the column's Coriolis force inside them.
 hc_surface *hc_split_surface_create(const hc_surface_problem *problem);
+hc_surface_needs hc_split_surface_needs(const hc_model_settings *settings, hc_box box,
+                                        int narrowest);
 
-// One backward-Euler solve. The forcing holds all of the Coriolis force.
+// One backward-Euler solve. The forcing holds all of the Coriolis force. Its bytes are an upper
+// estimate.
 hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem);
+hc_surface_needs hc_implicit_surface_needs(hc_box box);

@@ -2,8 +2,8 @@
 #include "verify/digest.h"
 
 #include "comm/collective.h"
+#include "grid/words.h"
 #include "verify/state/kernels.h"
-#include "verify/state/state.h"
 
 // Copies are digested this many at a time, so that a rank's memory does not grow with the job.
 enum { BATCH = 512 };
@@ -21,9 +21,10 @@ static bool hash_patch(hc_model *model, hc_box patch, hc_word *total) {
     launch.tiling.region = hc_region_of(hc_box_overlap(patch, model->grid.own));
     if (launch.tiling.region.count == 0)
         return false;
-    for (int n = 0; n < hc_state_count(model); n++) {
-        const hc_state_field one = hc_state_field_of(model, n);
-        hc_hash_field(&launch, &(hc_hash_field_args){one.field.at, one.levels, one.field.levels, n,
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_PROGNOSTIC);) {
+        const hc_field field = hc_model_field(model, v.id, v.member);
+        hc_hash_field(&launch, &(hc_hash_field_args){field.at, hc_model_wet_levels(model, v.id),
+                                                     field.levels, v.row->digest_id + v.member,
                                                      patch, total});
     }
     return true;

@@ -1,7 +1,7 @@
 // The digest: 64 bits that stand for the whole state, whatever the partition or back end.
 //
-// It is the wrapping sum of a hash of (field, index, bits) over the wet points of eta, u, v and
-// every tracer, with -0 taken as +0. Calls are collective, and every rank gets the answer.
+// It is the wrapping sum of a hash of (digest id, index, bits) over the wet points of every
+// prognostic field, with -0 taken as +0. Calls are collective, and every rank gets the answer.
 #pragma once
 
 #include "physics/model.h"

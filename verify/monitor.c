@@ -25,7 +25,7 @@ hc_monitor *hc_monitor_create(hc_model *model, const hc_monitor_settings *settin
     monitor->opening = hc_budget_open(model);
     monitor->watch = hc_watch_create(model);
     monitor->injection = hc_injection_plan(model, settings->last_step, settings->seed);
-    hc_watch_sound(&monitor->watch);
+    hc_watch_columns(&monitor->watch);
     return monitor;
 }
 
@@ -41,7 +41,7 @@ bool hc_monitor_look(hc_monitor *monitor, hc_vitals *vitals, hc_error *error) {
     if (!monitor->looked && !monitor->blown_up)
         monitor->blown_up = !hc_watch_look(&monitor->watch, &monitor->blow_up);
     monitor->looked = true;
-    const double volume = monitor->opening.stock[0].gross;
+    const double volume = monitor->opening.integral[0].gross;
     if (vitals)
         *vitals = (hc_vitals){monitor->watch.rate * monitor->model->settings.dt,
                               volume > 0 ? monitor->watch.energy / volume : 0};
@@ -52,7 +52,7 @@ bool hc_monitor_look(hc_monitor *monitor, hc_vitals *vitals, hc_error *error) {
 
 bool hc_monitor_step(hc_monitor *monitor, hc_error *error) {
     monitor->looked = false;
-    hc_watch_sound(&monitor->watch);
+    hc_watch_columns(&monitor->watch);
     // One step spreads a NaN to every field, so a planted one is looked for at once. The report
     // can then be held against where it was planted.
     const bool struck = hc_inject(&monitor->injection, monitor->model);

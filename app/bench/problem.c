@@ -2,8 +2,8 @@
 #include "app/bench/problem.h"
 
 #include "app/embedded.h"
-#include "app/scenes/scenes.h"
 #include "app/settings/keys.h"
+#include "physics/scene.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -201,7 +201,7 @@ bool hc_problem_lay_out(hc_problem *problem, hc_settings *settings, int ranks, h
     if (why)
         return hc_fail(error, HC_EXIT_INPUT, "%.400s: a benchmark %s", settings->deck, why);
     if (hc_settings_given(settings, "bench.seed"))
-        settings->scene.seed = settings->bench.seed;
+        settings->model.scene.seed = settings->bench.seed;
     problem->patch = *settings;
     if (!choose_answer(problem, settings, error) ||
         !choose_copies(problem, settings->bench.copies, ranks, error))
@@ -210,16 +210,16 @@ bool hc_problem_lay_out(hc_problem *problem, hc_settings *settings, int ranks, h
     return repeat(problem, settings, ranks, error);
 }
 
-static double repeated(const void *context, const hc_shape *shape, hc_quantity quantity,
-                       const hc_place *place) {
+static double repeated(const void *context, const hc_shape *shape, hc_field_id quantity,
+                       const hc_grid_point *place) {
     (void)shape;
     const hc_settings *patch = context;
     const hc_shape *own = &patch->model.shape;
-    hc_place within = *place;
+    hc_grid_point within = *place;
     within.i %= own->nx;
     within.j %= own->ny;
     within.x = within.y = 0; // metres would round differently in each copy; no scene uses them
-    const hc_scene scene = hc_scene_of(patch);
+    const hc_scene scene = hc_built_in_scene(&patch->model);
     return scene.value(scene.context, own, quantity, &within);
 }
 

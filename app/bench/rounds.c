@@ -11,37 +11,33 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void copy_field(hc_device *device, const hc_field *to, const hc_field *from) {
-    hc_device_copy(device, HC_STREAM_COMPUTE, to->at - to->layout.origin,
-                   from->at - from->layout.origin, hc_field_bytes(from));
+// Copies the state to or from `start`, which holds its levels one after another.
+static void copy_state(hc_rounds *rounds, bool save) {
+    const hc_model *model = rounds->job->model;
+    hc_field kept = rounds->start;
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_PROGNOSTIC);) {
+        const hc_field field = hc_model_field(model, v.id, v.member);
+        kept.levels = field.levels;
+        hc_field_copy(model->device, save ? &kept : &field, save ? &field : &kept);
+        kept.at += field.levels * field.layout.plane;
+    }
 }
 
-static hc_field *start_field(hc_model *model, int n) {
-    return (hc_field *[HC_START_FIELDS]){&model->surface_fields.eta, &model->u, &model->v,
-                                         &model->tracers}[n];
-}
-
-// The initial state is kept beside the model, since painting it again would leave a GPU idle for
+// The initial state is kept beside the model, since computing it again would leave a GPU idle for
 // longer than a round takes.
 static void keep_start(hc_rounds *rounds) {
     hc_model *model = rounds->job->model;
-    size_t bytes = 0;
-    for (int n = 0; n < HC_START_FIELDS; n++)
-        bytes += hc_field_bytes(start_field(model, n)) + HC_ALIGNMENT;
-    hc_arena_reserve(hc_device_arena(model->device, HC_SPACE_DEVICE), bytes);
-    for (int n = 0; n < HC_START_FIELDS; n++) {
-        rounds->start[n] = *start_field(model, n);
-        hc_field_allocate(model->device, &rounds->start[n]);
-        copy_field(model->device, &rounds->start[n], start_field(model, n));
-    }
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_PROGNOSTIC);)
+        rounds->start.levels += hc_field_levels(v.id, &model->settings);
+    rounds->start =
+        hc_field_create(model->device, "start", model->grid.layout, rounds->start.levels, 1);
+    copy_state(rounds, true);
 }
 
 static void rewind_model(hc_rounds *rounds) {
     hc_model *model = rounds->job->model;
     hc_model_settle(model);
-    for (int n = 0; n < HC_START_FIELDS; n++)
-        copy_field(model->device, start_field(model, n), &rounds->start[n]);
-    hc_field_zero(model->device, &model->added);
+    copy_state(rounds, false);
     hc_words_clear(&rounds->marks);
     hc_model_start(model);
 }
@@ -65,8 +61,7 @@ void hc_rounds_destroy(hc_rounds *rounds) {
     if (!rounds->job)
         return;
     hc_words_destroy(&rounds->marks);
-    for (int n = 0; n < HC_START_FIELDS; n++)
-        hc_field_destroy(rounds->job->device, &rounds->start[n]);
+    hc_field_destroy(rounds->job->device, &rounds->start);
     free(rounds->step_seconds);
 }
 
@@ -76,10 +71,11 @@ static void mark_trail(hc_rounds *rounds) {
     hc_model *model = rounds->job->model;
     const hc_launch launch = hc_grid_launch(&model->grid);
     const int64_t step = model->clock.step;
-    for (int n = 0; n < hc_state_count(model); n++) {
-        const hc_field field = hc_state_field_of(model, n).field;
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_PROGNOSTIC);) {
+        const hc_field field = hc_model_field(model, v.id, v.member);
+        const int id = v.row->digest_id + v.member;
         hc_sum_bits(&launch, &(hc_sum_bits_args){field.at, field.levels,
-                                                 hc_hash((uint64_t)step << 32 | n) | 1,
+                                                 hc_hash((uint64_t)step << 32 | id) | 1,
                                                  &rounds->marks.word[step - 1]});
     }
     hc_stream_wait(model->device, HC_STREAM_COMPUTE);

@@ -7,9 +7,9 @@
 
 #include "app/bench/problem.h"
 #include "app/job.h"
-#include "verify/state/state.h"
+#include "grid/words.h"
 
-enum { HC_SLOWEST_STEPS = 5, HC_START_FIELDS = 4 };
+enum { HC_SLOWEST_STEPS = 5 };
 
 typedef struct {
     double seconds;
@@ -34,7 +34,7 @@ typedef struct {
 
     hc_job *job;
     const hc_problem *problem;
-    hc_field start[HC_START_FIELDS];
+    hc_field start;
     hc_words marks;       // this rank's part of the trail, step by step
     double *step_seconds; // of the last round, and then their sum
 } hc_rounds;

@@ -4,14 +4,12 @@
 #include "app/commands/commands.h"
 #include "app/report/console.h"
 #include "app/report/report.h"
-#include "physics/barotropic/split.h"
-#include "physics/barotropic/substep.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_EXCHANGES = 5, MOST_RANKS = 100000000, MOST_TRIES = 30000 };
+enum { MOST_RANKS = 100000000, MOST_TRIES = 30000 };
 
 typedef struct {
     const char *name;
@@ -21,27 +19,15 @@ typedef struct {
 
 typedef struct {
     hc_partition partition;
-    exchange exchange[MOST_EXCHANGES];
+    exchange exchange[HC_MAX_PLANS];
     int exchanges;
     double fields, buffers; // bytes, on the rank that needs most
 } job_plan;
 
-// As physics/model.c and the two free surfaces group their fields. A test holds them together.
 static void list_exchanges(job_plan *plan, const hc_model_settings *model, int narrowest) {
-    const int halo = hc_model_halo(model), nz = model->shape.nz;
-    exchange *list = plan->exchange;
-    list[0] = (exchange){"tracers", halo, nz * (HC_FIRST_PASSIVE + model->physics.passive)};
-    list[1] = (exchange){"velocities", halo, 2 * nz + 5};
-    list[2] = (exchange){"prediction", 1, 3};
-    list[3] = (exchange){"solver height", 2, 1};
-    plan->exchanges = 4;
-    if (model->surface.method != HC_SURFACE_SPLIT)
-        return;
-    const int wide =
-        hc_split_halo(&model->shape, model->dt, model->physics.gravity, &model->surface, narrowest);
-    list[2] = (exchange){"barotropic", wide, 2};
-    list[3] = (exchange){"substeps", wide, HC_WAVE_MEMBERS + 2};
-    list[plan->exchanges++] = (exchange){"height and flow", wide, HC_WAVE_MEMBERS};
+    const hc_model_needs needs = hc_model_needs_of(model, (hc_box){0, 0, 1, 1}, narrowest, false);
+    for (const hc_exchange_size *e = needs.exchange; e < needs.exchange + needs.exchanges; e++)
+        plan->exchange[plan->exchanges++] = (exchange){e->name, e->width, e->levels};
 }
 
 static void weigh_rank(job_plan *plan, const hc_settings *settings, int rank, int narrowest) {

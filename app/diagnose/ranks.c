@@ -29,7 +29,7 @@ static void run_patch(hc_job *job, record *own, int repeat) {
     hc_model *model = job->model;
     const int64_t steps = job->settings->steps;
     hc_error error;
-    hc_scene_paint(&job->scene, model);
+    hc_scene_fill(&job->scene, model);
     hc_model_start(model);
     hc_injection injection = hc_injection_plan(model, own->runs == 0 ? steps : 0, 0);
     injection.step = steps;

@@ -4,25 +4,19 @@
 #include "app/files/slab.h"
 #include "app/files/stamp.h"
 #include "comm/collective.h"
+#include "physics/scene.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIELDS = HC_MEMORY_FIELDS + 3, METADATA_BYTES = 32 << 10, CHECKSUM_BYTES = 17 };
+enum { METADATA_BYTES = 32 << 10, CHECKSUM_BYTES = 17 };
 
 struct hc_checkpoint {
     hc_hdf file;
     hc_origin origin;
     hc_shape shape;
 };
-
-static void list_fields(hc_model *model, hc_field *fields[FIELDS]) {
-    hc_model_memory(model, fields);
-    fields[HC_MEMORY_FIELDS] = &model->taux;
-    fields[HC_MEMORY_FIELDS + 1] = &model->tauy;
-    fields[HC_MEMORY_FIELDS + 2] = &model->targets;
-}
 
 // The checksum is a wrapping sum of one hash for each value and its place, so no order or partition
 // changes it. It is part of the format, and so shares no code with the digest, which is not.
@@ -62,11 +56,9 @@ static uint64_t hash_slab(const hc_slab *slab, const char *name, int member, siz
 }
 
 // Joins the ranks' sums over the arrays with a hash of the attributes.
-static void finish_checksum(const hc_model *model, const hc_origin *origin, uint64_t sum,
-                            char checksum[CHECKSUM_BYTES]) {
+static void finish_checksum(const hc_model *model, const char *grid, const hc_origin *origin,
+                            uint64_t sum, char checksum[CHECKSUM_BYTES]) {
     hc_allreduce(model->domain->comm, &sum, 1, MPI_UINT64_T, MPI_SUM);
-    char grid[HC_STAMP_BYTES];
-    hc_stamp_grid(&model->settings, grid);
     uint64_t hash = mix(hash_text(hash_text(0, grid), origin->settings) + origin->clock.step);
     const double numbers[] = {origin->clock.time, origin->clock.wave_depth, origin->dt};
     for (size_t n = 0; n < sizeof numbers / sizeof *numbers; n++)
@@ -102,29 +94,28 @@ static uint64_t write_field(const hc_hdf *file, const hc_model *model, const hc_
     return sum;
 }
 
-static void write_contents(const hc_hdf *file, hc_model *model, hc_field *const fields[FIELDS],
-                           const hc_origin *origin) {
+static void write_contents(const hc_hdf *file, hc_model *model, const hc_origin *origin) {
     hc_stamp_write(file, "checkpoint", &model->settings, origin->settings);
     hc_hdf_put(file, file->id, "step", H5T_NATIVE_INT64, &origin->clock.step);
     hc_hdf_put(file, file->id, "time", H5T_NATIVE_DOUBLE, &origin->clock.time);
     hc_hdf_put(file, file->id, "wave_depth", H5T_NATIVE_DOUBLE, &origin->clock.wave_depth);
     hc_hdf_put(file, file->id, "dt", H5T_NATIVE_DOUBLE, &origin->dt);
     uint64_t sum = write_depth(file, model);
-    for (int n = 0; n < FIELDS; n++)
-        sum += write_field(file, model, fields[n]);
-    char checksum[CHECKSUM_BYTES];
-    finish_checksum(model, origin, sum, checksum);
+    for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)
+        if (hc_field_table[id].roles & HC_IN_CHECKPOINT && model->field[id].data)
+            sum += write_field(file, model, &model->field[id]);
+    char checksum[CHECKSUM_BYTES], grid[HC_STAMP_BYTES];
+    hc_stamp_grid(&model->settings, grid);
+    finish_checksum(model, grid, origin, sum, checksum);
     hc_hdf_put_text(file, file->id, "checksum", checksum);
     hc_hdf_must(file, H5Fflush(file->id, H5F_SCOPE_LOCAL)); // each rank's node syncs its own part
 }
 
 bool hc_checkpoint_write(const char *path, hc_model *model, const char *settings, hc_error *error) {
     hc_model_settle(model);
-    hc_field *fields[FIELDS];
-    list_fields(model, fields);
     int64_t column_bytes = sizeof(double);
-    for (int n = 0; n < FIELDS; n++)
-        column_bytes += (int64_t)sizeof(hc_real) * fields[n]->levels * fields[n]->members;
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_IN_CHECKPOINT);)
+        column_bytes += (int64_t)sizeof(hc_real) * hc_field_levels(v.id, &model->settings);
     const int64_t bytes = column_bytes * model->grid.shape.nx * model->grid.shape.ny +
                           (int64_t)strlen(settings) + METADATA_BYTES;
 
@@ -135,7 +126,7 @@ bool hc_checkpoint_write(const char *path, hc_model *model, const char *settings
         return false;
     const hc_origin origin = {model->clock, model->settings.dt, (char *)settings};
     hc_hdf_enter();
-    write_contents(&file, model, fields, &origin);
+    write_contents(&file, model, &origin);
     hc_hdf_leave();
     hc_hdf_close(&file);
     return hc_hdf_publish(&file, path, error);
@@ -200,24 +191,45 @@ double *hc_checkpoint_depth(hc_checkpoint *checkpoint, hc_box box, hc_error *err
     return NULL;
 }
 
-static bool read_field(const hc_hdf *file, const hc_model *model, const hc_field *field,
-                       uint64_t *sum, hc_error *error) {
+// A field whose option is now off has no storage. It is read all the same, for the checksum.
+static bool read_field(const hc_hdf *file, const hc_model *model, hc_field_id id, uint64_t *sum,
+                       hc_error *error) {
     const hc_grid *grid = &model->grid;
-    const hsize_t size[] = {field->members, field->levels, grid->shape.ny, grid->shape.nx};
-    hc_hdf_enter();
-    const hid_t dataset = hc_hdf_open_dataset(file, field->name, 4, size);
-    bool ok = true;
-    for (int n = 0; n < field->members; n++)
-        for (hc_slab slab = hc_slab_begin(file->comm, grid->place, field->levels);
-             hc_slab_next(&slab);) {
+    const hc_field *field = &model->field[id];
+    const char *name = hc_field_table[id].name;
+    const int levels = hc_field_levels(id, &model->settings);
+    hsize_t size[H5S_MAX_RANK] = {field->members, levels, grid->shape.ny, grid->shape.nx};
+    const hid_t dataset = field->data ? hc_hdf_open_dataset(file, name, 4, size)
+                                      : H5Dopen2(file->id, name, H5P_DEFAULT);
+    bool ok = hc_hdf_extent(dataset, size) == 4;
+    const int members = ok ? (int)size[0] : 0;
+    for (int n = 0; n < members; n++)
+        for (hc_slab slab = hc_slab_begin(file->comm, grid->place, levels); hc_slab_next(&slab);) {
             ok &= hc_slab_read(&slab, dataset, n, HC_H5_REAL);
-            *sum += hash_slab(&slab, field->name, n, sizeof(hc_real));
-            hc_field_upload(model->device, field, n * field->levels + slab.first, slab.count, 0,
-                            slab.values);
+            *sum += hash_slab(&slab, name, n, sizeof(hc_real));
+            if (field->data)
+                hc_field_upload(model->device, field, n * levels + slab.first, slab.count, 0,
+                                slab.values);
         }
     H5Dclose(dataset);
-    hc_hdf_leave();
-    return hc_agree(file->comm, ok || damaged(file, field->name, "cannot be read", error), error);
+    return hc_agree(file->comm, ok || damaged(file, name, "cannot be read", error), error);
+}
+
+// A field that is newer than the file takes its initial value. If it was lost instead, the checksum
+// will not match.
+static bool read_fields(const hc_hdf *file, const hc_model *model, uint64_t *sum, hc_error *error) {
+    bool ok = true;
+    for (hc_field_id id = 0; ok && id < HC_FIELD_COUNT; id++) {
+        const hc_field_row *row = &hc_field_table[id];
+        if (!(row->roles & HC_IN_CHECKPOINT))
+            continue;
+        if (hc_hdf_should_have(file, row, row->name))
+            ok = read_field(file, model, id, sum, error);
+        else
+            for (int n = 0; n < model->field[id].members; n++)
+                hc_scene_fill_field(&(hc_scene){0}, model, id, n);
+    }
+    return ok;
 }
 
 bool hc_checkpoint_load(hc_checkpoint *checkpoint, hc_model *model, hc_error *error) {
@@ -229,19 +241,16 @@ bool hc_checkpoint_load(hc_checkpoint *checkpoint, hc_model *model, hc_error *er
     uint64_t sum = hash_slab(&floor, "depth", 0, sizeof(double));
     free(floor.values);
 
-    hc_field *fields[FIELDS];
-    list_fields(model, fields);
-    for (int n = 0; n < FIELDS; n++)
-        if (!read_field(file, model, fields[n], &sum, error))
-            return false;
+    hc_hdf_enter();
+    const bool read = read_fields(file, model, &sum, error);
+    char *grid = hc_hdf_get_text(file->id, "grid"), *stored = hc_hdf_get_text(file->id, "checksum");
+    hc_hdf_leave();
     model->clock = checkpoint->origin.clock;
 
     char checksum[CHECKSUM_BYTES];
-    finish_checksum(model, &checkpoint->origin, sum, checksum);
-    hc_hdf_enter();
-    char *stored = hc_hdf_get_text(file->id, "checksum");
-    hc_hdf_leave();
+    finish_checksum(model, grid, &checkpoint->origin, sum, checksum);
     const bool whole = strcmp(stored, checksum) == 0;
+    free(grid);
     free(stored);
-    return whole || damaged(file, "checksum", "does not match its contents", error);
+    return read && (whole || damaged(file, "checksum", "does not match its contents", error));
 }

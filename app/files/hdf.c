@@ -172,6 +172,10 @@ hid_t hc_hdf_open_dataset(const hc_hdf *file, const char *name, int axes, const 
     return H5I_INVALID_HID;
 }
 
+bool hc_hdf_should_have(const hc_hdf *file, const hc_field_row *row, const char *name) {
+    return row->roles & HC_IN_FORMAT_1 || H5Lexists(file->id, name, H5P_DEFAULT) != 0;
+}
+
 int hc_hdf_extent(hid_t dataset, hsize_t size[H5S_MAX_RANK]) {
     const hid_t space = H5Dget_space(dataset);
     const int axes = H5Sget_simple_extent_dims(space, size, NULL);

@@ -52,6 +52,9 @@ hid_t hc_hdf_create_dataset(const hc_hdf *file, const char *name, hid_t type, in
 // An invalid handle unless the dataset is there, with this size.
 hid_t hc_hdf_open_dataset(const hc_hdf *file, const char *name, int axes, const hsize_t *size);
 
+// False only for a field that is newer than the file, which then rightly lacks its dataset.
+bool hc_hdf_should_have(const hc_hdf *file, const hc_field_row *row, const char *name);
+
 // The count of axes, or -1 if `dataset` is not one.
 int hc_hdf_extent(hid_t dataset, hsize_t size[H5S_MAX_RANK]);
 

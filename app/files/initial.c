@@ -3,22 +3,20 @@
 
 #include "app/files/axes.h"
 #include "app/files/slab.h"
-#include "app/files/variables.h"
 #include "comm/collective.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-// The fields that only an initial file has. Those of an output file follow them.
-enum { DEPTH, TAUX, TAUY, STATE };
 enum { MAX_MARKERS = 8 };
 
 // Anything larger is a fill value, declared or not: netCDF's default is 9.97e36, and CMIP's 1e20.
 static const double LARGEST_VALUE = 1e19;
 
 typedef struct {
-    char name[HC_NAME_BYTES];
+    hc_variable variable;
+    hc_name name;
     hid_t dataset; // invalid if the file lacks it
     int64_t record;
     double scale, offset;
@@ -62,27 +60,22 @@ static bool read_encoding(const hc_hdf *file, source *from, hc_error *error) {
         return hc_hdf_refuse(file, error,
                              "has %s in a type or packing that Halocline does not read. Save it as "
                              "floating point.",
-                             from->name);
+                             from->name.text);
     return true;
 }
 
 static bool open_sources(hc_initial *initial, hc_error *error) {
-    static const char *const names[STATE] = {"depth", "taux", "tauy"};
     const hc_hdf *file = &initial->file;
     bool any = false;
     for (int n = 0; n < initial->count; n++) {
         source *from = &initial->sources[n];
-        if (n < STATE)
-            snprintf(from->name, sizeof from->name, "%s", names[n]);
-        else
-            hc_variable_name(n - STATE, from->name);
-        if (n == STATE + HC_OUTPUT_W || H5Lexists(file->id, from->name, H5P_DEFAULT) == 0)
-            continue; // w follows from u and v
-        from->dataset = H5Dopen2(file->id, from->name, H5P_DEFAULT);
+        if (H5Lexists(file->id, from->name.text, H5P_DEFAULT) == 0)
+            continue;
+        from->dataset = H5Dopen2(file->id, from->name.text, H5P_DEFAULT);
         if (from->dataset < 0)
             return hc_hdf_refuse(file, error, "has %s, but not as a dataset that can be read.",
-                                 from->name);
-        if (!hc_axes_check(file, from->dataset, from->name, n > STATE + HC_OUTPUT_ETA,
+                                 from->name.text);
+        if (!hc_axes_check(file, from->dataset, from->name.text, from->variable.row->has_levels,
                            &initial->shape, &from->record, error) ||
             !read_encoding(file, from, error))
             return false;
@@ -102,13 +95,17 @@ static bool is_no_checkpoint(const hc_hdf *file, hc_error *error) {
 
 hc_initial *hc_initial_open(const char *path, MPI_Comm comm, const hc_model_settings *settings,
                             hc_error *error) {
-    const int count = STATE + hc_variable_count(settings);
+    int count = 0;
+    for (hc_variable v = {0}; hc_next_variable(&v, settings, HC_IN_INITIAL_FILE);)
+        count++;
     hc_initial *initial = hc_allocate(1, sizeof *initial + count * sizeof(source));
     initial->file = hc_hdf_named("init.file", path, comm);
     initial->shape = settings->shape;
-    initial->count = count;
-    for (int n = 0; n < count; n++)
-        initial->sources[n].dataset = H5I_INVALID_HID;
+    for (int state = 0; state < 2; state++) // the depth, the forcing, and then the state
+        for (hc_variable v = {0}; hc_next_variable(&v, settings, HC_IN_INITIAL_FILE);)
+            if ((v.row->roles & HC_PROGNOSTIC) == (state ? HC_PROGNOSTIC : 0))
+                initial->sources[initial->count++] =
+                    (source){v, hc_variable_name(v, '_'), H5I_INVALID_HID};
     hc_hdf_enter();
     const bool ok = hc_hdf_open(&initial->file, error) && is_no_checkpoint(&initial->file, error) &&
                     open_sources(initial, error);
@@ -134,7 +131,7 @@ void hc_initial_list(const hc_initial *initial, char *text, size_t size) {
     for (const source *from = initial->sources; from < initial->sources + initial->count; from++) {
         const size_t used = strlen(text);
         if (from->dataset >= 0)
-            snprintf(text + used, size - used, "%s%s", used ? ", " : "", from->name);
+            snprintf(text + used, size - used, "%s%s", used ? ", " : "", from->name.text);
     }
 }
 
@@ -152,11 +149,11 @@ static bool unreadable(const hc_hdf *file, const source *from, hc_error *error) 
     return hc_hdf_refuse(file, error,
                          "has %s damaged, or compressed with a filter that this HDF5 lacks. Save "
                          "it again, with zlib or no compression.",
-                         from->name);
+                         from->name.text);
 }
 
 double *hc_initial_depth(hc_initial *initial, hc_box box, hc_error *error) {
-    const source *from = &initial->sources[DEPTH];
+    const source *from = &initial->sources[0];
     hc_slab slab = hc_slab_begin(initial->file.comm, box, 1);
     const bool flat = from->dataset < 0;
     const bool ok = flat || hc_slab_read(&slab, from->dataset, from->record, H5T_NATIVE_DOUBLE) ||
@@ -188,22 +185,17 @@ static bool decode_slab(const hc_hdf *file, const source *from, const hc_slab *s
                 file, error,
                 "has no value (%g) for %s at the wet point i = %d, j = %d, k = %d. "
                 "Fill it in, or make it land in depth.",
-                stored, from->name, slab->box.x + (int)(column % slab->box.nx),
+                stored, from->name.text, slab->box.x + (int)(column % slab->box.nx),
                 slab->box.y + (int)(column / slab->box.nx), (int)k);
         memcpy(bytes + n * sizeof value, &value, sizeof value);
     }
     return true;
 }
 
-// `floor` is the sea floor at the points where the field lives.
-static bool load(const hc_initial *initial, int which, const hc_model *model, hc_field field,
-                 hc_floor floor, hc_error *error) {
-    const hc_hdf *file = &initial->file;
-    const source *from = &initial->sources[which];
-    if (from->dataset < 0)
-        return true;
+static bool load(const hc_hdf *file, const source *from, const hc_model *model, hc_error *error) {
+    const hc_field field = hc_model_field(model, from->variable.id, from->variable.member);
     hc_field levels = hc_field_member(&model->grid.floor, 0, "wet levels");
-    levels.at = (hc_real *)floor.levels;
+    levels.at = (hc_real *)hc_model_wet_levels(model, from->variable.id);
     hc_real *wet = hc_allocate(hc_box_cells(model->grid.place), sizeof *wet);
     hc_field_download(model->device, &levels, 0, 1, 0, wet);
 
@@ -219,20 +211,10 @@ static bool load(const hc_initial *initial, int which, const hc_model *model, hc
     return hc_agree(file->comm, ok, error);
 }
 
-bool hc_initial_load_wind(hc_initial *initial, hc_model *model, hc_error *error) {
-    const hc_mesh *mesh = &model->grid.mesh;
-    return load(initial, TAUX, model, model->taux, mesh->u, error) &&
-           load(initial, TAUY, model, model->tauy, mesh->v, error);
-}
-
-bool hc_initial_load_state(hc_initial *initial, hc_model *model, hc_error *error) {
-    const hc_mesh *mesh = &model->grid.mesh;
-    bool ok =
-        load(initial, STATE + HC_OUTPUT_ETA, model, model->surface_fields.eta, mesh->cell, error) &&
-        load(initial, STATE + HC_OUTPUT_U, model, model->u, mesh->u, error) &&
-        load(initial, STATE + HC_OUTPUT_V, model, model->v, mesh->v, error);
-    for (int n = 0; ok && n < model->tracers.members; n++)
-        ok = load(initial, STATE + HC_OUTPUT_TRACERS + n, model,
-                  hc_field_member(&model->tracers, n, "tracer"), mesh->cell, error);
-    return ok;
+bool hc_initial_load(hc_initial *initial, hc_model *model, unsigned roles, hc_error *error) {
+    for (const source *from = initial->sources; from < initial->sources + initial->count; from++)
+        if (from->dataset >= 0 && from->variable.row->roles & roles &&
+            !load(&initial->file, from, model, error))
+            return false;
+    return true;
 }

@@ -18,6 +18,5 @@ void hc_initial_list(const hc_initial *initial, char *text, size_t size);
 // the file has none. Each rank gives its own box, which may be empty.
 double *hc_initial_depth(hc_initial *initial, hc_box box, hc_error *error);
 
-// Upload the fields that the file holds, and leave the others as they are.
-bool hc_initial_load_wind(hc_initial *initial, hc_model *model, hc_error *error);
-bool hc_initial_load_state(hc_initial *initial, hc_model *model, hc_error *error);
+// Uploads the fields that the file holds and that have one of these roles.
+bool hc_initial_load(hc_initial *initial, hc_model *model, unsigned roles, hc_error *error);

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,17 +43,19 @@ static bool claim_name(const char *path, const char *word, char name[HC_PATH_BYT
                    strerror(errno));
 }
 
-// Room for `levels` levels and all datasets' metadata. Chunks overhang the grid by under 2%.
-static int64_t bytes_for(const hc_model *model, int64_t levels) {
+// Room for the metadata of all datasets, and for a record or else for the depth. Chunks overhang
+// the grid by under 2%.
+static int64_t bytes_for(const hc_model *model, bool record) {
+    int64_t datasets = 2, levels = 0;
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_IN_OUTPUT); datasets++)
+        levels += hc_field_levels(v.id, &model->settings);
     const hc_shape *shape = &model->grid.shape;
-    const int64_t bytes = levels * shape->ny * shape->nx * (int64_t)sizeof(hc_real);
-    return bytes + bytes / 50 + (hc_variable_count(&model->settings) + 2L) * METADATA_BYTES;
+    const int64_t bytes = (record ? levels : 1) * shape->ny * shape->nx * (int64_t)sizeof(hc_real);
+    return bytes + bytes / 50 + datasets * METADATA_BYTES;
 }
 
 static bool reserve_record(const hc_output *output, hc_error *error) {
-    const hc_model *model = output->model;
-    const int64_t levels = 1 + (hc_variable_count(&model->settings) - 1L) * model->grid.shape.nz;
-    return hc_hdf_reserve(&output->draft, bytes_for(model, levels), error);
+    return hc_hdf_reserve(&output->draft, bytes_for(output->model, true), error);
 }
 
 // Opens a dataset of the draft, with room for one more record.
@@ -79,7 +82,8 @@ static void end_record(hc_output *output, int64_t step, double time) {
     output->last_step = step;
 }
 
-// Or a chain of killed runs would leave a copy of the output each.
+// Deletes the old partial file once its records are copied. Otherwise each killed run would leave
+// one behind.
 static void remove_spent_draft(hc_output *output) {
     hc_history *history = &output->history;
     if (history->draft == 0 || output->last_step < history->spent_at)
@@ -100,18 +104,22 @@ static void flush(hc_output *output) {
         remove_spent_draft(output);
 }
 
-static bool copy_variable(const hc_output *output, const hc_hdf *source, int variable) {
-    const hc_grid *grid = &output->model->grid;
-    char name[HC_NAME_BYTES];
-    hc_variable_name(variable, name);
-    const hid_t from = H5Dopen2(source->id, name, H5P_DEFAULT), to = extend(output, name);
+// A variable that is newer than the source has no earlier values, and gets NaN.
+static bool copy_variable(const hc_output *output, const hc_hdf *source, hc_variable v) {
+    const hc_model *model = output->model;
+    const hc_name name = hc_variable_name(v, '_');
+    const bool stored = hc_hdf_should_have(source, v.row, name.text);
+    const hid_t from = H5Dopen2(source->id, name.text, H5P_DEFAULT), to = extend(output, name.text);
     hsize_t size[H5S_MAX_RANK];
-    const bool flat = variable == HC_OUTPUT_ETA;
-    const bool shaped = hc_hdf_extent(from, size) == (flat ? 3 : 4);
-    bool ok = shaped;
-    for (hc_slab slab = hc_slab_begin(source->comm, grid->place, flat ? 1 : grid->shape.nz);
+    const bool shaped = hc_hdf_extent(from, size) == (v.row->has_levels ? 4 : 3);
+    bool ok = true;
+    for (hc_slab slab = hc_slab_begin(source->comm, model->grid.place,
+                                      hc_field_levels(v.id, &model->settings));
          hc_slab_next(&slab);) {
-        ok &= shaped && hc_slab_read(&slab, from, output->records, HC_H5_REAL);
+        if (stored)
+            ok &= shaped && hc_slab_read(&slab, from, output->records, HC_H5_REAL);
+        for (int64_t n = 0; !stored && n < slab.count * hc_box_cells(slab.box); n++)
+            ((hc_real *)slab.values)[n] = NAN;
         hc_slab_write(&slab, &output->draft, to, output->records, HC_H5_REAL);
     }
     H5Dclose(from);
@@ -123,7 +131,8 @@ static bool copy_record(hc_output *output, const hc_hdf *source, const hc_timeli
                         hc_error *error) {
     const int64_t record = output->records;
     bool ok = record < timeline->count;
-    for (int variable = 0; variable < hc_variable_count(&output->model->settings); variable++)
+    for (hc_variable variable = {0};
+         hc_next_variable(&variable, &output->model->settings, HC_IN_OUTPUT);)
         ok &= copy_variable(output, source, variable);
     if (!ok)
         hc_hdf_refuse(source, error, "has a damaged record. Move it away, or name another file.");
@@ -162,7 +171,8 @@ static bool create_draft(hc_output *output, const char *settings, hc_error *erro
     hc_broadcast(draft->comm, draft->path, sizeof draft->path, 0);
     const int64_t coordinates =
         2 * (int64_t)sizeof(double) * (0L + shape->nx + shape->ny + shape->nz);
-    if (!hc_hdf_create(draft, bytes_for(model, 1) + coordinates + (int64_t)strlen(settings), error))
+    if (!hc_hdf_create(draft, bytes_for(model, false) + coordinates + (int64_t)strlen(settings),
+                       error))
         return false;
     hc_hdf_put_text(draft, draft->id, "Conventions", "CF-1.8");
     hc_hdf_put_text(draft, draft->id, "source", "Halocline");
@@ -193,27 +203,10 @@ hc_output *hc_output_open(const char *path, hc_model *model, const char *setting
     return output;
 }
 
-static hc_field field_of(hc_model *model, int variable) {
-    switch (variable) {
-    case HC_OUTPUT_ETA:
-        return model->surface_fields.eta;
-    case HC_OUTPUT_U:
-        return model->u;
-    case HC_OUTPUT_V:
-        return model->v;
-    case HC_OUTPUT_W:
-        return hc_model_vertical_velocity(model);
-    default:
-        return hc_field_member(&model->tracers, variable - HC_OUTPUT_TRACERS, "tracer");
-    }
-}
-
-static void write_variable(const hc_output *output, int variable) {
-    hc_model *model = output->model;
-    const hc_field field = field_of(model, variable);
-    char name[HC_NAME_BYTES];
-    hc_variable_name(variable, name);
-    const hid_t dataset = extend(output, name);
+static void write_variable(const hc_output *output, hc_variable v) {
+    const hc_model *model = output->model;
+    const hc_field field = hc_model_field(model, v.id, v.member);
+    const hid_t dataset = extend(output, hc_variable_name(v, '_').text);
     for (hc_slab slab = hc_slab_begin(output->draft.comm, model->grid.place, field.levels);
          hc_slab_next(&slab);) {
         hc_field_download(model->device, &field, slab.first, slab.count, 0, slab.values);
@@ -231,8 +224,9 @@ bool hc_output_write(hc_output *output, hc_error *error) {
     hc_model_settle(model);
     if (!reserve_record(output, error))
         return false;
+    hc_model_diagnose_w(model);
     hc_hdf_enter();
-    for (int variable = 0; variable < hc_variable_count(&model->settings); variable++)
+    for (hc_variable variable = {0}; hc_next_variable(&variable, &model->settings, HC_IN_OUTPUT);)
         write_variable(output, variable);
     end_record(output, model->clock.step, model->clock.time);
     hc_hdf_leave();

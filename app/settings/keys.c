@@ -99,7 +99,7 @@ const hc_key hc_keys[] = {
     {"closure.convective_mixing", PHYSICS(convective_mixing),
      "The diffusivity that it adds where dense water lies on light", "m2/s", 0, 1e9},
 
-    {"forcing.wind", AT(scene.wind),
+    {"forcing.wind", AT(model.scene.wind),
      "Greatest wind stress of the built-in scene", "N/m2", -1e3, 1e3},
     {"forcing.linear_drag", PHYSICS(linear_drag), "Bottom drag", "m/s", 0, 1e3},
     {"forcing.quadratic_drag", PHYSICS(quadratic_drag), "Bottom drag coefficient", "", 0, 1e3},
@@ -121,13 +121,13 @@ const hc_key hc_keys[] = {
      "Exactly this many iterations, whatever the residual", "", 0, 1e6, .unset = "none"},
     {"free_surface.levels", SURFACE(levels), "Multigrid levels", "", 0, 32, .unset = "auto"},
 
-    {"init.scene", AT(scene.kind), "Built-in sea floor, forcing and initial state",
+    {"init.scene", AT(model.scene.kind), "Built-in sea floor, forcing and initial state",
      ONE_OF("rest", "channel", "gyre", "lock_exchange", "seamount", "global", "patch", "coast")},
-    {"init.land", AT(scene.land),
+    {"init.land", AT(model.scene.land),
      "Land added to the scene: the northern half of the rows, a round continent of the same area, "
      "or three islands", ONE_OF("none", "half", "continent", "islands")},
-    {"init.noise", AT(scene.noise), "Amplitude of noise in the scene's temperature", "K", 0, 100},
-    {"init.seed", AT(scene.seed), "Seed of that noise", "", 0, 1e15},
+    {"init.noise", AT(model.scene.noise), "Amplitude of noise in the scene's temperature", "K", 0, 100},
+    {"init.seed", AT(model.scene.seed), "Seed of that noise", "", 0, 1e15},
     {"init.file", AT(init.file), "HDF5 initial state, which takes the place of the scene"},
     {"init.restart", AT(init.restart),
      "Checkpoint to continue from; its state overrides that of init.file", SAME},

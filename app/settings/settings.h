@@ -16,28 +16,6 @@ typedef struct {
     int item[HC_MAX_WIDTHS];
 } hc_list;
 
-typedef enum {
-    HC_AT_REST,
-    HC_CHANNEL,
-    HC_GYRE,
-    HC_LOCK_EXCHANGE,
-    HC_SEAMOUNT,
-    HC_GLOBAL,
-    HC_PATCH, // the benchmark's two
-    HC_COAST,
-} hc_scene_kind;
-
-typedef enum { HC_LAND_NONE, HC_LAND_HALF, HC_LAND_CONTINENT, HC_LAND_ISLANDS } hc_land;
-
-// Which built-in formula gives the sea floor, the forcing and the initial state.
-typedef struct {
-    hc_scene_kind kind;
-    hc_land land;
-    int64_t seed;
-    double noise; // degrees C
-    double wind;  // N/m2, the greatest stress
-} hc_scene_settings;
-
 typedef enum { HC_TINY, HC_SMALL, HC_MEDIUM, HC_LARGE } hc_bench_size;
 
 // Plain data, so a copy is an assignment. An empty path names no file.
@@ -47,7 +25,6 @@ typedef struct {
     hc_model_settings model;
     hc_device_settings device; // `threads` and `node_rank` are filled in by hc_job_create
     hc_comm_settings comm;
-    hc_scene_settings scene;
 
     double resolution; // degrees; if not 0, it sets the cells, dt and viscosity of a sphere
     int64_t steps;     // the step number at which to stop

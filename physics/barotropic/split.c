@@ -2,7 +2,7 @@
 //
 // Each substep spoils the outermost ring of the halo. A wide halo trades a little repeated work for
 // far fewer messages, and since a cell gets the same bits on any rank, its width changes nothing.
-#include "physics/barotropic/split.h"
+#include "physics/surface.h"
 
 #include "physics/barotropic/filter.h"
 #include "physics/barotropic/substep.h"
@@ -28,7 +28,17 @@ static const struct {
     [DEPTHS] = {"wide floor", HC_DEPTH_MEMBERS},
 };
 
-enum { STATE_PLAN, FORCING_PLAN, SUBSTEPS_PLAN, PLANS };
+enum { FORCING_PLAN, SUBSTEPS_PLAN, STATE_PLAN, PLANS };
+
+// Each exchanges `count` fields, from `first` on.
+static const struct {
+    const char *name;
+    int first, count;
+} plan_rows[PLANS] = {
+    [FORCING_PLAN] = {"barotropic", FORCING, 1},
+    [SUBSTEPS_PLAN] = {"substeps", WAVE, 2},
+    [STATE_PLAN] = {"height and flow", WAVE, 1},
+};
 
 typedef struct {
     hc_surface surface;
@@ -42,8 +52,8 @@ typedef struct {
 
 enum { BAND_CELLS = 2048 }; // for each thread
 
-int hc_split_halo(const hc_shape *shape, double dt, double gravity,
-                  const hc_surface_settings *settings, int narrowest) {
+static int wide_halo(const hc_shape *shape, double dt, double gravity,
+                     const hc_surface_settings *settings, int narrowest) {
     hc_filter filter = hc_filter_create(shape, dt, gravity, shape->depth * 1.01, settings->filter);
     const int all = filter.count;
     hc_filter_destroy(&filter);
@@ -60,11 +70,20 @@ static hc_layout layout_of(int nx, int ny, int halo) {
     return hc_layout_of(nx, ny, halo + 1);
 }
 
-size_t hc_split_bytes(int nx, int ny, int halo) {
-    size_t arrays = 0;
+hc_surface_needs hc_split_surface_needs(const hc_model_settings *settings, hc_box box,
+                                        int narrowest) {
+    const int halo = wide_halo(&settings->shape, settings->dt, settings->physics.gravity,
+                               &settings->surface, narrowest);
+    const double plane_bytes = sizeof(hc_real) * (double)layout_of(box.nx, box.ny, halo).plane;
+    hc_surface_needs needs = {.exchanges = PLANS};
     for (int n = 0; n < FIELDS; n++)
-        arrays += field_rows[n].members;
-    return sizeof(hc_real) * arrays * layout_of(nx, ny, halo).plane;
+        needs.bytes += field_rows[n].members * plane_bytes;
+    for (int n = 0; n < PLANS; n++) {
+        needs.exchange[n] = (hc_exchange_size){plan_rows[n].name, halo};
+        for (int m = 0; m < plan_rows[n].count; m++)
+            needs.exchange[n].levels += field_rows[plan_rows[n].first + m].members;
+    }
+    return needs;
 }
 
 static hc_real *member(const split *s, int field, int n) {
@@ -100,15 +119,16 @@ static void start(hc_surface *surface, double wave_depth) {
 
 static void send_state(hc_surface *surface) {
     const split *s = (split *)surface;
-    const hc_surface_fields *f = s->problem.fields;
-    copy_in(s, WAVE, (const hc_real *[]){f->eta.at, f->flow_u.at, f->flow_v.at});
+    const hc_field *f = s->problem.fields;
+    copy_in(s, WAVE, (const hc_real *[]){f[HC_ETA].at, f[HC_TRANSPORT_U].at, f[HC_TRANSPORT_V].at});
     hc_halo_begin(s->plans[STATE_PLAN]);
 }
 
 static void begin(hc_surface *surface) {
     const split *s = (split *)surface;
-    const hc_surface_fields *f = s->problem.fields;
-    copy_in(s, FORCING, (const hc_real *[]){f->forcing_u.at, f->forcing_v.at});
+    const hc_field *f = s->problem.fields;
+    copy_in(s, FORCING,
+            (const hc_real *[]){f[HC_BAROTROPIC_FORCING_U].at, f[HC_BAROTROPIC_FORCING_V].at});
     hc_halo_begin(s->plans[FORCING_PLAN]);
 }
 
@@ -191,11 +211,12 @@ static bool advance(hc_surface *surface, hc_error *error) {
         sweep(s, m, hc_imin(s->halo, s->filter.count - m));
     }
     const hc_grid *grid = s->problem.grid;
-    const hc_surface_fields *f = s->problem.fields;
+    const hc_field *f = s->problem.fields;
     const hc_relayout_args out = {4,
                                   {member(s, SUMS, HC_SUM_MEAN_U), member(s, SUMS, HC_SUM_MEAN_V),
                                    member(s, SUMS, HC_SUM_FLOW_U), member(s, SUMS, HC_SUM_FLOW_V)},
-                                  {f->mean_u.at, f->mean_v.at, f->flow_u.at, f->flow_v.at},
+                                  {f[HC_MEAN_TRANSPORT_U].at, f[HC_MEAN_TRANSPORT_V].at,
+                                   f[HC_TRANSPORT_U].at, f[HC_TRANSPORT_V].at},
                                   s->layout.pitch};
     relayout(s, &grid->layout, hc_grid_reach(grid, 1), &out);
     return true;
@@ -225,8 +246,8 @@ hc_surface *hc_split_surface_create(const hc_surface_problem *problem) {
     const hc_grid *grid = problem->grid;
     split *s = hc_allocate(1, sizeof *s);
     s->problem = *problem;
-    s->halo = hc_split_halo(&grid->shape, problem->dt, problem->gravity, &problem->settings,
-                            hc_partition_narrowest(&problem->domain->partition));
+    s->halo = wide_halo(&grid->shape, problem->dt, problem->gravity, &problem->settings,
+                        hc_partition_narrowest(&problem->domain->partition));
     s->layout = layout_of(grid->own.nx, grid->own.ny, s->halo);
     hc_field *f = s->field;
     for (int n = 0; n < FIELDS; n++)
@@ -234,13 +255,12 @@ hc_surface *hc_split_surface_create(const hc_surface_problem *problem) {
             hc_field_create(grid->device, field_rows[n].name, s->layout, 1, field_rows[n].members);
     widen_floor(s);
 
-    const hc_halo_group groups[PLANS] = {
-        [STATE_PLAN] = {"height and flow", s->halo, 1, {&f[WAVE]}},
-        [FORCING_PLAN] = {"barotropic", s->halo, 1, {&f[FORCING]}},
-        [SUBSTEPS_PLAN] = {"substeps", s->halo, 2, {&f[WAVE], &f[SPEED]}},
-    };
-    for (int n = 0; n < PLANS; n++)
-        s->plans[n] = hc_halo_create(problem->domain, &groups[n]);
+    for (int n = 0; n < PLANS; n++) {
+        hc_field *first = &f[plan_rows[n].first];
+        s->plans[n] = hc_halo_create(
+            problem->domain,
+            &(hc_halo_group){plan_rows[n].name, s->halo, plan_rows[n].count, {first, first + 1}});
+    }
     s->surface = (hc_surface){start, send_state, begin, advance, destroy, s->plans, PLANS};
     return &s->surface;
 }

@@ -27,7 +27,7 @@ typedef struct {
     hc_real *flow, *mean, *forcing, *tau; // 2-D
 } hc_component;
 
-// The fields of hc_model, which describes them.
+// The fields of the model, which physics/fields.c describes.
 typedef struct {
     hc_mesh mesh;
     hc_physics physics;
@@ -68,8 +68,13 @@ HC_DECLARE_OCEAN_KERNEL(hc_column_terms);
 // Sets the next tracers. Reads the whole halo of the tracers, old and present.
 HC_DECLARE_OCEAN_KERNEL(hc_tracers);
 
-// Zeroes the dry points of the state, and makes the past equal to the present.
-HC_DECLARE_OCEAN_KERNEL(hc_dry_out);
+// Zeroes the dry points of one field.
+typedef struct {
+    hc_real *values;
+    const hc_real *levels; // the wet levels at the field's points
+    int nz;                // 1 for a 2-D field
+} hc_zero_on_land_args;
+HC_DECLARE_KERNEL(hc_zero_on_land);
 
 // Sets the flow from the velocities. Reads one ring of eta, to the west and south.
 HC_DECLARE_OCEAN_KERNEL(hc_integrate_flow);

@@ -1,27 +1,11 @@
 // Kernels outside the step: they prepare a new state, and derive w for output.
 #include "physics/terms/faces.h"
 
-HC_INLINE void zero_dry(hc_tile tile, hc_real *q, const hc_real *levels, int k) {
-    HC_EACH (p, tile)
-        q[p.c] = hc_only(hc_wet(true, k, levels[p.c]), q[p.c]);
-}
-
-HC_KERNEL(hc_dry_out, tile, a) {
-    const hc_mesh *mesh = &a->mesh;
-    zero_dry(tile, a->eta, mesh->cell.levels, 0);
-    zero_dry(tile, a->u.tau, mesh->u.levels, 0);
-    zero_dry(tile, a->v.tau, mesh->v.levels, 0);
-    for (int n = 0; n < HC_FIRST_PASSIVE; n++)
-        zero_dry(tile, a->targets + n * tile.plane, mesh->cell.levels, 0);
-    for (int k = 0; k < mesh->nz; k++) {
-        zero_dry(tile, a->u.now + k * tile.plane, mesh->u.levels, k);
-        zero_dry(tile, a->v.now + k * tile.plane, mesh->v.levels, k);
-        for (int n = 0; n < HC_FIRST_PASSIVE + a->physics.passive; n++) {
-            const ptrdiff_t at = ((ptrdiff_t)n * mesh->nz + k) * tile.plane;
-            zero_dry(tile, a->tracers + at, mesh->cell.levels, k);
-            HC_EACH (p, tile)
-                a->old_tracers[at + p.c] = a->tracers[at + p.c];
-        }
+HC_KERNEL(hc_zero_on_land, tile, a) {
+    for (int k = 0; k < a->nz; k++) {
+        hc_real *q = a->values + k * tile.plane;
+        HC_EACH (p, tile)
+            q[p.c] = hc_only(hc_wet(true, k, a->levels[p.c]), q[p.c]);
     }
 }
 

@@ -1,5 +1,5 @@
 // The implicit free surface: one backward-Euler step, solved by preconditioned conjugate gradients.
-#include "physics/solver/implicit.h"
+#include "physics/surface.h"
 
 #include "comm/collective.h"
 #include "comm/runtime.h"
@@ -12,6 +12,12 @@
 
 enum { HEIGHT, FLOW_U, FLOW_V, GUESS_IMAGE, DIRECTION, DIRECTION_IMAGE, FIELDS };
 enum { PREDICTION_PLAN, HEIGHT_PLAN, PLANS };
+
+// Each exchanges the first few fields.
+static const hc_exchange_size plan_rows[PLANS] = {
+    [PREDICTION_PLAN] = {"prediction", .width = 1, .levels = 3},
+    [HEIGHT_PLAN] = {"solver height", .width = 2, .levels = 1},
+};
 
 typedef struct {
     hc_surface base;
@@ -38,11 +44,13 @@ static hc_launch launch_on_vectors(const implicit_surface *s, int arrays_moved, 
 static void begin(hc_surface *surface) {
     const implicit_surface *s = (implicit_surface *)surface;
     const hc_grid *grid = s->problem.grid;
-    const hc_surface_fields *f = s->problem.fields;
+    const hc_field *f = s->problem.fields;
     const hc_launch launch = launch_on(s, &grid->layout, grid->own, 11, 4);
-    hc_predict_flow(&launch, &(hc_predict_flow_args){grid->mesh, (hc_real)s->problem.dt, f->eta.at,
-                                                     f->flow_u.at, f->flow_v.at, f->forcing_u.at,
-                                                     f->forcing_v.at, s->predicted});
+    hc_predict_flow(&launch,
+                    &(hc_predict_flow_args){grid->mesh, (hc_real)s->problem.dt, f[HC_ETA].at,
+                                            f[HC_TRANSPORT_U].at, f[HC_TRANSPORT_V].at,
+                                            f[HC_BAROTROPIC_FORCING_U].at,
+                                            f[HC_BAROTROPIC_FORCING_V].at, s->predicted});
     hc_halo_begin(s->plans[PREDICTION_PLAN]);
 }
 
@@ -148,11 +156,13 @@ static bool advance(hc_surface *surface, hc_error *error) {
         return false;
     hc_halo_exchange(s->plans[HEIGHT_PLAN]);
     const hc_grid *grid = s->problem.grid;
-    const hc_surface_fields *f = s->problem.fields;
+    const hc_field *f = s->problem.fields;
     const hc_launch launch = launch_on(s, &grid->layout, hc_grid_reach(grid, 1), 9, 10);
     const hc_real g_dt = (hc_real)(s->problem.gravity * s->problem.dt);
-    hc_project_flow(&launch, &(hc_project_flow_args){grid->mesh, g_dt, s->predicted, f->flow_u.at,
-                                                     f->flow_v.at, f->mean_u.at, f->mean_v.at});
+    hc_project_flow(&launch,
+                    &(hc_project_flow_args){grid->mesh, g_dt, s->predicted, f[HC_TRANSPORT_U].at,
+                                            f[HC_TRANSPORT_V].at, f[HC_MEAN_TRANSPORT_U].at,
+                                            f[HC_MEAN_TRANSPORT_V].at});
     return true;
 }
 
@@ -186,15 +196,17 @@ hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem) {
         top.op,          f[HEIGHT].at,         top.rhs, top.solution, f[GUESS_IMAGE].at,
         f[DIRECTION].at, f[DIRECTION_IMAGE].at};
 
-    s->plans[PREDICTION_PLAN] = hc_halo_create(
-        domain, &(hc_halo_group){"prediction", 1, 3, {&f[HEIGHT], &f[FLOW_U], &f[FLOW_V]}});
-    s->plans[HEIGHT_PLAN] =
-        hc_halo_create(domain, &(hc_halo_group){"solver height", 2, 1, {&f[HEIGHT]}});
+    for (const hc_exchange_size *row = plan_rows; row < plan_rows + PLANS; row++)
+        s->plans[row - plan_rows] = hc_halo_create(
+            domain, &(hc_halo_group){row->name, row->width, row->levels, {f, f + 1, f + 2}});
     s->base = (hc_surface){NULL, NULL, begin, advance, destroy, s->plans, PLANS};
     return &s->base;
 }
 
-size_t hc_implicit_surface_bytes(int nx, int ny) {
-    const size_t field = sizeof(hc_real) * hc_layout_of(nx, ny, HC_MULTIGRID_HALO).plane;
-    return FIELDS * field + hc_multigrid_bytes(nx, ny);
+hc_surface_needs hc_implicit_surface_needs(hc_box box) {
+    const double field =
+        sizeof(hc_real) * (double)hc_layout_of(box.nx, box.ny, HC_MULTIGRID_HALO).plane;
+    return (hc_surface_needs){FIELDS * field + (double)hc_multigrid_bytes(box.nx, box.ny),
+                              PLANS,
+                              {plan_rows[0], plan_rows[1]}};
 }

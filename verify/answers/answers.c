@@ -17,30 +17,22 @@ enum { ANSWERS = sizeof answers / sizeof(hc_answer *), MAX_GRIDS = 3 };
 // Grids this coarse have not quite reached the limit in which an order holds.
 static const double order_tolerance = 0.25;
 
-static hc_field field_of(const hc_model *model, hc_quantity quantity) {
-    if (quantity >= HC_SCENE_TEMPERATURE)
-        return hc_field_member(&model->tracers, (int)quantity - HC_SCENE_TEMPERATURE, NULL);
-    return quantity == HC_SCENE_U   ? model->u
-           : quantity == HC_SCENE_V ? model->v
-                                    : model->surface_fields.eta;
-}
-
 // Adds the model's value less the answer to misfit[k][j][i], in every wet cell.
-static void add_misfit(const hc_answer *answer, hc_model *model, hc_quantity quantity,
+static void add_misfit(const hc_answer *answer, hc_model *model, hc_field_id quantity,
                        hc_real *values, double *misfit) {
     const hc_shape *shape = &model->grid.shape;
-    const hc_field field = field_of(model, quantity);
+    const hc_field field = hc_model_field(model, quantity, 0);
     const hc_moment now = {model->clock.time, model->settings.dt};
     hc_field_download(model->device, &field, 0, field.levels, 0, values);
     for (int k = 0, n = 0; k < field.levels; k++)
         for (int j = 0; j < shape->ny; j++)
             for (int i = 0; i < shape->nx; i++, n++) {
-                const hc_place place = {i,
-                                        j,
-                                        k,
-                                        hc_shape_x(shape, quantity == HC_SCENE_U ? i : i + 0.5),
-                                        hc_shape_y(shape, quantity == HC_SCENE_V ? j : j + 0.5),
-                                        hc_shape_centre(shape, k)};
+                const hc_grid_point place = {i,
+                                             j,
+                                             k,
+                                             hc_shape_x(shape, quantity == HC_U ? i : i + 0.5),
+                                             hc_shape_y(shape, quantity == HC_V ? j : j + 0.5),
+                                             hc_shape_centre(shape, k)};
                 if (k < model->grid.wet_levels[j * shape->nx + i])
                     misfit[n] += values[n] - (hc_real)answer->value(&now, shape, quantity, &place);
             }
@@ -48,7 +40,8 @@ static void add_misfit(const hc_answer *answer, hc_model *model, hc_quantity qua
 
 // Steps a started model to the end, and returns its error: NaN if it got lost on the way.
 static double error_at_end(const hc_answer *answer, const hc_setup *setup, hc_model *model) {
-    const size_t cells = hc_box_cells(model->grid.own) * field_of(model, answer->quantity).levels;
+    const size_t cells =
+        hc_box_cells(model->grid.own) * hc_field_levels(answer->quantity, &model->settings);
     const int samples = hc_imax(1, setup->averaged), quantities = 1 + answer->and_next;
     hc_real *values = hc_allocate(cells, sizeof *values);
     double *misfit = hc_allocate(quantities * cells, sizeof *misfit);

@@ -19,12 +19,12 @@ typedef struct {
     hc_setup (*setup)(int refinement); // 1, 2, 4 and so on
 
     // As a scene's. At time 0 it gives the start, and at any later time the answer.
-    double (*value)(const void *moment, const hc_shape *shape, hc_quantity quantity,
-                    const hc_place *place);
+    double (*value)(const void *moment, const hc_shape *shape, hc_field_id quantity,
+                    const hc_grid_point *place);
 
     // The error is the root mean square, over `scale`, of the first quantity, or with `and_next`
     // of that and the one after it. Or else it is what `measure` says.
-    hc_quantity quantity;
+    hc_field_id quantity;
     bool and_next;
     double scale;
     double (*measure)(hc_model *model);

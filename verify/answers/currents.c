@@ -36,20 +36,20 @@ static hc_setup ekman_setup(int refinement) {
     return setup;
 }
 
-static double ekman(const void *moment, const hc_shape *shape, hc_quantity quantity,
-                    const hc_place *at) {
-    if (quantity == HC_SCENE_TAUX)
+static double ekman(const void *moment, const hc_shape *shape, hc_field_id quantity,
+                    const hc_grid_point *at) {
+    if (quantity == HC_TAUX)
         return ekman_wind;
-    if (at_start(moment) || (quantity != HC_SCENE_U && quantity != HC_SCENE_V))
+    if (at_start(moment) || (quantity != HC_U && quantity != HC_V))
         return hc_scene_default(shape, quantity);
     const double d = sqrt(2 * ekman_viscosity / shape->f0), angle = -at->depth / d - HC_PI / 4;
     const double speed = sqrt(2) * ekman_wind / (rho * shape->f0 * d) * hc_exp(-at->depth / d);
-    return speed * (quantity == HC_SCENE_U ? hc_cos(angle) : hc_sin(angle));
+    return speed * (quantity == HC_U ? hc_cos(angle) : hc_sin(angle));
 }
 
 // The scale is the answer's own root mean square.
 const hc_answer hc_ekman_layer = {"Ekman layer", ekman_setup,      ekman,
-                                  HC_SCENE_U,    .and_next = true, .scale = 4.73e-3,
+                                  HC_U,          .and_next = true, .scale = 4.73e-3,
                                   .grids = 2,    .limit = 0.02,    .order = 2};
 
 static const double gyre_wind = 1e-3, gyre_drag = 2e-6; // N/m2 and 1/s
@@ -67,25 +67,25 @@ static hc_setup stommel_setup(int refinement) {
 }
 
 // The transport's stream function is P sin(l y) (1 - A exp(a x) - B exp(b x)).
-static double stommel(const void *moment, const hc_shape *shape, hc_quantity quantity,
-                      const hc_place *at) {
+static double stommel(const void *moment, const hc_shape *shape, hc_field_id quantity,
+                      const hc_grid_point *at) {
     const double length = shape->nx * shape->dx, l = HC_PI / length;
-    if (quantity == HC_SCENE_TAUX)
+    if (quantity == HC_TAUX)
         return -gyre_wind * hc_cos(l * at->y);
-    if (at_start(moment) || (quantity != HC_SCENE_U && quantity != HC_SCENE_V))
+    if (at_start(moment) || (quantity != HC_U && quantity != HC_V))
         return hc_scene_default(shape, quantity);
     const double half = shape->beta / (2 * gyre_drag), root = sqrt(half * half + l * l);
     const double a = root - half, b = -root - half;
     const double A = (1 - hc_exp(b * length)) / (hc_exp(a * length) - hc_exp(b * length));
     const double east = A * hc_exp(a * at->x), west = (1 - A) * hc_exp(b * at->x);
     const double P = gyre_wind / (rho * gyre_drag * l * shape->depth);
-    return quantity == HC_SCENE_U ? -P * l * hc_cos(l * at->y) * (1 - east - west)
-                                  : -P * hc_sin(l * at->y) * (a * east + b * west);
+    return quantity == HC_U ? -P * l * hc_cos(l * at->y) * (1 - east - west)
+                            : -P * hc_sin(l * at->y) * (a * east + b * west);
 }
 
 // The scale is the greatest speed of Sverdrup's interior flow.
 const hc_answer hc_stommel_gyre = {"Stommel gyre", stommel_setup,    stommel,
-                                   HC_SCENE_U,     .and_next = true, .scale = 1.57e-3,
+                                   HC_U,           .and_next = true, .scale = 1.57e-3,
                                    .grids = 2,     .limit = 0.01,    .order = 2};
 
 static hc_setup solid_body_setup(int refinement) {
@@ -103,18 +103,18 @@ static hc_setup solid_body_setup(int refinement) {
 
 // Case 2 of Williamson et al. (1992): once round in 12 days, in balance with the surface. Without
 // the metric terms, 4% of the surface's fall from equator to pole would be out of balance.
-static double solid_body(const void *moment, const hc_shape *shape, hc_quantity quantity,
-                         const hc_place *at) {
+static double solid_body(const void *moment, const hc_shape *shape, hc_field_id quantity,
+                         const hc_grid_point *at) {
     (void)moment;
     const double u = 2 * HC_PI * shape->radius / (12 * 86400), latitude = at->y * HC_PI / 180;
     const double fall = (shape->radius * shape->rotation * u + u * u / 2) / g;
-    if (quantity == HC_SCENE_ETA)
+    if (quantity == HC_ETA)
         return -fall * hc_sin(latitude) * hc_sin(latitude);
-    return quantity == HC_SCENE_U ? u * hc_cos(latitude) : hc_scene_default(shape, quantity);
+    return quantity == HC_U ? u * hc_cos(latitude) : hc_scene_default(shape, quantity);
 }
 
 // The scale is that fall.
-const hc_answer hc_solid_body = {"solid-body flow", solid_body_setup, solid_body,    HC_SCENE_ETA,
+const hc_answer hc_solid_body = {"solid-body flow", solid_body_setup, solid_body,    HC_ETA,
                                  .scale = 1905,     .grids = 2,       .limit = 1e-3, .order = 2};
 
 static const double cold = 5, warm = 30;
@@ -128,10 +128,10 @@ static hc_setup lock_setup(int refinement) {
     return setup;
 }
 
-static double lock(const void *moment, const hc_shape *shape, hc_quantity quantity,
-                   const hc_place *at) {
+static double lock(const void *moment, const hc_shape *shape, hc_field_id quantity,
+                   const hc_grid_point *at) {
     (void)moment;
-    if (quantity != HC_SCENE_TEMPERATURE)
+    if (quantity != HC_TEMPERATURE)
         return hc_scene_default(shape, quantity);
     return at->i < shape->nx / 2 ? cold : warm;
 }
@@ -141,7 +141,7 @@ static double lock_front_error(hc_model *model) {
     const hc_shape *shape = &model->grid.shape;
     const double middle = (cold + warm) / 2, mitgcm = 60.1;
     hc_real *bottom = hc_allocate(shape->nx, sizeof *bottom);
-    hc_field_download(model->device, &model->tracers, shape->nz - 1, 1, 0, bottom);
+    hc_field_download(model->device, &model->field[HC_TRACERS], shape->nz - 1, 1, 0, bottom);
     double front = NAN;
     for (int i = 0; i + 1 < shape->nx; i++)
         if (bottom[i] < middle && bottom[i + 1] >= middle)

@@ -24,31 +24,31 @@ static hc_setup sea_setup(int refinement) {
 }
 
 // The square of the distance from a point, in widths of the sea.
-static double distance2(const hc_shape *shape, const hc_place *at, double x, double y) {
+static double distance2(const hc_shape *shape, const hc_grid_point *at, double x, double y) {
     const double east = (at->i + 0.5) / shape->nx - x, north = (at->j + 0.5) / shape->ny - y;
     return east * east + north * north;
 }
 
-static double resting(const void *moment, const hc_shape *shape, hc_quantity quantity,
-                      const hc_place *at) {
+static double resting(const void *moment, const hc_shape *shape, hc_field_id quantity,
+                      const hc_grid_point *at) {
     (void)moment;
     switch (quantity) {
-    case HC_SCENE_DEPTH:
+    case HC_DEPTH:
         if (distance2(shape, at, 0.2, 0.25) < 0.01 || distance2(shape, at, 0.75, 0.8) < 0.005)
             return 0;
         return shape->depth * (1 - 0.8 * hc_exp(-25 * distance2(shape, at, 0.55, 0.45)));
-    case HC_SCENE_TEMPERATURE:
+    case HC_TEMPERATURE:
         return 5 + 12 * hc_exp(-3 * at->depth / shape->depth);
-    case HC_SCENE_SALINITY:
+    case HC_SALINITY:
         return 34.5 + 0.5 * at->depth / shape->depth;
-    case HC_SCENE_PASSIVE:
+    case HC_PASSIVE:
         return 0.7; // not a power of two, whose products would all be exact
     default:
         return hc_scene_default(shape, quantity);
     }
 }
 
-const hc_answer hc_resting_sea = {"rest over a seamount", sea_setup,  resting,    HC_SCENE_U,
+const hc_answer hc_resting_sea = {"rest over a seamount", sea_setup,  resting,    HC_U,
                                   .and_next = true,       .scale = 1, .grids = 1, .limit = 0};
 
 static hc_setup stirred_setup(int refinement) {
@@ -58,10 +58,10 @@ static hc_setup stirred_setup(int refinement) {
     return setup;
 }
 
-static double stirred(const void *moment, const hc_shape *shape, hc_quantity quantity,
-                      const hc_place *at) {
-    const bool stir = quantity == HC_SCENE_ETA || quantity == HC_SCENE_U ||
-                      quantity == HC_SCENE_V || quantity == HC_SCENE_TEMPERATURE;
+static double stirred(const void *moment, const hc_shape *shape, hc_field_id quantity,
+                      const hc_grid_point *at) {
+    const bool stir =
+        quantity == HC_ETA || quantity == HC_U || quantity == HC_V || quantity == HC_TEMPERATURE;
     return resting(moment, shape, quantity, at) +
            (stir ? 0.2 * hc_noise(quantity, at->i, at->j, at->k) : 0);
 }
@@ -69,7 +69,7 @@ static double stirred(const void *moment, const hc_shape *shape, hc_quantity qua
 const hc_answer hc_stirred_sea = {"uniform tracer, stirred",
                                   stirred_setup,
                                   stirred,
-                                  HC_SCENE_PASSIVE,
+                                  HC_PASSIVE,
                                   .scale = 1,
                                   .grids = 1,
                                   .limit = 0};

@@ -65,9 +65,9 @@ bool hc_inject(const hc_injection *injection, hc_model *model) {
         return true;
 
     hc_launch launch = hc_grid_launch(&model->grid);
-    hc_spoil_args args = {hc_field_member(&model->tracers, HC_TEMPERATURE, NULL).at,
-                          model->grid.mesh.cell.levels, 0, model->grid.mesh.nz,
-                          (hc_real)injection->loss};
+    hc_corrupt_args args = {hc_model_field(model, HC_TEMPERATURE, 0).at,
+                            model->grid.mesh.cell.levels, 0, model->grid.mesh.nz,
+                            (hc_real)injection->loss};
     if (!leak) {
         launch.tiling.region = hc_region_of((hc_box){injection->i, injection->j, 1, 1});
         args.top = injection->k;
@@ -75,7 +75,7 @@ bool hc_inject(const hc_injection *injection, hc_model *model) {
         args.loss = injection->fault == HC_FAULT_NAN ? NAN : 0;
         args.flip = injection->fault == HC_FAULT_BIT_FLIP;
     }
-    hc_spoil(&launch, &args);
+    hc_corrupt(&launch, &args);
     hc_stream_wait(model->device, HC_STREAM_COMPUTE);
     return true;
 }

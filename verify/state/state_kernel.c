@@ -30,10 +30,10 @@ typedef struct {
     double sum, error; // of value times thickness, and what rounding has dropped from it
     double gross;
     double least, greatest;
-} column_stock;
+} column_integral;
 
 // A compensated dot product: fma recovers the error of the product, and a two-sum that of the sum.
-HC_INLINE void add_cell(column_stock *column, double value, double dz) {
+HC_INLINE void add_cell(column_integral *column, double value, double dz) {
     const double term = value * dz, sum = column->sum + term, taken = sum - column->sum;
     column->error += (column->sum - (sum - taken)) + (term - taken) + fma(value, dz, -term);
     column->sum = sum;
@@ -42,7 +42,7 @@ HC_INLINE void add_cell(column_stock *column, double value, double dz) {
     column->greatest = value > column->greatest ? value : column->greatest;
 }
 
-HC_KERNEL(hc_take_stock, tile, a) {
+HC_KERNEL(hc_integrate_tracer, tile, a) {
     HC_TALLY(net, HC_EXACT_WORDS);
     HC_TALLY(gross, HC_EXACT_WORDS);
     HC_TALLY(sources, HC_EXACT_WORDS);
@@ -52,72 +52,76 @@ HC_KERNEL(hc_take_stock, tile, a) {
     HC_EACH_SCALAR (p, tile) {
         const int wet = (int)a->mesh.cell.levels[p.c];
         if (wet > 0) {
-            column_stock column = {0, 0, 0, INFINITY, -INFINITY};
+            column_integral column = {0, 0, 0, INFINITY, -INFINITY};
             for (int k = 0; k < wet; k++)
                 add_cell(&column, a->tracer ? a->tracer[k * tile.plane + p.c] : 1,
                          a->mesh.level[k].dz);
             const double area = 1.0 / a->mesh.row[p.j].per_area;
-            const double swell = (double)a->eta[p.c] * a->mesh.cell.per_depth[p.c];
+            const double eta_over_depth = (double)a->eta[p.c] * a->mesh.cell.per_depth[p.c];
             const double added = a->added ? a->added[p.c] : 0;
-            hc_exact_tally(net, area * (column.sum + (column.error + column.sum * swell - added)));
+            hc_exact_tally(
+                net, area * (column.sum + (column.error + column.sum * eta_over_depth - added)));
             hc_exact_tally(gross, area * column.gross);
             hc_exact_tally(sources, area * fabs(added));
-            hc_atomic_max(&a->extremes[0], hc_rank_of(column.greatest));
-            hc_atomic_max(&a->extremes[1], hc_rank_of(-column.least));
+            hc_atomic_max(&a->extremes[0], hc_ordered_bits(column.greatest));
+            hc_atomic_max(&a->extremes[1], hc_ordered_bits(-column.least));
         }
     }
-    hc_tally_flush(a->sums[HC_STOCK_NET].word, net, HC_EXACT_WORDS);
-    hc_tally_flush(a->sums[HC_STOCK_GROSS].word, gross, HC_EXACT_WORDS);
-    hc_tally_flush(a->sums[HC_STOCK_ADDED].word, sources, HC_EXACT_WORDS);
+    hc_tally_flush(a->sums[HC_INTEGRAL_NET].word, net, HC_EXACT_WORDS);
+    hc_tally_flush(a->sums[HC_INTEGRAL_GROSS].word, gross, HC_EXACT_WORDS);
+    hc_tally_flush(a->sums[HC_INTEGRAL_ADDED].word, sources, HC_EXACT_WORDS);
 }
 
-// NaN fails every comparison, so it is absurd too.
-HC_INLINE hc_real unless_absurd(hc_real rate, hc_real size, hc_real limit) {
-    return hc_pick(size <= limit, rate, INFINITY);
+// NaN fails every comparison, so it counts as over the limit too.
+HC_INLINE hc_real infinite_if_over(hc_real limit, hc_real size, hc_real otherwise) {
+    return hc_pick(size <= limit, otherwise, INFINITY);
 }
 
-// Dry points hold 0, so nothing here needs a mask.
-HC_KERNEL(hc_survey, tile, a) {
+// Dry points hold 0, so neither of the next two kernels needs a mask.
+HC_KERNEL(hc_check_range, tile, a) {
+    HC_PLANE(rate, 0);
+    HC_EACH (p, tile)
+        rate[p.s] = 0;
+    for (int k = 0; k < hc_imin(tile.levels, a->nz); k++)
+        HC_EACH (p, tile)
+            rate[p.s] =
+                infinite_if_over(a->limit, hc_abs(a->values[k * tile.plane + p.c]), rate[p.s]);
+    HC_EACH_SCALAR (p, tile)
+        if (rate[p.s] > 0)
+            hc_atomic_max(a->rate, hc_ordered_bits(INFINITY));
+}
+
+HC_KERNEL(hc_measure_flow, tile, a) {
     HC_PLANE(rate, 0);
     HC_PLANE(energy, 0);
-    const ptrdiff_t member = a->mesh.nz * tile.plane;
-    HC_EACH (p, tile) {
-        rate[p.s] = unless_absurd(0, hc_abs(a->eta[p.c]), HC_ABSURD_HEIGHT);
-        energy[p.s] = 0;
-    }
+    HC_EACH (p, tile)
+        rate[p.s] = energy[p.s] = 0;
     for (int k = 0; k < tile.levels; k++) {
-        const hc_real *tracers = a->tracers + k * tile.plane;
         const hc_real dz = a->mesh.level[k].dz;
         HC_EACH (p, tile) {
             const hc_real u = hc_abs(a->u[k * tile.plane + p.c]);
             const hc_real v = hc_abs(a->v[k * tile.plane + p.c]);
-            const hc_real active = hc_abs(tracers[p.c]) + hc_abs(tracers[member + p.c]);
-            hc_real fastest = hc_max(u * a->mesh.row[p.j].per_dx + v * a->mesh.per_dy, rate[p.s]);
-            fastest = unless_absurd(fastest, u + v, HC_ABSURD_SPEED);
-            rate[p.s] = unless_absurd(fastest, active, HC_ABSURD_TRACER);
+            const hc_real here = u * a->mesh.row[p.j].per_dx + v * a->mesh.per_dy;
+            rate[p.s] = infinite_if_over(a->limit, u + v, hc_max(here, rate[p.s]));
             energy[p.s] += (u * u + v * v) * dz;
         }
-        for (int n = 2; n < a->tracer_count; n++)
-            HC_EACH (p, tile)
-                rate[p.s] =
-                    unless_absurd(rate[p.s], hc_abs(tracers[n * member + p.c]), HC_ABSURD_TRACER);
     }
     HC_TALLY(total, HC_EXACT_WORDS);
     hc_tally_clear(total, HC_EXACT_WORDS);
     HC_EACH_SCALAR (p, tile) {
         hc_exact_tally(total, 0.5 * energy[p.s] / a->mesh.row[p.j].per_area);
-        hc_atomic_max(a->rate, hc_rank_of(rate[p.s]));
+        hc_atomic_max(a->rate, hc_ordered_bits(rate[p.s]));
     }
     hc_tally_flush(a->energy->word, total, HC_EXACT_WORDS);
 }
 
-HC_KERNEL(hc_sound, tile, a) {
+HC_KERNEL(hc_find_thin_columns, tile, a) {
     HC_EACH_SCALAR (p, tile)
         if (a->eta[p.c] * a->per_depth[p.c] <= HC_R(-0.9))
             hc_atomic_max(a->alarm, a->stamp - ((hc_word)(a->y + p.j) * a->nx + a->x + p.i));
 }
 
-HC_KERNEL(hc_spoil, tile, a) {
+HC_KERNEL(hc_corrupt, tile, a) {
     HC_EACH_SCALAR (p, tile)
         for (int k = a->top; k < hc_imin(a->bottom, (int)a->levels[p.c]); k++) {
             hc_real *value = &a->values[k * tile.plane + p.c];

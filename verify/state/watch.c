@@ -25,14 +25,15 @@ void hc_watch_destroy(hc_watch *watch) {
     hc_sum_destroy(watch->sum);
 }
 
-void hc_watch_sound(hc_watch *watch) {
+void hc_watch_columns(hc_watch *watch) {
     const hc_model *model = watch->model;
     const hc_grid *grid = &model->grid;
     const hc_launch launch = hc_grid_launch(grid);
     const hc_word stamp = ALARM_TOP - ((model->clock.step - watch->step) << COLUMN_BITS);
-    hc_sound(&launch, &(hc_sound_args){model->surface_fields.eta.at, grid->mesh.cell.per_depth,
-                                       grid->place.x, grid->place.y, grid->shape.nx, stamp,
-                                       &watch->words.word[ALARM]});
+    hc_find_thin_columns(
+        &launch, &(hc_find_thin_columns_args){model->field[HC_ETA].at, grid->mesh.cell.per_depth,
+                                              grid->place.x, grid->place.y, grid->shape.nx, stamp,
+                                              &watch->words.word[ALARM]});
 }
 
 static bool name_thin_column(const hc_watch *watch, int64_t alarm, hc_error *error) {
@@ -53,25 +54,24 @@ static bool name_thin_column(const hc_watch *watch, int64_t alarm, hc_error *err
 }
 
 typedef struct {
-    double excess; // its size over what is absurd; infinite if it is not finite
+    double excess; // its size over its limit; infinite if it is not finite
     double value;
-    int field, i, j, k;
-} suspect;
+    hc_variable variable;
+    int i, j, k;
+} outlier;
 
-static void search_field(hc_model *model, int field, hc_real *level, suspect *worst) {
-    const hc_state_field one = hc_state_field_of(model, field);
+static void search_field(hc_model *model, hc_variable v, hc_real *level, outlier *worst) {
+    const hc_field field = hc_model_field(model, v.id, v.member);
     const hc_box place = model->grid.place;
-    const double absurd = field == HC_STATE_ETA      ? HC_ABSURD_HEIGHT
-                          : field < HC_STATE_TRACERS ? HC_ABSURD_SPEED
-                                                     : HC_ABSURD_TRACER;
-    for (int k = 0; k < one.field.levels; k++) {
-        hc_field_download(model->device, &one.field, k, 1, 0, level);
+    for (int k = 0; k < field.levels; k++) {
+        hc_field_download(model->device, &field, k, 1, 0, level);
         for (int64_t n = 0; n < hc_box_cells(place); n++) {
-            const double excess = isfinite(level[n]) ? fabs((double)level[n]) / absurd : INFINITY;
+            const double excess =
+                isfinite(level[n]) ? fabs((double)level[n]) / v.row->limit : INFINITY;
             if (excess > worst->excess)
-                *worst = (suspect){excess,
+                *worst = (outlier){excess,
                                    level[n],
-                                   field,
+                                   v,
                                    place.x + (int)(n % place.nx),
                                    place.y + (int)(n / place.nx),
                                    k};
@@ -80,10 +80,10 @@ static void search_field(hc_model *model, int field, hc_real *level, suspect *wo
 }
 
 static bool name_worst_value(hc_model *model, hc_error *error) {
-    suspect worst = {0};
+    outlier worst = {.excess = -1};
     hc_real *level = hc_allocate(hc_box_cells(model->grid.own), sizeof *level);
-    for (int field = 0; field < hc_state_count(model); field++)
-        search_field(model, field, level, &worst);
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_PROGNOSTIC);)
+        search_field(model, v, level, &worst);
     free(level);
     double greatest = worst.excess;
     hc_allreduce(model->domain->comm, &greatest, 1, MPI_DOUBLE, MPI_MAX);
@@ -92,7 +92,7 @@ static bool name_worst_value(hc_model *model, hc_error *error) {
     hc_fail(error, HC_EXIT_CHECK,
             "the model blew up by step %lld: %s is %g at cell (%d, %d, %d), on rank %d (%s). If a "
             "second run fails alike, shorten time.dt; if not, suspect %s",
-            (long long)model->clock.step, hc_state_field_of(model, worst.field).name,
+            (long long)model->clock.step, hc_variable_name(worst.variable, ' ').text,
             isnan(worst.value) ? NAN : worst.value, worst.i, worst.j, worst.k, model->domain->rank,
             hc_world_get()->host,
             holders > 1 ? "the machine: several ranks hold such values" : "that host");
@@ -102,10 +102,17 @@ static bool name_worst_value(hc_model *model, hc_error *error) {
 bool hc_watch_look(hc_watch *watch, hc_error *error) {
     hc_model *model = watch->model;
     const hc_launch launch = hc_grid_launch(&model->grid);
-    hc_survey(&launch,
-              &(hc_survey_args){model->grid.mesh, model->surface_fields.eta.at, model->u.at,
-                                model->v.at, model->tracers.at, model->tracers.members,
-                                &watch->words.word[RATE], hc_sum_begin(watch->sum)});
+    hc_word *rate = &watch->words.word[RATE];
+    hc_measure_flow(&launch, &(hc_measure_flow_args){model->grid.mesh, model->field[HC_U].at,
+                                                     model->field[HC_V].at,
+                                                     (hc_real)hc_field_table[HC_U].limit, rate,
+                                                     hc_sum_begin(watch->sum)});
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_PROGNOSTIC);) {
+        const hc_field field = hc_model_field(model, v.id, v.member);
+        if (v.id != HC_U && v.id != HC_V)
+            hc_check_range(&launch, &(hc_check_range_args){field.at, field.levels,
+                                                           (hc_real)v.row->limit, rate});
+    }
     hc_sum_finish(watch->sum, 1, 1, &watch->energy);
     const hc_word *word = hc_words_read(&watch->words);
     hc_words_clear(&watch->words);
@@ -113,7 +120,7 @@ bool hc_watch_look(hc_watch *watch, hc_error *error) {
     // A rate is never negative, so it keeps its order without the top bit.
     int64_t found[WORDS] = {(int64_t)(word[RATE] & INT64_MAX), (int64_t)word[ALARM]};
     hc_allreduce(model->domain->comm, found, WORDS, MPI_INT64_T, MPI_MAX);
-    watch->rate = hc_value_of_rank((hc_word)found[RATE] | hc_rank_of(0));
+    watch->rate = hc_from_ordered_bits((hc_word)found[RATE] | hc_ordered_bits(0));
     if (found[ALARM])
         return name_thin_column(watch, found[ALARM], error);
     watch->step = model->clock.step;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "comm/sum.h"
-#include "verify/state/state.h"
+#include "grid/words.h"
+#include "physics/model.h"
 
 typedef struct {
     hc_model *model;
@@ -18,7 +19,7 @@ void hc_watch_destroy(hc_watch *watch);
 
 // Queues a search for thin columns, and leaves what it finds for the next look. A column can empty
 // and fill again between two looks, and the run would go on and even conserve. Not collective.
-void hc_watch_sound(hc_watch *watch);
+void hc_watch_columns(hc_watch *watch);
 
 // Fails on every rank or none, and says where. Due at least every 2^20 steps.
 bool hc_watch_look(hc_watch *watch, hc_error *error);

@@ -2,7 +2,6 @@
 // ranks: 1 4 7
 #include "comm/runtime.h"
 #include "grid/maths.h"
-#include "physics/solver/implicit.h"
 #include "physics/surface.h"
 
 #include <setjmp.h>
@@ -143,9 +142,14 @@ static void upload(const problem *p, const hc_grid *grid, int which, const hc_fi
 
 static outcome step(const problem *p, hc_domain *domain, const hc_grid *grid) {
     hc_device *device = domain->device;
-    hc_surface_fields f;
-    hc_field *all[] = {&f.eta,       &f.flow_u, &f.flow_v, &f.forcing_u,
-                       &f.forcing_v, &f.mean_u, &f.mean_v};
+    hc_field f[HC_FIELD_COUNT] = {0};
+    hc_field *all[] = {&f[HC_ETA],
+                       &f[HC_TRANSPORT_U],
+                       &f[HC_TRANSPORT_V],
+                       &f[HC_BAROTROPIC_FORCING_U],
+                       &f[HC_BAROTROPIC_FORCING_V],
+                       &f[HC_MEAN_TRANSPORT_U],
+                       &f[HC_MEAN_TRANSPORT_V]};
     for (int n = 0; n < 7; n++)
         *all[n] = hc_field_create(device, "test", grid->layout, 1, 1);
     for (int n = 0; n < 5; n++)
@@ -154,9 +158,9 @@ static outcome step(const problem *p, hc_domain *domain, const hc_grid *grid) {
     const hc_arena *arena = hc_device_arena(device, HC_SPACE_DEVICE);
     const size_t before = hc_arena_usage_of(arena).used;
     hc_surface *surface = hc_implicit_surface_create(
-        &(hc_surface_problem){domain, grid, &f, p->settings, p->dt, GRAVITY});
+        &(hc_surface_problem){domain, grid, f, p->settings, p->dt, GRAVITY});
     assert_true(hc_arena_usage_of(arena).used - before <=
-                hc_implicit_surface_bytes(grid->own.nx, grid->own.ny));
+                hc_implicit_surface_needs(grid->own).bytes);
     surface->begin(surface);
     hc_halo_finish_all(surface->plans, surface->plan_count);
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);

@@ -7,7 +7,6 @@
 #include "verify/digest.h"
 #include "verify/monitor.h"
 #include "verify/state/budget.h"
-#include "verify/state/state.h"
 #include "verify/tests/support/model.h"
 
 #include <setjmp.h>
@@ -20,13 +19,14 @@ enum { NX = 7, NY = 5, NZ = 3 }; // the patch; cell (1, 1) is land, and (2, 1) h
 
 static hc_backend backend;
 
-static double patch(const void *context, const hc_shape *shape, hc_quantity quantity,
-                    const hc_place *at) {
+static double patch(const void *context, const hc_shape *shape, hc_field_id quantity,
+                    const hc_grid_point *at) {
     (void)context;
     const int i = at->i % NX, j = at->j % NY;
-    if (quantity == HC_SCENE_DEPTH)
+    if (quantity == HC_DEPTH)
         return j == 1 && i == 1 ? 0 : j == 1 && i == 2 ? 10 : 30;
-    const bool noisy = quantity <= HC_SCENE_V || quantity == HC_SCENE_TEMPERATURE;
+    const bool noisy =
+        quantity == HC_ETA || quantity == HC_U || quantity == HC_V || quantity == HC_TEMPERATURE;
     return hc_scene_default(shape, quantity) + (noisy ? 0.1 * hc_noise(quantity, i, j, at->k) : 0);
 }
 
@@ -44,17 +44,21 @@ static hc_model *create(MPI_Comm comm, int across, int up) {
     const hc_partition_request request = {ranks > 1 ? 2 : 1, ranks > 1 ? 2 : 1};
     const hc_scene scene = {patch, NULL};
     hc_model *model = hc_test_model_create(comm, &settings, &wanted, request, &scene);
-    hc_scene_paint(&scene, model);
+    hc_scene_fill(&scene, model);
     hc_model_start(model);
     hc_model_settle(model);
     return model;
 }
 
-static void set(hc_model *model, int field, int i, int j, int k, double value) {
+static const hc_field_id state_fields[] = {HC_ETA,         HC_U,        HC_V,
+                                           HC_TEMPERATURE, HC_SALINITY, HC_PASSIVE};
+static const char *const state_names[] = {"eta", "u", "v", "temperature", "salinity", "passive 1"};
+
+static void set(hc_model *model, hc_field_id field, int i, int j, int k, double value) {
     const hc_box place = model->grid.place;
     if (hc_box_cells(hc_box_overlap(place, (hc_box){i, j, 1, 1})) == 0)
         return;
-    const hc_field whole = hc_state_field_of(model, field).field;
+    const hc_field whole = hc_model_field(model, field, 0);
     hc_real level[6 * NX * NY];
     hc_field_download(model->device, &whole, k, 1, 0, level);
     level[(j - place.y) * place.nx + i - place.x] = (hc_real)value;
@@ -66,18 +70,18 @@ static void digest_sees_wet_values_and_their_places(void **state) {
     hc_model *model = create(MPI_COMM_WORLD, 2, 2), *alone = create(MPI_COMM_SELF, 2, 2);
     uint64_t digest = hc_digest(model);
     assert_true(digest == hc_digest(alone));
-    set(model, HC_STATE_TRACERS, 2, 1, 1, 5); // below the floor
-    set(model, HC_STATE_U, 2, 1, 0, 5);       // on a coast
+    set(model, HC_TEMPERATURE, 2, 1, 1, 5); // below the floor
+    set(model, HC_U, 2, 1, 0, 5);           // on a coast
     assert_true(hc_digest(model) == digest);
-    for (int field = 0; field < hc_state_count(model); field++) {
-        set(model, field, 12, 8, 0, 0.0);
+    for (int field = 0; field < 6; field++) {
+        set(model, state_fields[field], 12, 8, 0, 0.0);
         assert_true(hc_digest(model) != digest);
         digest = hc_digest(model);
-        set(model, field, 12, 8, 0, -0.0);
+        set(model, state_fields[field], 12, 8, 0, -0.0);
         assert_true(hc_digest(model) == digest);
     }
-    set(model, HC_STATE_TRACERS + HC_SALINITY, 12, 8, 0, 35);
-    set(model, HC_STATE_TRACERS + HC_SALINITY, 12, 8, 1, 0); // the same values, in other places
+    set(model, HC_SALINITY, 12, 8, 0, 35);
+    set(model, HC_SALINITY, 12, 8, 1, 0); // the same values, in other places
     assert_true(hc_digest(model) != digest);
     hc_test_model_destroy(alone);
     hc_test_model_destroy(model);
@@ -89,7 +93,7 @@ static void a_wrong_copy_names_its_ranks(void **state) {
     const uint64_t expected = hc_digest(one);
     hc_copy_digests copies = hc_digest_copies(model, NX, NY, &expected);
     assert_true(copies.first == expected && copies.wrong == 0 && !copies.wrong_here);
-    set(model, HC_STATE_V, NX + 3, NY + 3, 2, 1); // the middle copy of the northern row
+    set(model, HC_V, NX + 3, NY + 3, 2, 1); // the middle copy of the northern row
     copies = hc_digest_copies(model, NX, NY, NULL);
     assert_int_equal(copies.wrong, 1);
     assert_int_equal(copies.wrong_here, model->domain->ranks == 1 || model->domain->rank >= 2);
@@ -102,15 +106,15 @@ static void stocks_equal_a_plain_sum(void **state) {
     hc_model *model = create(MPI_COMM_WORLD, 2, 2);
     long double heat = 0;
     for (int n = 0; n < NX * NY * NZ; n++) {
-        const hc_place at = {n % NX, n / NX % NY, n / (NX * NY)};
-        const hc_place top = {at.i, at.j};
-        const long double depth = patch(NULL, &model->grid.shape, HC_SCENE_DEPTH, &at);
+        const hc_grid_point at = {n % NX, n / NX % NY, n / (NX * NY)};
+        const hc_grid_point top = {at.i, at.j};
+        const long double depth = patch(NULL, &model->grid.shape, HC_DEPTH, &at);
         if (at.k * 10 < depth)
-            heat += (1 + patch(NULL, &model->grid.shape, HC_SCENE_ETA, &top) / depth) * 10 *
-                    patch(NULL, &model->grid.shape, HC_SCENE_TEMPERATURE, &at);
+            heat += (1 + patch(NULL, &model->grid.shape, HC_ETA, &top) / depth) * 10 *
+                    patch(NULL, &model->grid.shape, HC_TEMPERATURE, &at);
     }
     hc_budget budget = hc_budget_open(model);
-    assert_true(fabsl(budget.stock[1].net / (4 * 1024 * 512 * heat) - 1) < 2 * HC_EPSILON);
+    assert_true(fabsl(budget.integral[1].net / (4 * 1024 * 512 * heat) - 1) < 2 * HC_EPSILON);
     hc_budget_destroy(&budget);
     hc_test_model_destroy(model);
 }
@@ -129,8 +133,8 @@ static void a_uniform_tracer_may_not_drift_though_its_total_holds(void **state) 
     hc_error error;
     assert_true(hc_model_step(model, &error));
     hc_model_settle(model);
-    set(model, HC_STATE_TRACERS + HC_SALINITY, 12, 8, 0, 35.25);
-    set(model, HC_STATE_TRACERS + HC_SALINITY, 12, 8, 1, 34.75);
+    set(model, HC_SALINITY, 12, 8, 0, 35.25);
+    set(model, HC_SALINITY, 12, 8, 1, 34.75);
     hc_checks checks = {0};
     hc_monitor_finish(monitor, &checks);
     assert_int_equal(outcome_of(&checks, "salt"), HC_CHECK_PASS);
@@ -146,13 +150,13 @@ static void the_watch_names_any_field_and_cell(void **state) {
     for (int field = 0; field < 6; field++) {
         hc_model *model = create(MPI_COMM_WORLD, 2, 2);
         hc_monitor *monitor = hc_monitor_create(model, &(hc_monitor_settings){1, 1});
-        const int k = field == HC_STATE_ETA ? 0 : 2;
-        set(model, field, 13, 9, k, values[field]);
+        const int k = field == 0 ? 0 : 2;
+        set(model, state_fields[field], 13, 9, k, values[field]);
         hc_error error;
         assert_false(hc_monitor_look(monitor, NULL, &error));
         char expected[128];
         snprintf(expected, sizeof expected, "%s is %g at cell (13, 9, %d), on rank %d",
-                 hc_state_field_of(model, field).name, values[field], k, model->domain->ranks - 1);
+                 state_names[field], values[field], k, model->domain->ranks - 1);
         assert_non_null(strstr(error.text, expected));
         assert_int_equal(error.status, HC_EXIT_CHECK);
         hc_monitor_destroy(monitor);
@@ -166,8 +170,8 @@ static void a_column_that_fills_again_is_still_named(void **state) {
     hc_monitor *monitor = hc_monitor_create(model, &(hc_monitor_settings){10, 10});
     hc_error error;
     for (model->clock.step = 1; model->clock.step <= 10; model->clock.step++) {
-        set(model, HC_STATE_ETA, 9, 6, 0, model->clock.step == 3 ? -9.1 : -8.9);
-        set(model, HC_STATE_ETA, 0, 0, 0, model->clock.step == 4 ? -29 : 0);
+        set(model, HC_ETA, 9, 6, 0, model->clock.step == 3 ? -9.1 : -8.9);
+        set(model, HC_ETA, 0, 0, 0, model->clock.step == 4 ? -29 : 0);
         assert_int_equal(hc_monitor_step(monitor, &error), model->clock.step < 10);
     }
     assert_non_null(strstr(error.text, "step 3: eta at cell (9, 6)"));
@@ -179,10 +183,10 @@ static void a_column_that_fills_again_is_still_named(void **state) {
 static void vitals_of_one_moving_face(void **state) {
     (void)state;
     hc_model *model = create(MPI_COMM_WORLD, 2, 2);
-    hc_field_zero(model->device, &model->u);
-    hc_field_zero(model->device, &model->v);
-    set(model, HC_STATE_U, 12, 8, 1, -2);
-    set(model, HC_STATE_V, 12, 8, 1, 1);
+    hc_field_zero(model->device, &model->field[HC_U]);
+    hc_field_zero(model->device, &model->field[HC_V]);
+    set(model, HC_U, 12, 8, 1, -2);
+    set(model, HC_V, 12, 8, 1, 1);
     hc_monitor *monitor = hc_monitor_create(model, &(hc_monitor_settings){1, 1});
     hc_vitals vitals;
     hc_error error;

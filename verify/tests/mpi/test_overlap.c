@@ -18,8 +18,8 @@ static struct {
     int calls, arrival; // the messages come during this call of the stage
 } seen;
 
-static double flat(const void *context, const hc_shape *shape, hc_quantity quantity,
-                   const hc_place *at) {
+static double flat(const void *context, const hc_shape *shape, hc_field_id quantity,
+                   const hc_grid_point *at) {
     (void)context, (void)at;
     return hc_scene_default(shape, quantity);
 }
@@ -39,9 +39,9 @@ static hc_model *create(hc_backend backend) {
 
 static void deliver(hc_model *model) {
     hc_link *link = &model->domain->link;
-    while (hc_halo_is_under_way(model->tracer_halo)) {
+    while (hc_halo_is_under_way(model->halo[HC_TRACER_HALO])) {
         link->clock = link->free_at + link->latency;
-        hc_halo_progress(model->tracer_halo);
+        hc_halo_progress(model->halo[HC_TRACER_HALO]);
     }
 }
 
@@ -60,7 +60,7 @@ static int rows_before_finishing(hc_backend backend, int arrival) {
     memset(&seen, 0, sizeof seen);
     seen.arrival = arrival;
     model->domain->link.latency = 1e6; // so that nothing comes by itself
-    hc_halo_begin(model->tracer_halo);
+    hc_halo_begin(model->halo[HC_TRACER_HALO]);
     if (arrival == 0)
         deliver(model);
 

@@ -41,7 +41,7 @@ int __wrap_MPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
 // In place of app/job.c's, which can read files.
 bool hc_job_start(hc_job *job, hc_error *error) {
     (void)error;
-    hc_scene_paint(&job->scene, job->model);
+    hc_scene_fill(&job->scene, job->model);
     hc_model_start(job->model);
     return true;
 }

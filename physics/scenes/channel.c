@@ -1,6 +1,6 @@
 // A front along a channel, in thermal-wind balance. It is baroclinically unstable: noise grows into
 // eddies about 100 km apart.
-#include "app/scenes/scenes.h"
+#include "physics/scenes/formulae.h"
 
 #include "grid/maths.h"
 
@@ -14,7 +14,7 @@ typedef struct {
 } front;
 
 // A grid that wraps round in y gets a second front, which leads back.
-static front front_at(const hc_spot *at) {
+static front front_at(const hc_relative_point *at) {
     const double length = at->shape->ny * hc_shape_dy(at->shape), angle = 2 * HC_PI * (at->y - 0.5);
     const bool wraps = at->shape->periodic & HC_PERIODIC_Y;
     const double north = length / (2 * HC_PI) * (wraps ? hc_sin(angle) : angle);
@@ -24,7 +24,7 @@ static front front_at(const hc_spot *at) {
 
 // Noise on the scale of the eddies, from -1 to 1 along the front. Noise on the scale of the cells
 // is mostly smoothed away, and would take twice as long to grow.
-static double meander(const hc_spot *at) {
+static double meander(const hc_relative_point *at) {
     const double length = at->shape->nx * hc_shape_dx(at->shape, 0);
     const int knots = (int)fmax(2, fmin(length / 48e3, at->shape->nx)), knot = (int)(at->x * knots);
     const uint64_t seed = (uint64_t)at->settings->scene.seed;
@@ -33,8 +33,8 @@ static double meander(const hc_spot *at) {
     return (west + (east - west) * (at->x * knots - knot)) * (1 - hc_square(front_at(at).value));
 }
 
-double hc_channel_formula(const hc_spot *at, hc_quantity quantity) {
-    const hc_physics *physics = &at->settings->model.physics;
+double hc_channel_formula(const hc_relative_point *at, hc_field_id quantity) {
+    const hc_physics *physics = &at->settings->physics;
     const double full = at->shape->depth, height = full / 2 - at->depth; // above mid-depth
     const double f = hc_shape_coriolis(at->shape, at->y * at->shape->ny);
     // The south is lighter by this share. Without rotation nothing can balance that.
@@ -43,18 +43,18 @@ double hc_channel_formula(const hc_spot *at, hc_quantity quantity) {
                                                 physics->haline_contraction * saltier;
     const double layered = 10 + stratification * height / full;
     switch (quantity) {
-    case HC_SCENE_TEMPERATURE:
+    case HC_TEMPERATURE:
         return layered + warmer * front_at(at).value + 8 * at->settings->scene.noise * meander(at);
-    case HC_SCENE_TARGET_TEMPERATURE:
+    case HC_TARGET_TEMPERATURE:
         return layered + warmer * front_at(at).value;
-    case HC_SCENE_SALINITY:
-    case HC_SCENE_TARGET_SALINITY:
+    case HC_SALINITY:
+    case HC_TARGET_SALINITY:
         return 35 + saltier * front_at(at).value;
-    case HC_SCENE_ETA: // leaves no pressure gradient, and so no flow, at mid-depth
+    case HC_ETA: // leaves no pressure gradient, and so no flow, at mid-depth
         return lighter * full / 2 * front_at(at).value;
-    case HC_SCENE_U:
+    case HC_U:
         return lighter == 0 ? 0 : -physics->gravity * lighter * front_at(at).gradient * height / f;
-    case HC_SCENE_TAUX:
+    case HC_TAUX:
         return at->settings->scene.wind * hc_square(hc_sin(HC_PI * at->y));
     default:
         return hc_scene_default(at->shape, quantity);

@@ -1,48 +1,47 @@
 // The small scenes, and what all scenes share: added land, noise and passive tracers.
-#include "app/scenes/scenes.h"
+#include "physics/scenes/formulae.h"
 
 #include "grid/maths.h"
 
 // An even eastward wind, if there is any, over water at rest.
-static double rest(const hc_spot *at, hc_quantity quantity) {
-    return quantity == HC_SCENE_TAUX ? at->settings->scene.wind
-                                     : hc_scene_default(at->shape, quantity);
+static double rest(const hc_relative_point *at, hc_field_id quantity) {
+    return quantity == HC_TAUX ? at->settings->scene.wind : hc_scene_default(at->shape, quantity);
 }
 
 // Stommel's basin: easterlies in the south and westerlies in the north.
-static double gyre(const hc_spot *at, hc_quantity quantity) {
-    return quantity == HC_SCENE_TAUX ? -at->settings->scene.wind * hc_cos(HC_PI * at->y)
-                                     : rest(at, quantity);
+static double gyre(const hc_relative_point *at, hc_field_id quantity) {
+    return quantity == HC_TAUX ? -at->settings->scene.wind * hc_cos(HC_PI * at->y)
+                               : rest(at, quantity);
 }
 
-static double lock_exchange(const hc_spot *at, hc_quantity quantity) {
-    if (quantity == HC_SCENE_TEMPERATURE || quantity == HC_SCENE_TARGET_TEMPERATURE)
+static double lock_exchange(const hc_relative_point *at, hc_field_id quantity) {
+    if (quantity == HC_TEMPERATURE || quantity == HC_TARGET_TEMPERATURE)
         return at->x < 0.5 ? 5 : 30;
     return rest(at, quantity);
 }
 
 // Flat layers over a mountain that rises to a fifth of the depth.
-static double seamount(const hc_spot *at, hc_quantity quantity) {
+static double seamount(const hc_relative_point *at, hc_field_id quantity) {
     const double full = at->shape->depth, r2 = hc_square(at->x - 0.5) + hc_square(at->y - 0.5);
     switch (quantity) {
-    case HC_SCENE_DEPTH:
+    case HC_DEPTH:
         return full * (1 - 0.8 * hc_exp(-r2 / hc_square(0.18)));
-    case HC_SCENE_TEMPERATURE:
-    case HC_SCENE_TARGET_TEMPERATURE:
+    case HC_TEMPERATURE:
+    case HC_TARGET_TEMPERATURE:
         return 5 + 12 * hc_exp(-3 * at->depth / full);
-    case HC_SCENE_SALINITY:
-    case HC_SCENE_TARGET_SALINITY:
+    case HC_SALINITY:
+    case HC_TARGET_SALINITY:
         return 34.5 + 0.5 * at->depth / full;
     default:
         return rest(at, quantity);
     }
 }
 
-static bool within(const hc_spot *at, double x, double y, double radius) {
+static bool within(const hc_relative_point *at, double x, double y, double radius) {
     return hc_square(at->x - x) + hc_square(at->y - y) < hc_square(radius);
 }
 
-static bool on_added_land(const hc_spot *at) {
+static bool on_added_land(const hc_relative_point *at) {
     switch (at->settings->scene.land) {
     case HC_LAND_HALF:
         return at->y > 0.5;
@@ -57,14 +56,14 @@ static bool on_added_land(const hc_spot *at) {
 }
 
 // Smooth, positive, and different for each tracer.
-static double passive(const hc_spot *at, int tracer) {
+static double passive(const hc_relative_point *at, int tracer) {
     const double across = hc_sin(2 * HC_PI * (1 + tracer % 3) * at->x + tracer);
     const double along = hc_cos(2 * HC_PI * (1 + tracer % 2) * at->y);
     return 1 + 0.4 * (across + along) * hc_exp(-at->depth / at->shape->depth);
 }
 
-static double value(const void *context, const hc_shape *shape, hc_quantity quantity,
-                    const hc_place *place) {
+static double value(const void *context, const hc_shape *shape, hc_field_id quantity,
+                    const hc_grid_point *place) {
     static hc_formula *const formula[] = {
         [HC_AT_REST] = rest,
         [HC_CHANNEL] = hc_channel_formula,
@@ -75,23 +74,22 @@ static double value(const void *context, const hc_shape *shape, hc_quantity quan
         [HC_PATCH] = hc_patch_formula,
         [HC_COAST] = hc_coast_formula,
     };
-    const hc_settings *settings = context;
-    const hc_spot at = {
-        settings, shape,
-        (place->i + (quantity == HC_SCENE_U || quantity == HC_SCENE_TAUX ? 0 : 0.5)) / shape->nx,
-        (place->j + (quantity == HC_SCENE_V || quantity == HC_SCENE_TAUY ? 0 : 0.5)) / shape->ny,
-        place->depth};
-    if (quantity == HC_SCENE_PASSIVE)
-        return (settings->scene.kind >= HC_PATCH ? hc_patch_passive : passive)(&at, place->passive);
-    if (quantity == HC_SCENE_DEPTH && on_added_land(&at))
+    const hc_model_settings *settings = context;
+    const hc_location location = hc_field_table[quantity].location;
+    const hc_relative_point at = {
+        settings, shape, (place->i + (location == HC_WEST_FACE ? 0 : 0.5)) / shape->nx,
+        (place->j + (location == HC_SOUTH_FACE ? 0 : 0.5)) / shape->ny, place->depth};
+    if (quantity == HC_PASSIVE)
+        return (settings->scene.kind >= HC_PATCH ? hc_patch_passive : passive)(&at, place->member);
+    if (quantity == HC_DEPTH && on_added_land(&at))
         return 0;
     const double smooth = formula[settings->scene.kind](&at, quantity);
-    if (quantity != HC_SCENE_TEMPERATURE)
+    if (quantity != HC_TEMPERATURE)
         return smooth;
     return smooth + settings->scene.noise *
                         hc_noise((uint64_t)settings->scene.seed, place->i, place->j, place->k);
 }
 
-hc_scene hc_scene_of(const hc_settings *settings) {
+hc_scene hc_built_in_scene(const hc_model_settings *settings) {
     return (hc_scene){value, settings};
 }

@@ -1,19 +1,8 @@
-// What the checks of a state share: its fields as one list, and words that kernels report in.
+// 64-bit words that kernels report their results in.
 #pragma once
 
 #include "grid/exact.h"
-#include "physics/model.h"
-
-enum { HC_STATE_ETA, HC_STATE_U, HC_STATE_V, HC_STATE_TRACERS };
-
-typedef struct {
-    char name[24];
-    hc_field field;
-    const hc_real *levels; // the wet levels at its points
-} hc_state_field;
-
-int hc_state_count(const hc_model *model);
-hc_state_field hc_state_field_of(const hc_model *model, int n);
+#include "memory/device.h"
 
 typedef struct {
     hc_device *device;

@@ -1,8 +1,8 @@
 // Turns the findings of the arithmetic probe into advice on compiler flags.
-#include "verify/arithmetic.h"
+#include "grid/arithmetic.h"
 
-#include "verify/arithmetic_kernel.h"
-#include "verify/state/state.h"
+#include "grid/arithmetic_kernel.h"
+#include "grid/words.h"
 
 #include <float.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // The benchmark's doubly periodic scenes. They are frozen with it, and are made of cubics, so that
-// even a large patch is painted in seconds.
-#include "app/scenes/scenes.h"
+// even a large patch is computed in seconds.
+#include "physics/scenes/formulae.h"
 
 #include <math.h>
 
@@ -23,8 +23,8 @@ static double wave_slope(double turns) {
 }
 
 // Warm and cold bands, about 64 rows from crest to crest, in thermal-wind balance.
-double hc_patch_formula(const hc_spot *at, hc_quantity quantity) {
-    const hc_physics *physics = &at->settings->model.physics;
+double hc_patch_formula(const hc_relative_point *at, hc_field_id quantity) {
+    const hc_physics *physics = &at->settings->physics;
     const double full = at->shape->depth, height = full / 2 - at->depth; // above mid-depth
     const int bands = hc_imax(1, at->shape->ny / 64);
     const double length = at->shape->ny * hc_shape_dy(at->shape) / bands;
@@ -33,19 +33,19 @@ double hc_patch_formula(const hc_spot *at, hc_quantity quantity) {
     const double lighter =
         physics->thermal_expansion * warmer - physics->haline_contraction * saltier;
     switch (quantity) {
-    case HC_SCENE_TEMPERATURE:
-    case HC_SCENE_TARGET_TEMPERATURE:
+    case HC_TEMPERATURE:
+    case HC_TARGET_TEMPERATURE:
         return 10 + stratification * height / full + warmer * band;
-    case HC_SCENE_SALINITY:
-    case HC_SCENE_TARGET_SALINITY:
+    case HC_SALINITY:
+    case HC_TARGET_SALINITY:
         return 35 + saltier * band;
-    case HC_SCENE_ETA:
+    case HC_ETA:
         return lighter * full / 2 * band;
-    case HC_SCENE_U:
+    case HC_U:
         return fabs(f) < 2e-5 ? 0
                               : -physics->gravity * lighter * strength * wave_slope(bands * at->y) /
                                     length * height / f;
-    case HC_SCENE_TAUX:
+    case HC_TAUX:
         return at->settings->scene.wind * wave(at->y);
     default:
         return hc_scene_default(at->shape, quantity);
@@ -53,14 +53,14 @@ double hc_patch_formula(const hc_spot *at, hc_quantity quantity) {
 }
 
 // The same water round a winding continent, with slopes that reach the full depth.
-double hc_coast_formula(const hc_spot *at, hc_quantity quantity) {
-    if (quantity != HC_SCENE_DEPTH)
+double hc_coast_formula(const hc_relative_point *at, hc_field_id quantity) {
+    if (quantity != HC_DEPTH)
         return hc_patch_formula(at, quantity);
     const double relief = 0.6 * wave(at->x + 0.2 * wave(at->y)) + 0.4 * wave(at->x + 2 * at->y);
     return at->shape->depth * fmax(0, fmin(1, 0.6 + 2 * relief));
 }
 
-double hc_patch_passive(const hc_spot *at, int tracer) {
+double hc_patch_passive(const hc_relative_point *at, int tracer) {
     return 1 + 0.4 * wave((1 + tracer % 3) * at->x + at->y + 0.1 * tracer) +
            0.2 * at->depth / at->shape->depth;
 }

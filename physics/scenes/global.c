@@ -1,5 +1,5 @@
 // An idealised world ocean: two basins between two continents, open all the way round in the south.
-#include "app/scenes/scenes.h"
+#include "physics/scenes/formulae.h"
 
 #include "grid/maths.h"
 
@@ -73,23 +73,23 @@ static double salinity(double north, double depth) {
     return 34.7 + bell(fabs(north), 22, 16) * hc_exp(-depth / 100);
 }
 
-double hc_global_formula(const hc_spot *at, hc_quantity quantity) {
+double hc_global_formula(const hc_relative_point *at, hc_field_id quantity) {
     const hc_shape *shape = at->shape;
     const double east = 360 * at->x;
     const double north =
         shape->geometry == HC_SPHERE ? hc_shape_y(shape, at->y * shape->ny) : 140 * (at->y - 0.5);
     switch (quantity) {
-    case HC_SCENE_DEPTH:
+    case HC_DEPTH:
         return shape->depth * sea_floor(east, north);
-    case HC_SCENE_TAUX:
+    case HC_TAUX:
         return at->settings->scene.wind * wind(north);
-    case HC_SCENE_TARGET_TEMPERATURE:
+    case HC_TARGET_TEMPERATURE:
         return temperature(north, 0);
-    case HC_SCENE_TEMPERATURE:
+    case HC_TEMPERATURE:
         return temperature(north, at->depth);
-    case HC_SCENE_TARGET_SALINITY:
+    case HC_TARGET_SALINITY:
         return salinity(north, 0);
-    case HC_SCENE_SALINITY:
+    case HC_SALINITY:
         return salinity(north, at->depth);
     default:
         return hc_scene_default(shape, quantity);
