@@ -10,7 +10,7 @@
 enum { HC_LOGICAL, HC_PHYSICAL, HC_CORE_KINDS };
 
 typedef struct {
-    int rank, node, numa, threads;
+    int rank, node, numa, threads; // numa is -1 if unknown
     char host[HC_HOST_SIZE];
     uint64_t boot_id; // the same for ranks that share hardware, even from different containers
     cpu_set_t cores[HC_CORE_KINDS];     // that the rank runs on
@@ -22,8 +22,10 @@ typedef struct {
     int gpu, visible_gpus; // its own, or -1; how many its runtime shows it
     int node_gpus;         // how many the node has
     char bus_id[32], driver[64];
-    int gpu_numa;     // the NUMA node nearest to its GPU, or -1
-    char adapter[32]; // the network adapter nearest to its GPU, or else to its cores; or empty
+    int gpu_numa; // the NUMA node nearest to its GPU, or -1
+    // The network adapter nearest to its GPU, or else to its cores. It is empty if unknown, and in
+    // a job on the CPUs of one node.
+    char adapter[32];
 
     // These follow from the other ranks on the same hardware.
     float share[HC_CORE_KINDS]; // of the cores: one that n ranks may use counts 1 / n
@@ -35,12 +37,16 @@ typedef struct {
     int ranks;
     hc_rank_info *rank; // in rank order; NULL except on rank 0
     int gpus;           // in use; known on rank 0
+    int gpu_sharers;    // ranks with a GPU, less the GPUs in use; known on rank 0
     bool crowded;       // somewhere, threads outnumber cores; known on every rank
 } hc_census;
 
 // The first call gathers the census, and is collective over the world. `domain` gives this rank's
 // device and halo path, and may be NULL. Later calls return the same census, whatever `domain` is.
 const hc_census *hc_census_take(const hc_domain *domain);
+
+// The part of hc_census_take that needs no MPI: fills in, once, what follows from comparing ranks.
+void hc_census_compare(hc_census *census);
 
 // Fails with HC_EXIT_SYSTEM, naming the hosts, if ranks differ in back end or halo path. A node
 // whose GPUs are dead falls back to its CPUs, gives the right bits, and slows the whole job.

@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int rank_in(MPI_Comm comm) {
+int hc_rank_in(MPI_Comm comm) {
     int rank;
     MPI_Comm_rank(comm, &rank);
     return rank;
 }
 
-static int size_of(MPI_Comm comm) {
+int hc_size_of(MPI_Comm comm) {
     int size;
     MPI_Comm_size(comm, &size);
     return size;
@@ -57,7 +57,7 @@ MPI_Comm hc_duplicate(MPI_Comm comm) {
 MPI_Comm hc_split(MPI_Comm comm, int colour) {
     MPI_Comm part;
     begin_communicator(comm);
-    MPI_Comm_split(comm, colour, rank_in(comm), &part);
+    MPI_Comm_split(comm, colour, hc_rank_in(comm), &part);
     hc_blocking_end();
     return part;
 }
@@ -65,15 +65,20 @@ MPI_Comm hc_split(MPI_Comm comm, int colour) {
 MPI_Comm hc_split_by_node(MPI_Comm comm) {
     MPI_Comm node;
     begin_communicator(comm);
-    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, rank_in(comm), MPI_INFO_NULL, &node);
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, hc_rank_in(comm), MPI_INFO_NULL, &node);
     hc_blocking_end();
     return node;
+}
+
+void hc_comm_free(MPI_Comm *comm) {
+    if (*comm != MPI_COMM_NULL)
+        MPI_Comm_free(comm);
 }
 
 bool hc_agree(MPI_Comm comm, bool ok, hc_error *error) {
     if (hc_world_get()->ranks == 1)
         return ok;
-    int first_to_fail = ok ? INT_MAX : rank_in(comm);
+    int first_to_fail = ok ? INT_MAX : hc_rank_in(comm);
     hc_allreduce(comm, &first_to_fail, 1, MPI_INT, MPI_MIN);
     if (first_to_fail != INT_MAX)
         hc_broadcast(comm, error, sizeof *error, first_to_fail);
@@ -82,7 +87,7 @@ bool hc_agree(MPI_Comm comm, bool ok, hc_error *error) {
 
 // Gathers `*count` entries from each rank to rank 0, which gets their total in `*count`.
 static char *gather_entries(MPI_Comm comm, const char *entries, int *count, int bytes) {
-    const int sources = rank_in(comm) == 0 ? size_of(comm) : 0, mine = *count;
+    const int sources = hc_rank_in(comm) == 0 ? hc_size_of(comm) : 0, mine = *count;
     int *counts = hc_allocate(2 * (size_t)sources + 1, sizeof *counts), *starts = counts + sources;
     MPI_Request request;
     MPI_Igather(&mine, 1, MPI_INT, counts, 1, MPI_INT, 0, comm, &request);
@@ -115,20 +120,19 @@ static void *in_rank_order(const char *entries, int count, size_t bytes) {
 // A sender is done as soon as its message is away. Without the closing barrier it could start the
 // next gather at once, and the root would drown in messages that it has not yet asked for.
 void *hc_gather(MPI_Comm comm, const void *record, int bytes) {
-    const int rank = rank_in(comm), entry_bytes = (int)sizeof rank + bytes;
+    const int rank = hc_rank_in(comm), entry_bytes = (int)sizeof rank + bytes;
     char *entry = hc_allocate(1, entry_bytes), *of_job = NULL;
     memcpy(entry, &rank, sizeof rank);
     memcpy(entry + sizeof rank, record, bytes);
 
     int count = 1;
     MPI_Comm node = hc_split_by_node(comm);
-    MPI_Comm leaders = hc_split(comm, rank_in(node) == 0 ? 0 : MPI_UNDEFINED);
+    MPI_Comm leaders = hc_split(comm, hc_rank_in(node) == 0 ? 0 : MPI_UNDEFINED);
     char *of_node = gather_entries(node, entry, &count, entry_bytes);
-    if (leaders != MPI_COMM_NULL) {
+    if (leaders != MPI_COMM_NULL)
         of_job = gather_entries(leaders, of_node, &count, entry_bytes);
-        MPI_Comm_free(&leaders);
-    }
-    MPI_Comm_free(&node);
+    hc_comm_free(&leaders);
+    hc_comm_free(&node);
     hc_barrier(comm);
 
     void *records = of_job ? in_rank_order(of_job, count, bytes) : NULL;

@@ -7,6 +7,10 @@
 #include <mpi.h>
 #include <stdint.h>
 
+// These two are not collective.
+int hc_rank_in(MPI_Comm comm);
+int hc_size_of(MPI_Comm comm);
+
 // In place.
 void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op);
 void hc_broadcast(MPI_Comm comm, void *data, int bytes, int root);
@@ -16,6 +20,7 @@ void hc_barrier(MPI_Comm comm);
 MPI_Comm hc_duplicate(MPI_Comm comm);
 MPI_Comm hc_split(MPI_Comm comm, int colour); // keeps the order; MPI_UNDEFINED gives MPI_COMM_NULL
 MPI_Comm hc_split_by_node(MPI_Comm comm);
+void hc_comm_free(MPI_Comm *comm); // leaves MPI_COMM_NULL, which it also accepts
 
 // True if `ok` is true on every rank. Otherwise every rank gets the lowest failing rank's error.
 bool hc_agree(MPI_Comm comm, bool ok, hc_error *error);

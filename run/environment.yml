@@ -10,6 +10,7 @@ dependencies:
   - openmpi
   - hdf5=*=mpi_openmpi*
   - jansson
+  - libhwloc>=2,<3
   # For the tests and plots only
   - cmocka
   - pytest

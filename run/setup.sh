@@ -39,6 +39,7 @@ missing_for_build() {
     { have mpicc && have mpiexec; } || echo mpich libmpich-dev
     have h5pcc || [[ -n ${HDF5_ROOT:-} ]] || echo "libhdf5-$mpi-dev"
     have_header jansson.h || echo libjansson-dev
+    have_header hwloc.h || echo libhwloc-dev
 }
 
 missing_for_tests() {

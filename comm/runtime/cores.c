@@ -2,21 +2,21 @@
 #include "comm/runtime/cores.h"
 
 #include "comm/collective.h"
+#include "comm/runtime/topology.h"
 
 #include <math.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifdef _OPENMP
 #include <omp.h>
 #endif
 
 void hc_mark_cores(int *allowed) {
-    cpu_set_t mask;
-    if (sched_getaffinity(0, sizeof mask, &mask) == 0)
-        for (int core = 0; core < CPU_SETSIZE; core++)
-            allowed[core] = CPU_ISSET(core, &mask) != 0;
+    const cpu_set_t mask = hc_topology_binding();
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        allowed[core] = CPU_ISSET(core, &mask) != 0;
 #ifdef _OPENMP
     // With OMP_PROC_BIND the runtime has already narrowed this thread's mask to its first place.
     for (int place = 0, ids[CPU_SETSIZE]; place < omp_get_num_places(); place++) {
@@ -28,6 +28,19 @@ void hc_mark_cores(int *allowed) {
             allowed[ids[n] % CPU_SETSIZE] = 1;
     }
 #endif
+}
+
+// Asking for every core yields those that the scheduler or the container grants. This works even
+// where the container hides its control group, from which hwloc would read them.
+cpu_set_t hc_permitted_cores(void) {
+    cpu_set_t before, all = {0};
+    if (sched_getaffinity(0, sizeof before, &before) != 0)
+        return all;
+    memset(&all, 0xff, sizeof all);
+    sched_setaffinity(0, sizeof all, &all);
+    sched_getaffinity(0, sizeof all, &all);
+    sched_setaffinity(0, sizeof before, &before);
+    return all;
 }
 
 // A container may see every core of its host and yet be allowed the time of only a few.
@@ -56,15 +69,15 @@ static int threads_for(int cores) {
 
 // A core that n ranks may use counts 1 / n for each.
 hc_core_share hc_core_share_of(MPI_Comm node) {
-    int allowed[CPU_SETSIZE] = {0}, users[CPU_SETSIZE] = {0}, ranks;
+    int allowed[CPU_SETSIZE] = {0}, users[CPU_SETSIZE] = {0};
+    hc_topology_load(node, false);
     hc_mark_cores(allowed);
     hc_mark_cores(users);
     hc_allreduce(node, users, CPU_SETSIZE, MPI_INT, MPI_SUM);
-    MPI_Comm_size(node, &ranks);
     double share = 0;
     for (int core = 0; core < CPU_SETSIZE; core++)
         share += allowed[core] ? 1.0 / users[core] : 0;
-    const int cores = (int)(fmin(share, container_cores() / ranks) + 1e-6);
+    const int cores = (int)(fmin(share, container_cores() / hc_size_of(node)) + 1e-6);
     const int threads = threads_for(cores);
     return (hc_core_share){threads, threads > cores};
 }

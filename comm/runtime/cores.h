@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mpi.h>
+#include <sched.h>
 #include <stdbool.h>
 
 typedef struct {
@@ -14,3 +15,6 @@ hc_core_share hc_core_share_of(MPI_Comm node);
 
 // Of CPU_SETSIZE entries, sets 1 for each core that this process may run on.
 void hc_mark_cores(int *allowed);
+
+// The cores that this process could be bound to.
+cpu_set_t hc_permitted_cores(void);

@@ -1,4 +1,5 @@
-# Finds the libraries. MPI and threads go on `settings`; `hdf5_parallel` and `jansson` are targets.
+# Finds the libraries. MPI, threads and hwloc go on `settings`; `hdf5_parallel` and `jansson` are
+# targets.
 
 include(CheckSymbolExists)
 include(CMakePushCheckState)
@@ -70,6 +71,20 @@ if(NOT TARGET jansson)
   message(FATAL_ERROR "Jansson was not found. Install it (Debian: libjansson-dev), or add its "
                       "prefix to CMAKE_PREFIX_PATH.")
 endif()
+
+hc_find_library(hwloc)
+if(TARGET hwloc)
+  cmake_push_check_state(RESET)
+  set(CMAKE_REQUIRED_LIBRARIES hwloc)
+  check_symbol_exists(hwloc_topology_set_io_types_filter hwloc.h HC_HWLOC_IS_2)
+  cmake_pop_check_state()
+endif()
+if(NOT HC_HWLOC_IS_2)
+  unset(HC_HWLOC_IS_2 CACHE)
+  message(FATAL_ERROR "hwloc 2 was not found. Install it (Debian: libhwloc-dev), or add its prefix "
+                      "to CMAKE_PREFIX_PATH, and configure in a new folder.")
+endif()
+target_link_libraries(settings INTERFACE hwloc)
 
 # iconv is in the C library, but a prefix such as conda's can hold GNU's, whose header then wins.
 list(TRANSFORM MPI_C_INCLUDE_DIRS APPEND /../lib OUTPUT_VARIABLE beside_mpi)

@@ -27,6 +27,7 @@ class Halocline(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("mpi@3.1:")
     depends_on("hdf5+hl+mpi")
     depends_on("jansson")
+    depends_on("hwloc@2")
 
     conflicts("+cuda", when="+rocm")
     conflicts("cuda_arch=none", when="+cuda")

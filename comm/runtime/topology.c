@@ -1,0 +1,111 @@
+// Asks hwloc about the node. Only one rank searches the system and sends the others what it found,
+// because the search is slow when many ranks do it at once.
+#include "comm/runtime/topology.h"
+
+#include "comm/collective.h"
+
+#include <hwloc.h>
+#include <hwloc/glibc-sched.h>
+
+static hwloc_topology_t topology; // NULL if unknown
+
+// Reads the XML, or searches the system if that is NULL. Returns NULL on failure.
+static hwloc_topology_t load(const char *xml, bool with_devices) {
+    hwloc_topology_t loaded;
+    if (hwloc_topology_init(&loaded) != 0)
+        return NULL;
+#if HWLOC_API_VERSION >= 0x20100
+    // These parts of hwloc visit every core or start a GPU's runtime, and add nothing that we use.
+    static const char *const slow[] = {"x86", "cuda", "nvml", "rsmi", "levelzero", "opencl", "gl"};
+    for (size_t n = 0; n < sizeof slow / sizeof *slow; n++)
+        hwloc_topology_set_components(loaded, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, slow[n]);
+#endif
+    // The other ranks may be allowed cores that this one is not, so keep the whole system.
+    hwloc_topology_set_flags(loaded,
+                             HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM | HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM);
+    hwloc_topology_set_cache_types_filter(loaded, HWLOC_TYPE_FILTER_KEEP_NONE);
+    if (with_devices)
+        hwloc_topology_set_io_types_filter(loaded, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    if ((!xml || hwloc_topology_set_xmlbuffer(loaded, xml, (int)strlen(xml) + 1) == 0) &&
+        hwloc_topology_load(loaded) == 0)
+        return loaded;
+    hwloc_topology_destroy(loaded);
+    return NULL;
+}
+
+void hc_topology_import(const char *xml) {
+    if (topology)
+        hwloc_topology_destroy(topology);
+    topology = *xml ? load(xml, true) : NULL;
+}
+
+void hc_topology_load(MPI_Comm node, bool with_devices) {
+    hwloc_topology_t found = hc_rank_in(node) == 0 ? load(NULL, with_devices) : NULL;
+    char *exported = NULL;
+    int bytes = 0;
+    if (found && hwloc_topology_export_xmlbuffer(found, &exported, &bytes, 0) != 0)
+        bytes = 0;
+    hc_broadcast(node, &bytes, sizeof bytes, 0);
+    char *xml = hc_allocate((size_t)bytes + 1, 1);
+    if (exported) {
+        memcpy(xml, exported, (size_t)bytes);
+        hwloc_free_xmlbuffer(found, exported);
+    }
+    hc_broadcast(node, xml, bytes, 0);
+    hc_topology_import(xml);
+    free(xml);
+    if (found)
+        hwloc_topology_destroy(found);
+}
+
+cpu_set_t hc_topology_binding(void) {
+    cpu_set_t cpus = {0};
+    hwloc_bitmap_t bound = hwloc_bitmap_alloc();
+    if (topology && hwloc_get_cpubind(topology, bound, HWLOC_CPUBIND_THREAD) == 0)
+        hwloc_cpuset_to_glibc_sched_affinity(topology, bound, &cpus, sizeof cpus);
+    else
+        sched_getaffinity(0, sizeof cpus, &cpus);
+    hwloc_bitmap_free(bound);
+    return cpus;
+}
+
+int hc_topology_core_of(int cpu) {
+    hwloc_obj_t thread = topology ? hwloc_get_pu_obj_by_os_index(topology, cpu) : NULL;
+    if (!thread || thread->parent->type != HWLOC_OBJ_CORE)
+        return cpu;
+    return hwloc_bitmap_first(thread->parent->cpuset);
+}
+
+static int count_same_model(hwloc_obj_t gpu) {
+    int count = 0;
+    for (hwloc_obj_t other = NULL; (other = hwloc_get_next_pcidev(topology, other));)
+        count += other->attr->pcidev.vendor_id == gpu->attr->pcidev.vendor_id &&
+                 other->attr->pcidev.device_id == gpu->attr->pcidev.device_id;
+    return count;
+}
+
+// Climbs from `place` through PCI switches and packages, until one has such an adapter below it.
+static hwloc_obj_t nearest_adapter(hwloc_obj_t place, hwloc_obj_osdev_type_t type) {
+    for (; place; place = place->parent)
+        for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(topology, device));)
+            for (hwloc_obj_t above = device; above; above = above->parent)
+                if (above == place && device->attr->osdev.type == type)
+                    return device;
+    return NULL;
+}
+
+void hc_topology_locate(hc_rank_info *info, int cpu) {
+    hwloc_obj_t thread = topology ? hwloc_get_pu_obj_by_os_index(topology, cpu) : NULL;
+    hwloc_obj_t gpu = topology ? hwloc_get_pcidev_by_busidstring(topology, info->bus_id) : NULL;
+    info->numa = thread ? hwloc_bitmap_first(thread->nodeset) : -1;
+    hwloc_obj_t near_gpu = gpu ? hwloc_get_non_io_ancestor_obj(topology, gpu) : NULL;
+    info->gpu_numa = near_gpu ? hwloc_bitmap_first(near_gpu->nodeset) : -1;
+    const int installed = gpu ? count_same_model(gpu) : 0; // a launcher may hide some from a rank
+    info->node_gpus = installed > info->visible_gpus ? installed : info->visible_gpus;
+
+    // Where a node has InfiniBand, MPI prefers it to any Ethernet.
+    hwloc_obj_t adapter = nearest_adapter(gpu ? gpu : thread, HWLOC_OBJ_OSDEV_OPENFABRICS);
+    if (!adapter)
+        adapter = nearest_adapter(gpu ? gpu : thread, HWLOC_OBJ_OSDEV_NETWORK);
+    snprintf(info->adapter, sizeof info->adapter, "%s", adapter ? adapter->name : "");
+}
