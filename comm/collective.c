@@ -118,7 +118,7 @@ static void *in_rank_order(const char *entries, int count, size_t bytes) {
 }
 
 // A sender is done as soon as its message is away. Without the closing barrier it could start the
-// next gather at once, and the root would drown in messages that it has not yet asked for.
+// next gather at once, and messages that the root has not yet asked for would pile up there.
 void *hc_gather(MPI_Comm comm, const void *record, int bytes) {
     const int rank = hc_rank_in(comm), entry_bytes = (int)sizeof rank + bytes;
     char *entry = hc_allocate(1, entry_bytes), *of_job = NULL;

@@ -21,12 +21,12 @@ extern hc_timer hc_mpi_start_timer;
 
 // Starts MPI and makes hc_fatal end the whole job. Fails, on every rank, if the launcher belongs
 // to another MPI; `rank` is then the launcher's, so that only one process reports it.
-// hc_world_stop is due either way, and is collective.
+// Call hc_world_stop in either case; it is collective.
 bool hc_world_start(hc_error *error);
 void hc_world_stop(void);
 const hc_world *hc_world_get(void);
 
-// hc_fatal for a message that only this rank has: it is printed without waiting for a turn.
+// hc_fatal for a message that only this rank has: it is printed at once.
 void hc_world_abort(hc_status status, const char *format, ...) HC_PRINTF(2, 3)
     __attribute__((noreturn));
 
@@ -34,9 +34,9 @@ void hc_world_abort(hc_status status, const char *format, ...) HC_PRINTF(2, 3)
 // variable HALOCLINE_STARTUP_TIMEOUT.
 void hc_world_set_timeout(double seconds);
 
-// Bracket a call that blocks without polling, such as collective HDF5. If it is still running at
-// the deadline, the job ends with exit status 3. Brackets nest, and `what` must outlive its own.
-// Waits for the device need none.
+// Put these around a call that blocks without polling, such as collective HDF5. If it is still
+// running at the deadline, the job ends with exit status 3. Pairs may nest, and `what` is not
+// copied. Waits for the device are watched already.
 void hc_blocking_begin(const char *what);
 void hc_blocking_end(void);
 
@@ -57,13 +57,12 @@ int64_t hc_wait_step(void);
 // The fault `hang`: stops answering for good.
 void hc_hang(const char *where) __attribute__((noreturn));
 
-// For comm/runtime/world.c. Between these two collective calls, ranks can ask who is still
-// answering.
+// For hc_world_start and hc_world_stop. Between these collective calls, ranks can ping each other.
 void hc_roll_call_open(void);
 void hc_roll_call_close(void);
 
-// From now on a crash prints the rank, host, phase, step and a backtrace, and then takes the course
-// that it would have taken.
+// From now on a crash prints the rank, host, phase, step and a backtrace, and then the signal has
+// its usual effect.
 void hc_crash_report_install(void);
 
 // Adds a likely cause to that report. The text is not copied.

@@ -1,4 +1,4 @@
-// Finds a rank's share of the cores, so that threads never oversubscribe a node unasked.
+// Finds a rank's share of the cores, so that by default a node has no more threads than cores.
 #include "comm/runtime/cores.h"
 
 #include "comm/collective.h"
@@ -55,20 +55,8 @@ static double container_cores(void) {
     return quota > 0 && period > 0 ? quota / period : INFINITY;
 }
 
-static int threads_for(int cores) {
-#ifdef _OPENMP
-    const char *asked = getenv("OMP_NUM_THREADS");
-    if (asked && strtol(asked, NULL, 10) > 0)
-        return omp_get_max_threads();
-    return cores > 1 ? cores : 1;
-#else
-    (void)cores;
-    return 1;
-#endif
-}
-
 // A core that n ranks may use counts 1 / n for each.
-hc_core_share hc_core_share_of(MPI_Comm node) {
+void hc_choose_threads(MPI_Comm node, hc_world *world) {
     int allowed[CPU_SETSIZE] = {0}, users[CPU_SETSIZE] = {0};
     hc_topology_load(node, false);
     hc_mark_cores(allowed);
@@ -78,6 +66,11 @@ hc_core_share hc_core_share_of(MPI_Comm node) {
     for (int core = 0; core < CPU_SETSIZE; core++)
         share += allowed[core] ? 1.0 / users[core] : 0;
     const int cores = (int)(fmin(share, container_cores() / hc_size_of(node)) + 1e-6);
-    const int threads = threads_for(cores);
-    return (hc_core_share){threads, threads > cores};
+    world->threads = 1;
+#ifdef _OPENMP
+    const char *asked = getenv("OMP_NUM_THREADS");
+    world->threads =
+        asked && strtol(asked, NULL, 10) > 0 ? omp_get_max_threads() : (int)fmax(cores, 1);
+#endif
+    world->crowded = world->threads > cores;
 }

@@ -1,17 +1,12 @@
-// How a node's cores fall to its ranks.
+// Which cores a rank may use, and how many threads it starts.
 #pragma once
 
-#include <mpi.h>
+#include "comm/runtime.h"
+
 #include <sched.h>
-#include <stdbool.h>
 
-typedef struct {
-    int threads;  // OMP_NUM_THREADS, or else the whole cores in this rank's share; at least 1
-    bool crowded; // the threads outnumber the cores in that share
-} hc_core_share;
-
-// Collective over the ranks of one node.
-hc_core_share hc_core_share_of(MPI_Comm node);
+// Sets the world's `threads` and `crowded`. Collective over the ranks of one node.
+void hc_choose_threads(MPI_Comm node, hc_world *world);
 
 // Of CPU_SETSIZE entries, sets 1 for each core that this process may run on.
 void hc_mark_cores(int *allowed);

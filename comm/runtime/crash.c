@@ -1,8 +1,6 @@
 // The handler of fatal signals. It uses neither stdio nor the heap, which may be what broke.
 #include "comm/runtime.h"
 
-#include "memory/timer.h"
-
 #include <execinfo.h>
 #include <signal.h>
 #include <unistd.h>
@@ -21,7 +19,7 @@ static const struct {
 static struct sigaction earlier[SIGNALS];
 static const char *volatile hint = "";
 
-// Built up and written at once, so that the lines of several ranks do not mix.
+// The report is built first and written in one call, so that the lines of several ranks do not mix.
 typedef struct {
     char text[640];
     size_t length;
@@ -62,8 +60,8 @@ static void report(const char *signal_name) {
         backtrace_symbols_fd(frames, backtrace(frames, FRAMES), STDERR_FILENO);
 }
 
-// A faulting instruction runs again on return and meets the earlier handler, such as the emulated
-// device's, with its address intact. A signal that was sent has to be sent again.
+// Puts the earlier handlers back, such as the emulated device's. On return a faulting instruction
+// runs again and reaches them. A signal that came from kill or raise must be raised again.
 static void on_signal(int number, siginfo_t *info, void *context) {
     (void)context;
     for (int n = 0; n < SIGNALS; n++) {

@@ -1,39 +1,26 @@
-// Waits that end. One stuck rank soon has all the others waiting, so a rank at its deadline knows
+// Waits with a deadline. All ranks soon wait for one that is stuck, so a rank at its deadline knows
 // only that someone is stuck. It starts a roll call: it pings the next rank, which answers from its
 // own wait and pings the next in turn. The rank before the silent one names it and ends the job.
-#include "comm/runtime.h"
-
-#include "comm/runtime/watchdog.h"
-#include "memory/timer.h"
+#include "comm/runtime/internal.h"
 
 #include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
-enum { TAG_HOST, TAG_PING, TAG_ANSWER, COMPLAINT_SIZE = 320 };
+enum { TAG_HOST, TAG_PING, TAG_ANSWER, REASON_SIZE = 320 };
 
-static const double SPINNING = 200e-6;   // s that a wait keeps the core to itself
-static const double LISTEN_EVERY = 0.02; // s between looks for a ping
+static const double SPIN_SECONDS = 200e-6;     // for which a wait keeps its core
+static const double PING_CHECK_SECONDS = 0.02; // between two checks for a ping
 
 static struct {
     bool open;
     MPI_Comm comm;
     int previous, next;
     char next_host[HC_HOST_SIZE];
-    double listened_at;
+    double checked_at;
 } ring;
 
-static _Atomic int64_t noted_step = -1;
-
-void hc_wait_note_step(int64_t step) {
-    noted_step = step;
-}
-
-int64_t hc_wait_step(void) {
-    return noted_step;
-}
-
-// Testing one request drives them all, so there is no need to look beyond the first that is open.
+// A test of one request lets MPI advance them all, so stop at the first that is not complete.
 bool hc_test(int count, MPI_Request *requests) {
     int done = 1;
     for (int n = 0; done && n < count; n++)
@@ -49,88 +36,83 @@ static bool has_message(int from, int tag) {
     return found;
 }
 
-static void post(const char *text, int bytes, int to, int tag) {
+static void send_and_forget(const char *text, int bytes, int to, int tag) {
     MPI_Request request;
     MPI_Isend(text, bytes, MPI_CHAR, to, tag, ring.comm, &request);
     MPI_Request_free(&request);
 }
 
-// Returns whether the previous rank has pinged this one, and if so with what complaint.
-static bool answer_ping(char *complaint) {
+// Returns whether the previous rank has pinged this one, and if so gives the reason for the roll
+// call.
+static bool answer_ping(char *reason) {
     if (!has_message(ring.previous, TAG_PING))
         return false;
-    MPI_Recv(complaint, COMPLAINT_SIZE, MPI_CHAR, ring.previous, TAG_PING, ring.comm,
-             MPI_STATUS_IGNORE);
-    post("", 0, ring.previous, TAG_ANSWER);
+    MPI_Recv(reason, REASON_SIZE, MPI_CHAR, ring.previous, TAG_PING, ring.comm, MPI_STATUS_IGNORE);
+    send_and_forget("", 0, ring.previous, TAG_ANSWER);
     return true;
 }
 
-// If all ranks answer, each outlasts the time that another needs to name a silent one.
-static __attribute__((noreturn)) void call_roll(const char *complaint) {
+// A rank whose ping is answered waits on, so that another has time to name a silent rank.
+static __attribute__((noreturn)) void call_roll(const char *reason) {
     hc_watchdog_disarm();
     if (!ring.open)
-        hc_fatal(HC_EXIT_SYSTEM, "A rank stopped answering during start-up.\n%s", complaint);
-    post(complaint, COMPLAINT_SIZE, ring.next, TAG_PING);
-    const double start = hc_now(), grace = hc_watchdog_grace();
-    for (char other[COMPLAINT_SIZE]; hc_now() < start + 3 * grace; usleep(1000)) {
+        hc_fatal(HC_EXIT_SYSTEM, "A rank stopped answering during start-up.\n%s", reason);
+    send_and_forget(reason, REASON_SIZE, ring.next, TAG_PING);
+    const double start = hc_now(), ping_timeout = hc_ping_timeout();
+    for (char other[REASON_SIZE]; hc_now() < start + 3 * ping_timeout; usleep(1000)) {
         answer_ping(other);
-        if (!has_message(ring.next, TAG_ANSWER) && hc_now() > start + grace)
+        if (!has_message(ring.next, TAG_ANSWER) && hc_now() > start + ping_timeout)
             hc_world_abort(HC_EXIT_SYSTEM,
                            "rank %d stopped answering, on host %s.\n%s\nLook at that host, or "
                            "raise comm.timeout if the rank was only slow.",
-                           ring.next, ring.next_host, complaint);
+                           ring.next, ring.next_host, reason);
     }
     hc_fatal(HC_EXIT_SYSTEM,
              "A wait passed its deadline, though every rank answers.\n%s\nA link may be down or "
              "slow. Try `halocline diagnose`, or raise comm.timeout.",
-             complaint);
-}
-
-// What a waiting rank does between two tests. When ranks share cores, spinning would only keep the
-// awaited rank from running.
-static void idle(double start, double now) {
-    if (now > ring.listened_at + LISTEN_EVERY) {
-        ring.listened_at = now;
-        char complaint[COMPLAINT_SIZE];
-        if (answer_ping(complaint))
-            call_roll(complaint);
-    }
-    if (hc_world_get()->crowded || now > start + SPINNING)
-        sched_yield();
+             reason);
 }
 
 static __attribute__((noreturn)) void give_up(const char *what) {
-    char complaint[COMPLAINT_SIZE] = "", when[40] = "before the first step";
-    if (noted_step >= 0)
-        snprintf(when, sizeof when, "at step %lld", (long long)noted_step);
-    snprintf(complaint, sizeof complaint, "Rank %d waited %g s for %s, %s.", hc_world_get()->rank,
-             hc_watchdog_timeout(), what, when);
-    call_roll(complaint);
+    char reason[REASON_SIZE] = "", when[40] = "before the first step";
+    if (hc_wait_step() >= 0)
+        snprintf(when, sizeof when, "at step %lld", (long long)hc_wait_step());
+    snprintf(reason, sizeof reason, "Rank %d waited %g s for %s, %s.", hc_world_get()->rank,
+             hc_wait_timeout(), what, when);
+    call_roll(reason);
+}
+
+// What a rank does between two tests of a wait that began at `start`. When ranks share cores, it
+// gives up its core, because the rank that it waits for may need that core.
+static void keep_waiting(double start, const char *what) {
+    const double now = hc_now();
+    if (now > start + hc_wait_timeout())
+        give_up(what);
+    if (now > ring.checked_at + PING_CHECK_SECONDS) {
+        ring.checked_at = now;
+        char reason[REASON_SIZE];
+        if (answer_ping(reason))
+            call_roll(reason);
+    }
+    if (hc_world_get()->crowded || now > start + SPIN_SECONDS)
+        sched_yield();
 }
 
 void hc_wait(int count, MPI_Request *requests, const char *what) {
     if (hc_test(count, requests))
         return;
-    for (const double start = hc_now(); !hc_test(count, requests);) {
-        const double now = hc_now();
-        if (now > start + hc_watchdog_timeout())
-            give_up(what);
-        idle(start, now);
-    }
+    for (const double start = hc_now(); !hc_test(count, requests);)
+        keep_waiting(start, what);
 }
 
 void hc_pause(double seconds, int count, MPI_Request *requests) {
-    const double start = hc_now();
-    while (hc_now() < start + seconds) {
-        const double now = hc_now();
-        if (now > start + hc_watchdog_timeout())
-            give_up("the simulated link");
+    for (const double start = hc_now(); hc_now() < start + seconds;) {
         hc_test(count, requests);
-        idle(start, now);
+        keep_waiting(start, "the simulated link");
     }
 }
 
-// With no other rank to notice, the watchdog does.
+// If there is no other rank to notice the hang, the watchdog ends the job.
 void hc_hang(const char *where) {
     hc_blocking_begin(where);
     for (;;)

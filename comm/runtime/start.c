@@ -1,0 +1,118 @@
+// Starts and stops MPI, and turns a fatal error on one rank into the end of the job.
+#include "comm/collective.h"
+#include "comm/runtime/cores.h"
+#include "comm/runtime/internal.h"
+#include "memory/device.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// Under SimGrid all ranks share one process, and with it their threads and signals.
+#ifdef SMPI_H
+enum { OWN_PROCESS = 0 };
+#else
+enum { OWN_PROCESS = 1 };
+#endif
+
+// Each launcher's variables for the job's size and for a process's rank.
+static const char *const launchers[][2] = {{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+                                           {"PMI_SIZE", "PMI_RANK"}};
+
+HC_TIMER(hc_mpi_start_timer, "MPI", &hc_setup_timer, 10);
+
+static hc_world *const world = &hc_this_world;
+
+static int number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? (int)strtol(text, NULL, 10) : 0;
+}
+
+static void end_job(hc_status status, const char *message) {
+    usleep((useconds_t)(1e6 * hc_abort_delay()));
+    if (world->ranks > 1)
+        hc_world_abort(status, "%s\n(Reported by rank %d, on host %s.)", message, world->rank,
+                       world->host);
+    hc_world_abort(status, "%s", message);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
+static void on_mpi_error(MPI_Comm *comm, int *code, ...) {
+    (void)comm;
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    MPI_Error_string(*code, text, &length);
+    hc_fatal(HC_EXIT_SYSTEM, "MPI failed: %s", text);
+}
+
+static void install_error_handlers(void) {
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(on_mpi_error, &handler);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    MPI_Errhandler_free(&handler);
+    hc_on_fatal(end_job);
+    hc_device_watch_with(hc_blocking_begin, hc_blocking_end);
+    if (OWN_PROCESS)
+        hc_crash_report_install();
+}
+
+static void find_node_and_threads(void) {
+    MPI_Comm node = hc_split_by_node(MPI_COMM_WORLD);
+    world->node_rank = hc_rank_in(node);
+    world->node_ranks = hc_size_of(node);
+    world->node = world->rank;
+    hc_broadcast(node, &world->node, sizeof world->node, 0);
+    hc_choose_threads(node, world);
+    hc_comm_free(&node);
+    world->nodes = world->node_rank == 0;
+    hc_allreduce(MPI_COMM_WORLD, &world->nodes, 1, MPI_INT, MPI_SUM);
+}
+
+// Another MPI's launcher starts n jobs of one rank, and each would run the whole problem.
+static bool check_launcher(hc_error *error) {
+    for (size_t n = 0; world->ranks == 1 && n < sizeof launchers / sizeof *launchers; n++) {
+        const int started = number_in(launchers[n][0]);
+        if (started <= 1)
+            continue;
+        world->rank = number_in(launchers[n][1]);
+        if (world->rank > 0)
+            sleep(1); // the launcher ends the first process as soon as another fails
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "The launcher started %d processes (%s), but MPI sees one rank.\n"
+                       "Use the mpiexec of the MPI library that halocline was built with.",
+                       started, launchers[n][0]);
+    }
+    return true;
+}
+
+bool hc_world_start(hc_error *error) {
+    gethostname(world->host, sizeof world->host - 1);
+    world->rank = number_in(launchers[0][1]) + number_in(launchers[1][1]); // a first guess
+    if (OWN_PROCESS)
+        hc_watchdog_start();
+    hc_blocking_begin("the start of MPI");
+    int provided, length;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &world->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &world->ranks);
+    char host[MPI_MAX_PROCESSOR_NAME];
+    MPI_Get_processor_name(host, &length);
+    snprintf(world->host, sizeof world->host, "%.*s", HC_HOST_SIZE - 1, host);
+    install_error_handlers();
+    hc_roll_call_open();
+    hc_blocking_end();
+    find_node_and_threads();
+    if (provided < MPI_THREAD_FUNNELED)
+        world->threads = 1;
+    return check_launcher(error);
+}
+
+void hc_world_stop(void) {
+    hc_barrier(MPI_COMM_WORLD);
+    hc_blocking_begin("the end of MPI");
+    hc_roll_call_close();
+    MPI_Finalize();
+    hc_blocking_end();
+    hc_world_set_timeout(INFINITY);
+}
