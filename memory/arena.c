@@ -8,15 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#if defined(__SANITIZE_ADDRESS__)
-#define HC_SANITIZED
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define HC_SANITIZED
-#endif
-#endif
-
-#ifdef HC_SANITIZED
+#ifdef HC_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
 #endif
 
@@ -25,7 +17,7 @@ enum { FIRST_CAPACITY = 256 };
 typedef struct {
     char *start;
     size_t bytes;
-    bool opens_hunk, in_use;
+    bool starts_hunk, in_use;
 } piece;
 
 struct hc_arena {
@@ -51,7 +43,7 @@ static size_t larger(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
-// Saturates, so that an absurd request is refused instead of wrapping round to a small one.
+// Rounds up. A huge request stays huge and is refused, instead of overflowing to a small one.
 static size_t aligned(size_t bytes) {
     const size_t spare = HC_ALIGNMENT - 1;
     return (bytes > SIZE_MAX - spare ? SIZE_MAX : larger(bytes, 1) + spare) & ~spare;
@@ -59,7 +51,7 @@ static size_t aligned(size_t bytes) {
 
 // Lets AddressSanitizer see overruns of a block, and uses of one that has been given back.
 static void set_addressable(const hc_arena *arena, void *start, size_t bytes, bool addressable) {
-#ifdef HC_SANITIZED
+#ifdef HC_ADDRESS_SANITIZER
     if (addressable && !arena->source.on_device)
         __asan_unpoison_memory_region(start, bytes);
     else if (!arena->source.on_device)
@@ -86,7 +78,7 @@ static void remove_piece(hc_arena *arena, int n) {
 }
 
 static bool ends_hunk(const hc_arena *arena, int n) {
-    return n + 1 == arena->count || arena->pieces[n + 1].opens_hunk;
+    return n + 1 == arena->count || arena->pieces[n + 1].starts_hunk;
 }
 
 static void merge_with_next(hc_arena *arena, int n) {
@@ -114,7 +106,7 @@ static bool add_hunk(hc_arena *arena, size_t bytes) {
     if (arena->source.prepare)
         arena->source.prepare(arena->source.context, start, bytes);
     set_addressable(arena, start, bytes, false);
-    insert_piece(arena, arena->count, (piece){start, bytes, .opens_hunk = true});
+    insert_piece(arena, arena->count, (piece){start, bytes, .starts_hunk = true});
     arena->usage.held += bytes;
     arena->usage.hunks++;
     arena->usage.system_allocations++;
@@ -127,7 +119,7 @@ static size_t release_hunks(hc_arena *arena, size_t keep) {
     const size_t before = arena->usage.held;
     for (int n = arena->count - 1; n >= 0 && arena->usage.held > keep; n--) {
         const piece hunk = arena->pieces[n];
-        if (hunk.in_use || !hunk.opens_hunk || !ends_hunk(arena, n))
+        if (hunk.in_use || !hunk.starts_hunk || !ends_hunk(arena, n))
             continue;
         set_addressable(arena, hunk.start, hunk.bytes, true);
         arena->source.give_back(arena->source.context, hunk.start, hunk.bytes);
@@ -138,21 +130,23 @@ static size_t release_hunks(hc_arena *arena, size_t keep) {
     return before - arena->usage.held;
 }
 
-// The largest hunk that the source would still give. Trying is the one way that heeds every limit:
-// the card's, the kernel's and the job's.
+// The largest hunk that the source would still give. Only trying finds every limit: the GPU's,
+// the operating system's and the job's.
 static size_t room_left(const hc_arena *arena, size_t refused) {
     size_t granted = 0;
     while (refused - granted > larger(granted / 64, HC_ALIGNMENT)) {
         const size_t bytes = granted + (refused - granted) / 2;
         void *hunk = arena->source.take(arena->source.context, bytes);
-        if (hunk)
+        if (hunk) {
             arena->source.give_back(arena->source.context, hunk, bytes);
-        *(hunk ? &granted : &refused) = bytes;
+            granted = bytes;
+        } else
+            refused = bytes;
     }
     return granted;
 }
 
-static void run_out(const hc_arena *arena, size_t request) {
+static void fail_out_of_memory(const hc_arena *arena, size_t request) {
     const double mib = 1024.0 * 1024.0, used = (double)arena->usage.used;
     const double room = (double)larger(arena->usage.held + room_left(arena, request), 1);
     const double asked = used + (double)request, expected = (double)arena->expected;
@@ -168,7 +162,7 @@ static void run_out(const hc_arena *arena, size_t request) {
              arena->name, request, used / mib, need / mib, room / mib, ranks, arena->ranks);
 }
 
-// Sees to it that one free piece has this many bytes, and returns it.
+// Returns the index of a free piece of at least this many bytes. Adds a hunk if there is none.
 static int make_room(hc_arena *arena, size_t bytes) {
     const hc_arena_settings *settings = &arena->settings;
     if (arena->usage.system_allocations == 0 && settings->initial > 0 &&
@@ -181,11 +175,11 @@ static int make_room(hc_arena *arena, size_t bytes) {
     const int fit = best_fit(arena, bytes);
     if (fit >= 0)
         return fit;
-    const size_t traded = settings->defragment ? release_hunks(arena, 0) : 0;
-    if (!add_hunk(arena, larger(larger(bytes, traded), aligned(settings->hunk)))) {
-        release_hunks(arena, 0); // a last try, with nothing to spare
+    const size_t released = settings->defragment ? release_hunks(arena, 0) : 0;
+    if (!add_hunk(arena, larger(larger(bytes, released), aligned(settings->hunk)))) {
+        release_hunks(arena, 0); // try once more, with the smallest hunk that will do
         if (!add_hunk(arena, bytes))
-            run_out(arena, bytes);
+            fail_out_of_memory(arena, bytes);
     }
     return arena->count - 1;
 }
@@ -224,13 +218,13 @@ void hc_arena_expect(hc_arena *arena, int ranks, size_t bytes) {
 }
 
 void *hc_arena_take(hc_arena *arena, size_t bytes) {
-    const size_t whole = aligned(bytes);
-    const int n = make_room(arena, whole);
+    const size_t padded = aligned(bytes);
+    const int n = make_room(arena, padded);
     const piece found = arena->pieces[n];
-    if (found.bytes > whole)
-        insert_piece(arena, n + 1, (piece){found.start + whole, found.bytes - whole});
-    arena->pieces[n] = (piece){found.start, whole, found.opens_hunk, .in_use = true};
-    arena->usage.used += whole;
+    if (found.bytes > padded)
+        insert_piece(arena, n + 1, (piece){found.start + padded, found.bytes - padded});
+    arena->pieces[n] = (piece){found.start, padded, found.starts_hunk, .in_use = true};
+    arena->usage.used += padded;
     arena->usage.peak = larger(arena->usage.peak, arena->usage.used);
     set_addressable(arena, found.start, bytes, true);
     return found.start;

@@ -1,17 +1,27 @@
-// Arenas: aligned blocks cut from a few large hunks, so that a step never asks the system.
+// An arena takes a few large allocations, called hunks, from the system and cuts aligned blocks
+// from them. So a time step never has to ask the system for memory.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+// GCC and Clang have different ways to say that AddressSanitizer is on.
+#if defined(__SANITIZE_ADDRESS__)
+#define HC_ADDRESS_SANITIZER
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define HC_ADDRESS_SANITIZER
+#endif
+#endif
+
 enum { HC_ALIGNMENT = 256 };
 
 typedef struct {
     int64_t initial; // bytes of the first hunk; 0 for none, -1 to leave it to hc_arena_reserve
-    int64_t hunk;    // least bytes of each later hunk
+    int64_t hunk;    // smallest size of each later hunk, in bytes
     int64_t release; // wholly free hunks go back to the system while the arena holds more than this
-    bool defragment; // before growing, trade wholly free hunks for one large one
+    bool defragment; // before growing, replace wholly free hunks with one large one
 } hc_arena_settings;
 
 // Where hunks come from. `take` returns NULL when there is no more.

@@ -5,27 +5,28 @@
 
 struct hc_event {
     void *native;     // a GPU's event
-    hc_stream stream; // on the emulated device: where it was recorded,
-    int64_t position; // after how many tasks,
-    int polls;        // and how often the host has asked since
+    hc_stream stream; // on the emulated device, the stream that recorded it
+    int64_t position; // the tasks that were queued there before it
+    int polls;        // how often the host has tested it since
 };
 
 typedef struct hc_driver {
-    // Fills in the device's name and state. Closing comes after the arenas have gone.
+    // `open` fills in the device's name and allocates its state. `close` may be NULL. It is called
+    // after the arenas are destroyed, and before the state is freed.
     bool (*open)(hc_device *device, hc_error *error);
     void (*close)(hc_device *device);
 
     // Hunks of device memory and of pinned host memory. The context is the device. Giving one back
     // first waits for the work that may use it.
     hc_arena_source device_memory, pinned_memory;
-    void *(*address_for_mpi)(void *block); // NULL if it is the block's own
+    void *(*address_for_mpi)(void *block); // NULL if MPI takes the block's own address
 
     // Work that is queued on a stream.
     void (*copy)(hc_device *device, hc_stream stream, void *to, const void *from, size_t bytes);
     void (*fill)(hc_device *device, hc_stream stream, void *block, int byte, size_t bytes);
     void (*note_time)(hc_device *device, hc_stream stream, double *when); // *when = hc_now()
 
-    // Order. Each is NULL where there is nothing to do.
+    // Calls that order the work. Each is NULL if the back end has nothing to do.
     void (*create_event)(hc_event *event);
     void (*destroy_event)(hc_event *event);
     void (*record)(hc_device *device, hc_event *event, hc_stream stream);
@@ -37,7 +38,7 @@ typedef struct hc_driver {
 
 extern const hc_driver hc_cpu_driver, hc_emulated_driver, hc_gpu_driver;
 
-// A driver puts these round whatever waits for the device. See hc_device_watch_with.
+// A driver puts these around each call that waits for the device. See hc_device_watch_with.
 void hc_driver_wait_begin(void);
 void hc_driver_wait_end(void);
 

@@ -10,29 +10,9 @@
 
 enum { NAN_BYTE = 0xff }; // repeated, a NaN of either precision
 
-static struct {
-    void (*begin)(const char *what);
-    void (*end)(void);
-} watch;
-
-void hc_device_watch_with(void (*begin)(const char *what), void (*end)(void)) {
-    watch.begin = begin;
-    watch.end = end;
-}
-
-void hc_driver_wait_begin(void) {
-    if (watch.begin)
-        watch.begin("a wait for the device");
-}
-
-void hc_driver_wait_end(void) {
-    if (watch.end)
-        watch.end();
-}
-
 hc_device_settings hc_device_defaults(void) {
     hc_device_settings settings = {.backend = HC_BACKEND_AUTO, .threads = 1};
-    // MPI registers memory by allocation, so trading message buffers' hunks can cost it dearly.
+    // MPI registers memory by allocation, so replacing the hunks of message buffers is costly.
     for (int space = 0; space < HC_SPACE_COUNT; space++)
         settings.arena[space] = (hc_arena_settings){.initial = -1,
                                                     .hunk = 8 << 20,
@@ -41,7 +21,7 @@ hc_device_settings hc_device_defaults(void) {
     return settings;
 }
 
-// Slurm comes last: under another launcher its variable numbers that launcher's daemons.
+// Slurm comes last. Under another launcher, its variable counts that launcher's daemons, not ranks.
 int hc_node_rank_from_environment(void) {
     static const char *const variables[] = {
         "MPI_LOCALRANKID",   "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
@@ -66,7 +46,7 @@ static void poison_host(void *context, void *hunk, size_t bytes) {
     memset(hunk, NAN_BYTE, bytes);
 }
 
-// Waits, since the first use may come on the other stream or from MPI.
+// This waits, because the other stream or MPI may be the first to use the hunk.
 static void poison_device(void *context, void *hunk, size_t bytes) {
     hc_device *device = context;
     device->calls->fill(device, HC_STREAM_COMPUTE, hunk, NAN_BYTE, bytes);
@@ -127,7 +107,9 @@ void hc_device_close(hc_device *device) {
         hc_stream_wait(device, stream);
     for (int space = 0; space < HC_SPACE_COUNT; space++)
         hc_arena_destroy(device->arena[space]);
-    device->calls->close(device);
+    if (device->calls->close)
+        device->calls->close(device);
+    free(device->state);
     free(device);
 }
 

@@ -16,7 +16,7 @@ typedef enum { HC_STREAM_COMPUTE, HC_STREAM_HALO, HC_STREAM_COUNT } hc_stream;
 
 typedef enum {
     HC_SPACE_HOST,
-    HC_SPACE_DEVICE, // what kernels use; on the CPU, the host arena serves it
+    HC_SPACE_DEVICE, // what kernels use; on the CPU, it is the host arena
     HC_SPACE_PINNED, // host memory that a device copies to and from without the host's help
     HC_SPACE_COMM,   // like HC_SPACE_DEVICE, but only for message buffers
     HC_SPACE_COUNT
@@ -43,7 +43,7 @@ typedef struct hc_device {
     char driver[64];             // the GPU's driver and runtime versions, or empty
     hc_arena *arena[HC_SPACE_COUNT];
     const struct hc_driver *calls; // see memory/backend.h
-    void *state;                   // the driver's
+    void *state;                   // the driver's private data
 } hc_device;
 
 // One thread, the automatic back end, and the default arenas.
@@ -62,7 +62,7 @@ const char *hc_backend_name(hc_backend backend);
 hc_device *hc_device_open(const hc_device_settings *settings, hc_error *error);
 void hc_device_close(hc_device *device);
 
-// The arena that serves a space on this back end.
+// The arena for a space on this back end.
 hc_arena *hc_device_arena(hc_device *device, hc_space space);
 
 // For the out-of-memory message: the job's ranks, and the bytes of fields that this one will need.
@@ -89,8 +89,8 @@ void hc_event_wait(hc_device *device, hc_event *event); // the host waits
 void hc_stream_join(hc_device *device, hc_stream waiter, hc_stream other);
 void hc_stream_wait(hc_device *device, hc_stream stream); // the host waits
 
-// Has every call that a stuck device could hold up run between `begin` and `end`, so that a higher
-// folder can put a deadline on it.
+// From now on, `begin` and `end` are called around every call that a stuck device could block. So a
+// higher folder can put a deadline on those calls.
 void hc_device_watch_with(void (*begin)(const char *what), void (*end)(void));
 
 // For the kernel launchers. The emulated device keeps a copy of the payload, of at most 4 KiB, and
@@ -98,6 +98,6 @@ void hc_device_watch_with(void (*begin)(const char *what), void (*end)(void));
 void hc_emulated_enqueue(hc_device *device, hc_stream stream, void (*run)(const void *payload),
                          const void *payload, size_t bytes);
 
-// A launch on a GPU stands between these two. The first gives a cudaStream_t or hipStream_t.
+// Call these before and after a launch on a GPU. The first gives a cudaStream_t or hipStream_t.
 void *hc_gpu_stream(hc_device *device, hc_stream stream);
 void hc_gpu_check_launch(const char *kernel);

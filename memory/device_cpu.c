@@ -1,4 +1,5 @@
 // The CPU as a device: its memory is the host's, and its work is done before each call returns.
+// The other back ends take from here their host memory and the watch on their waits.
 #include "memory/backend.h"
 #include "memory/timer.h"
 
@@ -6,8 +7,28 @@
 #include <string.h>
 #include <sys/mman.h>
 
-// A huge page is resident as a whole once touched, which would swell a small hunk's footprint.
+// Touching one byte of a huge page takes memory for all of it, so small hunks use small pages.
 static const size_t huge_page_threshold = (size_t)16 << 20;
+
+static struct {
+    void (*begin)(const char *what);
+    void (*end)(void);
+} watch;
+
+void hc_device_watch_with(void (*begin)(const char *what), void (*end)(void)) {
+    watch.begin = begin;
+    watch.end = end;
+}
+
+void hc_driver_wait_begin(void) {
+    if (watch.begin)
+        watch.begin("a wait for the device");
+}
+
+void hc_driver_wait_end(void) {
+    if (watch.end)
+        watch.end();
+}
 
 void *hc_host_take(void *context, size_t bytes) {
     (void)context;
@@ -16,7 +37,7 @@ void *hc_host_take(void *context, size_t bytes) {
         return NULL;
 #ifdef MADV_HUGEPAGE
     if (bytes >= huge_page_threshold)
-        madvise(hunk, bytes, MADV_HUGEPAGE); // only advice: small pages serve if it is refused
+        madvise(hunk, bytes, MADV_HUGEPAGE); // if this fails, small pages are used
 #endif
     return hunk;
 }
@@ -30,10 +51,6 @@ static bool open_cpu(hc_device *device, hc_error *error) {
     (void)error;
     snprintf(device->name, sizeof device->name, "CPU");
     return true;
-}
-
-static void close_cpu(hc_device *device) {
-    (void)device;
 }
 
 static void copy(hc_device *device, hc_stream stream, void *to, const void *from, size_t bytes) {
@@ -52,7 +69,6 @@ static void note_time(hc_device *device, hc_stream stream, double *when) {
 }
 
 const hc_driver hc_cpu_driver = {.open = open_cpu,
-                                 .close = close_cpu,
                                  .device_memory = {hc_host_take, hc_host_give_back},
                                  .pinned_memory = {hc_host_take, hc_host_give_back},
                                  .copy = copy,

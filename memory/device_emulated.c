@@ -5,20 +5,19 @@
 #include "memory/timer.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 _Static_assert(HC_STREAM_COUNT == 2, "a stream waits only for the one other stream");
 
 enum {
-    QUEUE_LENGTH = 512, // a GPU's queue is finite too, and holds up the host when full
+    QUEUE_LENGTH = 512, // a GPU's queue is finite too, and makes the host wait when full
     PAYLOAD_BYTES = 4096,
-    IDLE_POLLS = 2, // that find a lazy event still pending
+    IDLE_POLLS = 2, // with the lazy schedule, this many tests find an event still pending
 };
 
 typedef struct {
     void (*run)(const void *payload); // NULL for a join
-    int64_t ticket;                   // its place among all tasks, in the host's order
+    int64_t sequence;                 // its place among all tasks, in the host's order
     int64_t needs;                    // tasks of the other stream that must be done first
     _Alignas(16) char payload[PAYLOAD_BYTES];
 } task;
@@ -40,19 +39,19 @@ static task *task_at(queue *q, int64_t position) {
     return &q->ring[position % QUEUE_LENGTH];
 }
 
-// How far a queue can get towards its goal while the other stands still.
-static int64_t reach(queue *q, int64_t goal, const queue *other) {
+// How far a queue can run towards its goal if the other queue runs nothing.
+static int64_t runnable_end(queue *q, int64_t goal, const queue *other) {
     int64_t position = q->done;
     while (position < goal && task_at(q, position)->needs <= other->done)
         position++;
     return position;
 }
 
-// The ticket of the last real work before `end`, or -1.
-static int64_t last_ticket(queue *q, int64_t end) {
+// The sequence number of the last task before `end` that is not a join, or -1.
+static int64_t newest_work(queue *q, int64_t end) {
     while (end > q->done && !task_at(q, end - 1)->run)
         end--;
-    return end > q->done ? task_at(q, end - 1)->ticket : -1;
+    return end > q->done ? task_at(q, end - 1)->sequence : -1;
 }
 
 static void advance(queue *q, int64_t end) {
@@ -63,8 +62,8 @@ static void advance(queue *q, int64_t end) {
     }
 }
 
-// Runs a stream's tasks up to a goal, and of the other stream only what they need. Where either may
-// go next, the one with the newer work does, so that whatever nothing orders is out of order.
+// Runs a stream's tasks up to a goal, with only the other stream's tasks that they need. If both
+// streams can run, the newer work goes first. A missing join then shows as a wrong result.
 static void run_until(hc_device *device, hc_stream stream, int64_t goal) {
     queue *mine = queue_of(device, stream), *other = other_queue(device, stream);
     if (mine->done >= goal)
@@ -76,11 +75,12 @@ static void run_until(hc_device *device, hc_stream stream, int64_t goal) {
     hc_driver_wait_begin();
     hc_emulated_set_access(true);
     while (mine->done < goal) {
-        const int64_t my_end = reach(mine, goal, other), its_end = reach(other, other_goal, mine);
-        if (my_end > mine->done && last_ticket(mine, my_end) >= last_ticket(other, its_end))
+        const int64_t my_end = runnable_end(mine, goal, other),
+                      other_end = runnable_end(other, other_goal, mine);
+        if (my_end > mine->done && newest_work(mine, my_end) >= newest_work(other, other_end))
             advance(mine, my_end);
         else
-            advance(other, its_end);
+            advance(other, other_end);
     }
     hc_emulated_set_access(false);
     hc_driver_wait_end();
@@ -96,7 +96,7 @@ static task *add_task(hc_device *device, hc_stream stream) {
         run_until(device, stream, q->done + QUEUE_LENGTH / 2);
     task *added = task_at(q, q->queued++);
     added->run = NULL;
-    added->ticket = q->queued + other_queue(device, stream)->queued;
+    added->sequence = q->queued + other_queue(device, stream)->queued;
     added->needs = 0;
     return added;
 }
@@ -131,7 +131,7 @@ static void wait_for_event(hc_device *device, hc_event *event) {
     run_until(device, event->stream, event->position);
 }
 
-// A host that keeps asking is waiting.
+// A host that keeps testing an event is waiting for it, so the work must run in the end.
 static bool happened(hc_device *device, hc_event *event) {
     if (event->polls == IDLE_POLLS)
         wait_for_event(device, event);
@@ -167,12 +167,12 @@ static void fill(hc_device *device, hc_stream stream, void *block, int byte, siz
     hc_emulated_enqueue(device, stream, run_transfer, &t, sizeof t);
 }
 
-static void run_note(const void *payload) {
+static void write_time(const void *payload) {
     **(double *const *)payload = hc_now();
 }
 
 static void note_time(hc_device *device, hc_stream stream, double *when) {
-    hc_emulated_enqueue(device, stream, run_note, (const void *)&when, sizeof when);
+    hc_emulated_enqueue(device, stream, write_time, (const void *)&when, sizeof when);
 }
 
 static void wait_for_device(hc_device *device) {
@@ -203,12 +203,7 @@ static bool open_emulated(hc_device *device, hc_error *error) {
     return true;
 }
 
-static void close_emulated(hc_device *device) {
-    free(device->state);
-}
-
 const hc_driver hc_emulated_driver = {.open = open_emulated,
-                                      .close = close_emulated,
                                       .device_memory = {take, give_back, .on_device = true},
                                       .pinned_memory = {hc_host_take, give_back_pinned},
                                       .address_for_mpi = hc_emulated_second_address,

@@ -19,7 +19,7 @@
 #define MALLOC_PINNED(pointer, bytes) hipHostMalloc(pointer, bytes, hipHostMallocDefault)
 #define FREE_PINNED hipHostFree
 #define OUT_OF_MEMORY hipErrorOutOfMemory
-#define SEEN_BY_HOST hipEventReleaseToSystem // else writes may still be in the GPU's cache
+#define VISIBLE_TO_HOST hipEventReleaseToSystem // else writes may still be in the GPU's cache
 typedef hipDeviceProp_t properties;
 #if __has_include(<roctracer/roctx.h>)
 #include <roctracer/roctx.h>
@@ -32,7 +32,7 @@ typedef hipDeviceProp_t properties;
 #define MALLOC_PINNED(pointer, bytes) cudaHostAlloc(pointer, bytes, cudaHostAllocDefault)
 #define FREE_PINNED cudaFreeHost
 #define OUT_OF_MEMORY cudaErrorMemoryAllocation
-#define SEEN_BY_HOST 0
+#define VISIBLE_TO_HOST 0
 typedef struct cudaDeviceProp properties;
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
@@ -44,15 +44,15 @@ typedef GPU(Error_t) gpu_result;
 typedef GPU(Stream_t) gpu_stream;
 typedef GPU(Event_t) gpu_event;
 
-enum { JOINTS = 64 };
+enum { JOIN_EVENTS = 64 };
 
 typedef struct {
     gpu_stream stream[HC_STREAM_COUNT];
-    gpu_event joint[JOINTS]; // for joins, in turn
-    int next_joint;
+    gpu_event join_event[JOIN_EVENTS]; // used in turn
+    int next_join_event;
 } gpu_state;
 
-// A kernel's own fault shows up in some later call, and no call works after it.
+// A fault in a kernel is reported by some later call, and every call after that fails.
 static void check(gpu_result result, const char *what) {
     if (result != GPU(Success))
         hc_fatal(HC_EXIT_SYSTEM, "the GPU failed: %s\n  in %s,\n  or in work queued before that",
@@ -62,11 +62,11 @@ static void check(gpu_result result, const char *what) {
 // A call that only queues work waits too, when the queue is full. So all are watched.
 #define CHECK(call) (hc_driver_wait_begin(), check(call, #call), hc_driver_wait_end())
 
-// Whether a call gave this answer, which is no failure.
-static bool answered(gpu_result result, gpu_result answer, const char *what) {
-    if (result != answer)
+// Whether a call gave the result `expected`, which is not a failure. Any other error is fatal.
+static bool result_is(gpu_result result, gpu_result expected, const char *what) {
+    if (result != expected)
         check(result, what);
-    return result == answer;
+    return result == expected;
 }
 
 const char *hc_gpu_platform(void) {
@@ -93,13 +93,13 @@ void hc_gpu_check_launch(const char *kernel) {
 static void *take(void *context, size_t bytes) {
     (void)context;
     void *hunk = NULL;
-    return answered(GPU(Malloc)(&hunk, bytes), OUT_OF_MEMORY, "an allocation") ? NULL : hunk;
+    return result_is(GPU(Malloc)(&hunk, bytes), OUT_OF_MEMORY, "an allocation") ? NULL : hunk;
 }
 
 static void *take_pinned(void *context, size_t bytes) {
     (void)context;
     void *hunk = NULL;
-    return answered(MALLOC_PINNED(&hunk, bytes), OUT_OF_MEMORY, "pinning memory") ? NULL : hunk;
+    return result_is(MALLOC_PINNED(&hunk, bytes), OUT_OF_MEMORY, "pinning memory") ? NULL : hunk;
 }
 
 static void wait_for_stream(hc_device *device, hc_stream stream) {
@@ -149,7 +149,7 @@ static gpu_event new_event(unsigned flags) {
 }
 
 static void create_event(hc_event *event) {
-    event->native = new_event(SEEN_BY_HOST);
+    event->native = new_event(VISIBLE_TO_HOST);
 }
 
 static void destroy_event(hc_event *event) {
@@ -162,7 +162,7 @@ static void record(hc_device *device, hc_event *event, hc_stream stream) {
 
 static bool happened(hc_device *device, hc_event *event) {
     (void)device;
-    return !answered(GPU(EventQuery)(event->native), GPU(ErrorNotReady), "a test of an event");
+    return !result_is(GPU(EventQuery)(event->native), GPU(ErrorNotReady), "a test of an event");
 }
 
 static void wait_for_event(hc_device *device, hc_event *event) {
@@ -170,15 +170,15 @@ static void wait_for_event(hc_device *device, hc_event *event) {
     CHECK(GPU(EventSynchronize)(event->native));
 }
 
-// HIP leaves it undefined to record an event that is still pending. This one's last use lies so far
-// back that the host rarely has to wait for it.
+// HIP leaves it undefined to record an event that is still pending. Each event was last used many
+// joins ago, so the host rarely has to wait for it.
 static void join(hc_device *device, hc_stream waiter, hc_stream other) {
     gpu_state *state = device->state;
-    gpu_event joint = state->joint[state->next_joint];
-    state->next_joint = (state->next_joint + 1) % JOINTS;
-    CHECK(GPU(EventSynchronize)(joint));
-    CHECK(GPU(EventRecord)(joint, native(device, other)));
-    CHECK(GPU(StreamWaitEvent)(native(device, waiter), joint, 0));
+    gpu_event event = state->join_event[state->next_join_event];
+    state->next_join_event = (state->next_join_event + 1) % JOIN_EVENTS;
+    CHECK(GPU(EventSynchronize)(event));
+    CHECK(GPU(EventRecord)(event, native(device, other)));
+    CHECK(GPU(StreamWaitEvent)(native(device, waiter), event, 0));
 }
 
 #ifdef RANGE
@@ -203,10 +203,10 @@ static bool describe_driver(hc_device *device) {
 }
 
 static void describe(hc_device *device) {
-    properties facts;
-    CHECK(GPU(GetDeviceProperties)(&facts, device->gpu));
+    properties found;
+    CHECK(GPU(GetDeviceProperties)(&found, device->gpu));
     CHECK(GPU(DeviceGetPCIBusId)(device->bus_id, (int)sizeof device->bus_id, device->gpu));
-    snprintf(device->name, sizeof device->name, "%.127s", facts.name);
+    snprintf(device->name, sizeof device->name, "%.127s", found.name);
     describe_driver(device);
 }
 
@@ -219,8 +219,8 @@ static gpu_state *create_streams(void) {
     for (int stream = 0; stream < HC_STREAM_COUNT; stream++)
         CHECK(GPU(StreamCreateWithPriority)(&state->stream[stream], GPU(StreamNonBlocking),
                                             stream == HC_STREAM_HALO ? greatest : 0));
-    for (int n = 0; n < JOINTS; n++)
-        state->joint[n] = new_event(0);
+    for (int n = 0; n < JOIN_EVENTS; n++)
+        state->join_event[n] = new_event(0);
     return state;
 }
 
@@ -259,11 +259,10 @@ static bool open_gpu(hc_device *device, hc_error *error) {
 
 static void close_gpu(hc_device *device) {
     gpu_state *state = device->state;
-    for (int n = 0; n < JOINTS; n++)
-        CHECK(GPU(EventDestroy)(state->joint[n]));
+    for (int n = 0; n < JOIN_EVENTS; n++)
+        CHECK(GPU(EventDestroy)(state->join_event[n]));
     for (int stream = 0; stream < HC_STREAM_COUNT; stream++)
         CHECK(GPU(StreamDestroy)(state->stream[stream]));
-    free(state);
 }
 
 const hc_driver hc_gpu_driver = {.open = open_gpu,

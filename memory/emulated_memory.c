@@ -18,8 +18,8 @@ typedef struct mapping {
 static mapping *mappings; // of all open devices, since the fault handler belongs to the process
 static struct sigaction earlier_handler;
 
-// A protection key opens and closes all hunks with one instruction, where mprotect is a system call
-// that visits every page. It is -1 on a machine without them.
+// A protection key opens and closes all hunks with one instruction, whereas mprotect is a system
+// call that visits every page. The key is -1 on a machine without protection keys.
 static int key = -1;
 
 static mapping *mapping_at(const void *address) {
@@ -43,7 +43,8 @@ static void explain_fault(int number, siginfo_t *info, void *context) {
         raise(number);
 }
 
-// Done for each hunk, because MPI and the crash report install their handlers after the device.
+// This runs for each hunk, because MPI and the crash report install their handlers after the
+// device.
 static void catch_faults(void) {
     struct sigaction ours = {.sa_sigaction = explain_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     struct sigaction found;
@@ -52,7 +53,7 @@ static void catch_faults(void) {
         earlier_handler = found;
 }
 
-static void must(int result) {
+static void check(int result) {
     if (result != 0)
         hc_fatal(HC_EXIT_SYSTEM, "the system refused to guard the emulated device's memory");
 }
@@ -68,8 +69,8 @@ void *hc_emulated_map(size_t bytes) {
     }
     if (!mappings && key < 0)
         key = pkey_alloc(0, PKEY_DISABLE_ACCESS);
-    must(key >= 0 ? pkey_mprotect(public_address, bytes, PROT_READ | PROT_WRITE, key)
-                  : mprotect(public_address, bytes, PROT_NONE));
+    check(key >= 0 ? pkey_mprotect(public_address, bytes, PROT_READ | PROT_WRITE, key)
+                   : mprotect(public_address, bytes, PROT_NONE));
     mapping *added = hc_allocate(1, sizeof *added);
     *added = (mapping){public_address, second, bytes, mappings};
     mappings = added;
@@ -81,19 +82,19 @@ void hc_emulated_unmap(void *hunk) {
     mapping **link = &mappings;
     while ((*link)->public_address != hunk)
         link = &(*link)->next;
-    mapping *gone = *link;
-    *link = gone->next;
-    munmap(gone->public_address, gone->bytes);
-    munmap(gone->second_address, gone->bytes);
-    free(gone);
+    mapping *removed = *link;
+    *link = removed->next;
+    munmap(removed->public_address, removed->bytes);
+    munmap(removed->second_address, removed->bytes);
+    free(removed);
 }
 
 void hc_emulated_set_access(bool open) {
     if (key >= 0)
-        must(pkey_set(key, open ? 0 : PKEY_DISABLE_ACCESS));
+        check(pkey_set(key, open ? 0 : PKEY_DISABLE_ACCESS));
     else
         for (const mapping *m = mappings; m; m = m->next)
-            must(mprotect(m->public_address, m->bytes, open ? PROT_READ | PROT_WRITE : PROT_NONE));
+            check(mprotect(m->public_address, m->bytes, open ? PROT_READ | PROT_WRITE : PROT_NONE));
 }
 
 void *hc_emulated_second_address(void *address) {

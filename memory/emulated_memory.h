@@ -1,5 +1,5 @@
 // The emulated device's memory. Each hunk is mapped twice: at a public address, which faults unless
-// queued work is running, and at a second one, always open, which is MPI's way in.
+// queued work is running, and at a second address, which is always open and is given to MPI.
 #pragma once
 
 #include <stdbool.h>

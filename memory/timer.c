@@ -1,8 +1,6 @@
 // Adds up the time of each region, and passes regions on to the trace and to a profiler.
 #include "memory/timer.h"
 
-#include "memory/trace.h"
-
 #include <signal.h>
 #include <time.h>
 
@@ -16,6 +14,7 @@ static hc_timer *registered;
 static const hc_timer *volatile running[DEEPEST_NESTING]; // outermost first
 static volatile sig_atomic_t running_count;
 
+static void (*record_region)(const char *name, double start, double end);
 static void (*profiler_push)(const char *name);
 static void (*profiler_pop)(void);
 
@@ -77,7 +76,8 @@ void hc_timer_stop(hc_timer *timer) {
         const double now = hc_now();
         timer->total.calls++;
         timer->total.seconds += now - timer->started;
-        hc_trace_region(timer->name, timer->started, now);
+        if (record_region)
+            record_region(timer->name, timer->started, now);
     }
     if (profiler_pop)
         profiler_pop();
@@ -94,6 +94,10 @@ void hc_timer_add_work(hc_timer *timer, double bytes, double flops) {
 const char *hc_current_phase(void) {
     const int count = running_count;
     return count > 0 ? running[count - 1]->name : "untimed";
+}
+
+void hc_timer_record_to(void (*record)(const char *name, double start, double end)) {
+    record_region = record;
 }
 
 void hc_timer_announce_to(void (*push)(const char *name), void (*pop)(void)) {

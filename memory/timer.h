@@ -50,6 +50,9 @@ void hc_timer_add_work(hc_timer *timer, double bytes, double flops);
 // The name of the innermost running timer, or "untimed". Safe in a signal handler.
 const char *hc_current_phase(void);
 
+// Tells the trace of each region that counts, as it ends.
+void hc_timer_record_to(void (*record)(const char *name, double start, double end));
+
 // Tells a profiler of each region as it starts and stops.
 void hc_timer_announce_to(void (*push)(const char *name), void (*pop)(void));
 

@@ -9,18 +9,6 @@
 static hc_trace trace;
 static int trace_capacity;
 
-void hc_trace_start(int capacity) {
-    trace = (hc_trace){.span = hc_allocate(capacity, sizeof(hc_span))};
-    trace_capacity = capacity;
-}
-
-hc_trace hc_trace_stop(void) {
-    const hc_trace finished = trace;
-    trace = (hc_trace){0};
-    trace_capacity = 0;
-    return finished;
-}
-
 static hc_span *add_span(hc_trace_row row, const char *name, double start, double end) {
     if (trace.count == trace_capacity) {
         trace.dropped += trace_capacity > 0;
@@ -32,8 +20,21 @@ static hc_span *add_span(hc_trace_row row, const char *name, double start, doubl
     return span;
 }
 
-void hc_trace_region(const char *name, double start, double end) {
+static void add_region(const char *name, double start, double end) {
     add_span(HC_ROW_HOST, name, start, end);
+}
+
+void hc_trace_start(int capacity) {
+    trace = (hc_trace){.span = hc_allocate(capacity, sizeof(hc_span))};
+    trace_capacity = capacity;
+    hc_timer_record_to(add_region);
+}
+
+hc_trace hc_trace_stop(void) {
+    const hc_trace finished = trace;
+    trace = (hc_trace){0};
+    trace_capacity = 0;
+    return finished;
 }
 
 void hc_trace_message(hc_trace_row row, const char *name, int peer, int64_t bytes, double start) {

@@ -34,13 +34,11 @@ void hc_trace_start(int capacity);
 // Hands over the record, whose spans the caller frees. The streams must have finished their work.
 hc_trace hc_trace_stop(void);
 
-void hc_trace_region(const char *name, double start, double end);
-
 // A message of the exchange `name` that was posted at `start` and has just completed. The row is
 // HC_ROW_SEND or HC_ROW_RECEIVE.
 void hc_trace_message(hc_trace_row row, const char *name, int peer, int64_t bytes, double start);
 
-// Bracket the queuing of work in a step. The span, named after the innermost timer, lasts while the
-// stream runs that work. It is NULL when nothing is recorded.
+// Put these around the queuing of work in a step. The span has the innermost timer's name, and
+// lasts while the stream runs that work. It is NULL when nothing is recorded.
 hc_span *hc_trace_work_begin(hc_device *device, hc_stream stream);
 void hc_trace_work_end(hc_device *device, hc_span *span);

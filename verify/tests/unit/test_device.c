@@ -209,7 +209,7 @@ static void overrun_a_host_block(void) {
 static void the_address_sanitizer_sees_the_end_of_a_block(void **state) {
     (void)state;
     const hc_error outcome = hc_outcome_of(overrun_a_host_block);
-#ifdef __SANITIZE_ADDRESS__
+#ifdef HC_ADDRESS_SANITIZER
     assert_non_null(strstr(outcome.text, "use-after-poison"));
 #else
     (void)outcome;
