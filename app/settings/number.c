@@ -1,69 +1,59 @@
-// Reading a decimal number and its unit exactly.
+// Reads a decimal number and its unit.
 #include "app/settings/number.h"
 
-#include <ctype.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_DIGITS = 80, SPARE_DIGITS = 16 }; // the spare ones take a unit's factor
+enum { MAX_LENGTH = 127 }; // of a number, without its unit
 
-// digits * 10^power, with zeros in front of the digits.
-typedef struct {
-    char digits[SPARE_DIGITS + MAX_DIGITS + 1];
-    int count, power;
-    bool negative;
-} decimal;
-
-// One of `spellings` is factor * 10^power of the base unit.
+// One of `spellings` is `factor` times the base unit.
 typedef struct {
     const char *base, *spellings;
-    int64_t factor;
-    int power;
+    long double factor;
 } unit_row;
 
 static const unit_row units[] = {
-    {"m", "m metre metres meter meters", 1, 0},
-    {"m", "km kilometre kilometres kilometer kilometers", 1, 3},
-    {"m", "cm", 1, -2},
-    {"s", "s sec secs second seconds", 1, 0},
-    {"s", "ms", 1, -3},
-    {"s", "us µs μs", 1, -6},
-    {"s", "ns", 1, -9},
-    {"s", "min mins minute minutes", 60, 0},
-    {"s", "h hr hrs hour hours", 3600, 0},
-    {"s", "d day days", 86400, 0},
-    {"s", "yr year years", 31536000, 0},
-    {"deg", "deg degree degrees °", 1, 0},
-    {"K", "K C degC °C", 1, 0},
-    {"m/s", "m/s ms-1", 1, 0},
-    {"m/s", "cm/s", 1, -2},
-    {"m/s", "mm/s", 1, -3},
-    {"m/s2", "m/s2 ms-2", 1, 0},
-    {"m2/s", "m2/s m2s-1 m4/s m4s-1", 1, 0},
-    {"1/s", "1/s /s s-1 rad/s", 1, 0},
-    {"1/m/s", "1/m/s /m/s 1/(ms) m-1s-1", 1, 0},
-    {"1/K", "1/K /K K-1", 1, 0},
-    {"kg/g", "kg/g", 1, 0},
-    {"kg/m3", "kg/m3 kgm-3", 1, 0},
-    {"N/m2", "N/m2 Nm-2 Pa", 1, 0},
-    {"B", "B byte bytes", 1, 0},
-    {"B", "kB", 1, 3},
-    {"B", "MB", 1, 6},
-    {"B", "GB", 1, 9},
-    {"B", "KiB", 1 << 10, 0},
-    {"B", "MiB", 1 << 20, 0},
-    {"B", "GiB", 1 << 30, 0},
-    {"B/s", "B/s", 1, 0},
-    {"B/s", "kB/s", 1, 3},
-    {"B/s", "MB/s", 1, 6},
-    {"B/s", "GB/s", 1, 9},
-    {"B/s", "MiB/s", 1 << 20, 0},
-    {"B/s", "GiB/s", 1 << 30, 0},
-    {"B/s", "Mbit/s Mbps", 125, 3},
-    {"B/s", "Gbit/s Gbps", 125, 6},
+    {"m", "m metre metres meter meters", 1},
+    {"m", "km kilometre kilometres kilometer kilometers", 1e3L},
+    {"m", "cm", 1e-2L},
+    {"s", "s sec secs second seconds", 1},
+    {"s", "ms", 1e-3L},
+    {"s", "us µs μs", 1e-6L},
+    {"s", "ns", 1e-9L},
+    {"s", "min mins minute minutes", 60},
+    {"s", "h hr hrs hour hours", 3600},
+    {"s", "d day days", 86400},
+    {"s", "yr year years", 31536000},
+    {"deg", "deg degree degrees °", 1},
+    {"K", "K C degC °C", 1},
+    {"m/s", "m/s ms-1", 1},
+    {"m/s", "cm/s", 1e-2L},
+    {"m/s", "mm/s", 1e-3L},
+    {"m/s2", "m/s2 ms-2", 1},
+    {"m2/s", "m2/s m2s-1 m4/s m4s-1", 1},
+    {"1/s", "1/s /s s-1 rad/s", 1},
+    {"1/m/s", "1/m/s /m/s 1/(ms) m-1s-1", 1},
+    {"1/K", "1/K /K K-1", 1},
+    {"kg/g", "kg/g", 1},
+    {"kg/m3", "kg/m3 kgm-3", 1},
+    {"N/m2", "N/m2 Nm-2 Pa", 1},
+    {"B", "B byte bytes", 1},
+    {"B", "kB", 1e3L},
+    {"B", "MB", 1e6L},
+    {"B", "GB", 1e9L},
+    {"B", "KiB", 1 << 10},
+    {"B", "MiB", 1 << 20},
+    {"B", "GiB", 1 << 30},
+    {"B/s", "B/s", 1},
+    {"B/s", "kB/s", 1e3L},
+    {"B/s", "MB/s", 1e6L},
+    {"B/s", "GB/s", 1e9L},
+    {"B/s", "MiB/s", 1 << 20},
+    {"B/s", "GiB/s", 1 << 30},
+    {"B/s", "Mbit/s Mbps", 125e3L},
+    {"B/s", "Gbit/s Gbps", 125e6L},
 };
 enum { UNITS = sizeof units / sizeof *units };
 
@@ -73,51 +63,34 @@ static bool take(const char **text, const char *prefix) {
     return found;
 }
 
-// Word processors turn a hyphen into a minus sign.
-static bool take_sign(const char **text) {
-    return !take(text, "+") && (take(text, "-") || take(text, "−"));
-}
-
-static int take_digits(const char **text, decimal *number) {
-    const int before = number->count;
-    while (isdigit((unsigned char)**text) && number->count < SPARE_DIGITS + MAX_DIGITS)
-        number->digits[number->count++] = *(*text)++;
-    return number->count - before;
-}
-
-// Fortran's d counts as an e, but only before digits: "2d" is two days.
-static int take_exponent(const char **text) {
-    if (!**text || !strchr("eEdD", **text))
-        return 0;
-    const char *at = *text + 1;
-    const bool negative = take_sign(&at);
-    int exponent = 0;
-    for (; isdigit((unsigned char)*at); *text = ++at)
-        exponent = exponent < 10000 ? 10 * exponent + (*at - '0') : exponent;
-    return negative ? -exponent : exponent;
-}
-
-static bool take_decimal(const char **text, decimal *number) {
-    *number = (decimal){.count = SPARE_DIGITS, .negative = take_sign(text)};
-    memset(number->digits, '0', SPARE_DIGITS);
-    take_digits(text, number);
-    if (take(text, "."))
-        number->power = -take_digits(text, number);
-    number->power += take_exponent(text);
-    return number->count > SPARE_DIGITS;
-}
-
-static double scaled(decimal number, int64_t factor, int power) {
-    int64_t carry = 0;
-    for (int n = number.count - 1; n >= 0; n--) {
-        carry += (number.digits[n] - '0') * factor;
-        number.digits[n] = (char)('0' + carry % 10);
-        carry /= 10;
+// Moves `text` past the number that it starts with, and copies that number to `plain` as C writes
+// it. Word processors turn a hyphen into a minus sign, and Fortran writes d for e. Any other letter
+// ends the copy, so strtod never sees hexadecimal, inf or nan.
+static bool take_decimal(const char **text, char plain[MAX_LENGTH + 1]) {
+    const char *after[MAX_LENGTH + 1] = {*text}; // where the text goes on after n characters
+    for (int n = 0; n < MAX_LENGTH && **text; after[++n] = *text) {
+        if (take(text, "−"))
+            plain[n] = '-';
+        else if (take(text, "d") || take(text, "D"))
+            plain[n] = 'e';
+        else if (strchr("0123456789+-.eE", **text))
+            plain[n] = *(*text)++;
+        else
+            break;
     }
-    char text[sizeof number.digits + 16];
-    snprintf(text, sizeof text, "%se%d", number.digits, number.power + power);
-    const double size = strtod(text, NULL);
-    return number.negative && size > 0 ? -size : size;
+    char *end;
+    (void)strtod(plain, &end); // it leaves an e without digits, so "2d" is two days
+    *text = after[end - plain];
+    return end > plain;
+}
+
+// The product is nearly exact in long double. Rounding it to 18 digits makes it exact if it has no
+// more digits than that, so it is rounded to a double only once.
+static double scaled(const char *number, long double factor) {
+    char product[40];
+    snprintf(product, sizeof product, "%.17Le", strtold(number, NULL) * factor);
+    const double value = strtod(factor == 1 ? number : product, NULL);
+    return value == 0 ? 0 : value; // -0 is 0
 }
 
 // So that "m^2 / s" and "m²/s" both become "m2/s".
@@ -169,14 +142,14 @@ bool hc_number_parse(const char *text, const char *unit, double *value, hc_error
         return hc_fail(error, HC_EXIT_INPUT,
                        "a comma in a number is ambiguous; use a decimal point, and nothing "
                        "between the thousands");
-    decimal number;
-    if (!take_decimal(&text, &number))
+    char number[MAX_LENGTH + 1] = "";
+    if (!take_decimal(&text, number))
         return hc_fail(error, HC_EXIT_INPUT, "expected a number");
     char name[32];
     plain_unit(text, name, sizeof name);
     const unit_row *row = *name ? find_unit(unit, name) : &(unit_row){.factor = 1};
     if (!row)
         return refuse_unit(text + strspn(text, " \t"), unit, error);
-    *value = scaled(number, row->factor, row->power);
+    *value = scaled(number, row->factor);
     return true;
 }

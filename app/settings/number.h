@@ -3,6 +3,6 @@
 
 #include "memory/error.h"
 
-// Gives the double nearest to the number in `unit`, which is "" for a pure number. A unit scales
-// the decimal digits before they are rounded, so 0.7 km has the bits of 700.
+// Gives the double nearest to the number in `unit`, which is "" for a pure number. A number with
+// another unit is first converted to 18 decimal digits, so 0.7 km has the bits of 700.
 bool hc_number_parse(const char *text, const char *unit, double *value, hc_error *error);
