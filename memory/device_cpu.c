@@ -10,24 +10,22 @@
 // Touching one byte of a huge page takes memory for all of it, so small hunks use small pages.
 static const size_t huge_page_threshold = (size_t)16 << 20;
 
-static struct {
-    void (*begin)(const char *what);
-    void (*end)(void);
-} watch;
+static void (*watch_begin)(const char *what);
+static void (*watch_end)(void);
 
 void hc_device_watch_with(void (*begin)(const char *what), void (*end)(void)) {
-    watch.begin = begin;
-    watch.end = end;
+    watch_begin = begin;
+    watch_end = end;
 }
 
 void hc_driver_wait_begin(void) {
-    if (watch.begin)
-        watch.begin("a wait for the device");
+    if (watch_begin)
+        watch_begin("a wait for the device");
 }
 
 void hc_driver_wait_end(void) {
-    if (watch.end)
-        watch.end();
+    if (watch_end)
+        watch_end();
 }
 
 void *hc_host_take(void *context, size_t bytes) {

@@ -1,7 +1,6 @@
 // The emulated device's streams: queues that the host's own thread runs, at the worst moment and in
 // the worst order that a GPU would be allowed to choose.
 #include "memory/backend.h"
-#include "memory/emulated_memory.h"
 #include "memory/timer.h"
 
 #include <stdio.h>
@@ -180,11 +179,6 @@ static void wait_for_device(hc_device *device) {
     wait_for_stream(device, HC_STREAM_COMPUTE);
 }
 
-static void *take(void *context, size_t bytes) {
-    (void)context;
-    return hc_emulated_map(bytes);
-}
-
 static void give_back(void *device, void *hunk, size_t bytes) {
     (void)bytes;
     wait_for_device(device);
@@ -203,15 +197,16 @@ static bool open_emulated(hc_device *device, hc_error *error) {
     return true;
 }
 
-const hc_driver hc_emulated_driver = {.open = open_emulated,
-                                      .device_memory = {take, give_back, .on_device = true},
-                                      .pinned_memory = {hc_host_take, give_back_pinned},
-                                      .address_for_mpi = hc_emulated_second_address,
-                                      .copy = copy,
-                                      .fill = fill,
-                                      .note_time = note_time,
-                                      .record = record,
-                                      .happened = happened,
-                                      .wait_for_event = wait_for_event,
-                                      .join = join,
-                                      .wait_for_stream = wait_for_stream};
+const hc_driver hc_emulated_driver = {
+    .open = open_emulated,
+    .device_memory = {hc_emulated_map, give_back, .on_device = true},
+    .pinned_memory = {hc_host_take, give_back_pinned},
+    .address_for_mpi = hc_emulated_second_address,
+    .copy = copy,
+    .fill = fill,
+    .note_time = note_time,
+    .record = record,
+    .happened = happened,
+    .wait_for_event = wait_for_event,
+    .join = join,
+    .wait_for_stream = wait_for_stream};

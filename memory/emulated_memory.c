@@ -1,8 +1,5 @@
 // Maps the emulated device's hunks, guards them, and explains a fault on one.
-#include "memory/emulated_memory.h"
-
-#include "memory/arena.h"
-#include "memory/error.h"
+#include "memory/backend.h"
 #include "memory/timer.h"
 
 #include <signal.h>
@@ -58,7 +55,8 @@ static void check(int result) {
         hc_fatal(HC_EXIT_SYSTEM, "the system refused to guard the emulated device's memory");
 }
 
-void *hc_emulated_map(size_t bytes) {
+void *hc_emulated_map(void *context, size_t bytes) {
+    (void)context;
     char *second = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (second == MAP_FAILED)
         return NULL;

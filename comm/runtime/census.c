@@ -1,7 +1,7 @@
 // Each rank describes itself, and rank 0 compares the ranks that share hardware.
 #include "comm/collective.h"
 #include "comm/runtime/cores.h"
-#include "comm/runtime/topology.h"
+#include "comm/runtime/internal.h"
 #include "grid/maths.h"
 
 #include <hwloc.h>

@@ -2,7 +2,7 @@
 #include "comm/runtime/cores.h"
 
 #include "comm/collective.h"
-#include "comm/runtime/topology.h"
+#include "comm/runtime/internal.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -3,9 +3,10 @@
 
 #include <execinfo.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
-enum { FRAMES = 48, SIGNALS = 5 };
+enum { FRAMES = 48, SIGNALS = 5, REPORT_SIZE = 640 };
 
 static const struct {
     int number;
@@ -20,43 +21,35 @@ static struct sigaction earlier[SIGNALS];
 static const char *volatile hint = "";
 
 // The report is built first and written in one call, so that the lines of several ranks do not mix.
-typedef struct {
-    char text[640];
-    size_t length;
-} line;
-
-static void add(line *out, const char *text) {
-    while (*text && out->length < sizeof out->text)
-        out->text[out->length++] = *text++;
+static void add(char *report, const char *text) {
+    strncat(report, text, REPORT_SIZE - 1 - strlen(report));
 }
 
-static void add_number(line *out, int64_t number) {
-    char digits[24] = "", *first = digits + sizeof digits - 1;
-    do
-        *--first = (char)('0' + number % 10);
-    while (number /= 10);
-    add(out, first);
+static void add_number(char *report, int64_t number) {
+    if (number >= 10)
+        add_number(report, number / 10);
+    add(report, (char[]){(char)('0' + number % 10), '\0'});
 }
 
-static void report(const char *signal_name) {
-    line out = {"", 0};
-    add(&out, "halocline: rank ");
-    add_number(&out, hc_world_get()->rank);
-    add(&out, " crashed with ");
-    add(&out, signal_name);
-    add(&out, ", on host ");
-    add(&out, hc_world_get()->host);
-    add(&out, ".\nPhase: ");
-    add(&out, hc_current_phase());
+static void write_report(const char *signal_name) {
+    char out[REPORT_SIZE] = "";
+    add(out, "halocline: rank ");
+    add_number(out, hc_world_get()->rank);
+    add(out, " crashed with ");
+    add(out, signal_name);
+    add(out, ", on host ");
+    add(out, hc_world_get()->host);
+    add(out, ".\nPhase: ");
+    add(out, hc_current_phase());
     if (hc_wait_step() >= 0) {
-        add(&out, ", at step ");
-        add_number(&out, hc_wait_step());
+        add(out, ", at step ");
+        add_number(out, hc_wait_step());
     }
-    add(&out, ".\n");
-    add(&out, hint);
-    add(&out, "Backtrace (addr2line turns the offsets into lines):\n");
+    add(out, ".\n");
+    add(out, hint);
+    add(out, "Backtrace (addr2line turns the offsets into lines):\n");
     void *frames[FRAMES];
-    if (write(STDERR_FILENO, out.text, out.length) > 0)
+    if (write(STDERR_FILENO, out, strlen(out)) > 0)
         backtrace_symbols_fd(frames, backtrace(frames, FRAMES), STDERR_FILENO);
 }
 
@@ -67,7 +60,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     for (int n = 0; n < SIGNALS; n++) {
         sigaction(fatal[n].number, &earlier[n], NULL);
         if (fatal[n].number == number)
-            report(fatal[n].name);
+            write_report(fatal[n].name);
     }
     if (info->si_code <= 0)
         raise(number);

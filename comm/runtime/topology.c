@@ -1,6 +1,6 @@
 // Asks hwloc about the node. Only one rank searches the system and sends the others what it found,
 // because the search is slow when many ranks do it at once.
-#include "comm/runtime/topology.h"
+#include "comm/runtime/internal.h"
 
 #include "comm/collective.h"
 

@@ -1,5 +1,5 @@
 // The census, on invented ranks and an invented node, and then of this process.
-#include "comm/runtime/topology.h"
+#include "comm/runtime/internal.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
