@@ -3,6 +3,7 @@
 
 #include "comm/collective.h"
 #include "comm/gpu_aware.h"
+#include "comm/messages.h"
 #include "comm/runtime.h"
 
 #include <stdarg.h>
@@ -22,21 +23,21 @@ static bool take_path(hc_domain *domain, hc_halo_path path, const char *reason) 
 
 static bool choose_path(hc_domain *domain, hc_error *error) {
     const hc_backend backend = domain->device->settings.backend;
-    const hc_gpu_aware wish = domain->settings.gpu_aware;
+    const hc_gpu_aware wanted = domain->settings.gpu_aware;
     if (backend == HC_BACKEND_CPU)
         return take_path(domain, HC_PATH_HOST, "the fields are in host memory");
-    if (wish == HC_AWARE_OFF)
+    if (wanted == HC_AWARE_OFF)
         return take_path(domain, HC_PATH_STAGED, "comm.gpu_aware is off");
     if (backend == HC_BACKEND_EMULATED)
         return take_path(domain, HC_PATH_DIRECT, "the emulated device counts as GPU-aware");
 
     const hc_gpu_support answer = hc_mpi_is_gpu_aware(domain->device);
-    if (wish == HC_AWARE_ON && answer == HC_GPU_SUPPORT_NO)
+    if (wanted == HC_AWARE_ON && answer == HC_GPU_SUPPORT_NO)
         return hc_fail(error, HC_EXIT_INPUT,
                        "comm.gpu_aware is on, but MPI says that it cannot take device pointers.\n"
                        "Set %s,\nor use comm.gpu_aware=off.",
                        hc_mpi_gpu_switch());
-    if (wish == HC_AWARE_AUTO && answer != HC_GPU_SUPPORT_YES)
+    if (wanted == HC_AWARE_AUTO && answer != HC_GPU_SUPPORT_YES)
         return take_path(domain, HC_PATH_STAGED,
                          answer == HC_GPU_SUPPORT_NO ? "MPI says that it is not GPU-aware"
                                                      : "MPI cannot say whether it is GPU-aware");
@@ -48,8 +49,7 @@ static bool choose_path(hc_domain *domain, hc_error *error) {
 
 // Every message here carries the same number, so one tag serves all sides.
 static void locate_neighbours(hc_domain *domain) {
-    const int mine = hc_world_get()->node;
-    int node[9], count = 0;
+    int mine = hc_world_get()->node, node[9], count = 0;
     MPI_Request requests[2 * 9];
     for (int n = 0; n < 9; n++) {
         const int peer =
@@ -57,8 +57,9 @@ static void locate_neighbours(hc_domain *domain) {
         node[n] = mine;
         if (peer < 0 || peer == domain->rank)
             continue;
-        MPI_Irecv(&node[n], 1, MPI_INT, peer, 0, domain->comm, &requests[count++]);
-        MPI_Isend(&mine, 1, MPI_INT, peer, 0, domain->comm, &requests[count++]);
+        const hc_message message = {.peer = peer, .bytes = sizeof mine};
+        hc_isend_post(domain->comm, HC_RECEIVE, &message, 1, &node[n], &requests[count++]);
+        hc_isend_post(domain->comm, HC_SEND, &message, 1, &mine, &requests[count++]);
     }
     hc_wait(count, requests, "its neighbours to say where they are");
     for (int n = 0; n < 9; n++)
@@ -69,7 +70,8 @@ hc_domain *hc_domain_create(MPI_Comm comm, hc_device *device, hc_partition parti
                             const hc_comm_settings *settings, hc_error *error) {
     hc_domain *domain = hc_allocate(1, sizeof *domain);
     *domain = (hc_domain){.device = device, .settings = *settings, .partition = partition};
-    domain->link = (hc_link){settings->simulated_bandwidth, settings->simulated_latency};
+    domain->link = (hc_link){.bandwidth = settings->simulated_bandwidth,
+                             .latency = settings->simulated_latency};
     domain->comm = hc_duplicate(comm);
     MPI_Comm_rank(comm, &domain->rank);
     MPI_Comm_size(comm, &domain->ranks);
@@ -94,14 +96,15 @@ void hc_domain_destroy(hc_domain *domain) {
 }
 
 void hc_domain_count_check(hc_domain *domain, bool ok, const char *format, ...) {
-    hc_message_counts *audit = &domain->counts;
-    audit->checked++;
-    if (ok || audit->mismatches++ > 0)
+    hc_message_counts *counts = &domain->counts;
+    counts->checked++;
+    if (ok || counts->mismatches++ > 0)
         return;
-    const int used = snprintf(audit->first_mismatch, sizeof audit->first_mismatch,
+    const int used = snprintf(counts->first_mismatch, sizeof counts->first_mismatch,
                               "rank %d on host %s: ", domain->rank, hc_world_get()->host);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(audit->first_mismatch + used, sizeof audit->first_mismatch - used, format, arguments);
+    vsnprintf(counts->first_mismatch + used, sizeof counts->first_mismatch - used, format,
+              arguments);
     va_end(arguments);
 }

@@ -28,7 +28,7 @@ typedef struct {
 // What this rank has sent, and whether all that it received was what it expected: every message
 // carries its sender and step, and every exact sum a count of ranks. Read it between exchanges.
 typedef struct {
-    int64_t messages, bytes, bytes_off_node; // sent in halo exchanges
+    int64_t messages, bytes, bytes_off_node; // sent through comm/messages.h
     int64_t checked, mismatches;             // stamps and counts of ranks
     char first_mismatch[240];                // with this rank and its host
 } hc_message_counts;
@@ -42,8 +42,9 @@ typedef struct {
     hc_box place; // this rank's cells, in global indices
     hc_halo_path path;
     char path_reason[160];
-    int64_t step; // of the model, for messages' stamps and for reports of a hang
-    int plans;    // made so far; each takes its tags from this count
+    int64_t step;                // of the model, for messages' stamps and for reports of a hang
+    int plans;                   // made so far; each takes its tags from this count
+    struct hc_scatter *scatters; // those that exist, newest first, for the halo check
     hc_link link;
     hc_message_counts counts;
     bool off_node[3][3]; // whether the neighbour at [dy + 1][dx + 1] is on another node
@@ -58,7 +59,7 @@ hc_domain *hc_domain_create(MPI_Comm comm, hc_device *device, hc_partition parti
                             const hc_comm_settings *settings, hc_error *error);
 void hc_domain_destroy(hc_domain *domain);
 
-// Counts one check in the audit, and keeps the description of the first that fails.
+// Counts one check in `counts`, and keeps the description of the first that fails.
 void hc_domain_count_check(hc_domain *domain, bool ok, const char *format, ...) HC_PRINTF(3, 4);
 
 // "host", "staged" or "direct".

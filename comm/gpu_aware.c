@@ -40,9 +40,11 @@ void hc_warn_of_device_pointers(void) {
     hc_crash_report_hint(hint);
 }
 
-// 1 for yes, 0 for no, -1 if there is no way to ask.
-static int ask_library(bool cuda) {
-    int aware = -1;
+hc_gpu_support hc_mpi_is_gpu_aware(const hc_device *device) {
+    if (device->settings.backend != HC_BACKEND_GPU)
+        return HC_GPU_SUPPORT_YES;
+    const bool cuda = strcmp(hc_gpu_platform(), "hip") != 0;
+    int aware = -1; // until the library answers 1 for yes or 0 for no
 #if defined(MPIX_GPU_SUPPORT_CUDA) && defined(MPIX_GPU_SUPPORT_HIP)
     if (MPIX_GPU_query_support(cuda ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &aware))
         aware = -1;
@@ -56,19 +58,12 @@ static int ask_library(bool cuda) {
         aware = MPIX_Query_rocm_support() != 0;
 #endif
     (void)cuda;
-    return aware;
-}
-
-hc_gpu_support hc_mpi_is_gpu_aware(const hc_device *device) {
-    if (device->settings.backend != HC_BACKEND_GPU)
-        return HC_GPU_SUPPORT_YES;
-    const int aware = ask_library(strcmp(hc_gpu_platform(), "hip") != 0);
     if (aware >= 0)
         return aware ? HC_GPU_SUPPORT_YES : HC_GPU_SUPPORT_NO;
     if (!library_is("CRAY"))
         return HC_GPU_SUPPORT_UNKNOWN;
 
-    // Cray's library refuses to start with this set unless it can honour it.
+    // Cray's library refuses to start with this set unless it has GPU support.
     const char *enabled = getenv("MPICH_GPU_SUPPORT_ENABLED");
     return enabled && strcmp(enabled, "1") == 0 ? HC_GPU_SUPPORT_YES : HC_GPU_SUPPORT_NO;
 }

@@ -5,11 +5,11 @@
 
 typedef enum { HC_GPU_SUPPORT_NO, HC_GPU_SUPPORT_YES, HC_GPU_SUPPORT_UNKNOWN } hc_gpu_support;
 
-// What the library says, which is only a hint. The emulated device suits any MPI. Not collective.
+// What the library says, which is only a hint. Any MPI works with the emulated device.
 hc_gpu_support hc_mpi_is_gpu_aware(const hc_device *device);
 
 // The setting that turns GPU support on in this MPI library, such as "MPIR_CVAR_ENABLE_GPU=1".
 const char *hc_mpi_gpu_switch(void);
 
-// Due before MPI gets a device pointer: the report of a crash then names that setting.
+// Call this before MPI gets a device pointer. The report of a crash then names that setting.
 void hc_warn_of_device_pointers(void);

@@ -48,7 +48,7 @@ void hc_halo_finish(hc_halo *halo);
 void hc_halo_finish_all(hc_halo *const *plans, int count);
 
 // Finishes, and waits until a device has unpacked. On a device the stamps of an exchange reach the
-// domain's audit only then, or during the plan's next exchange.
+// domain's counts only then, or during the plan's next exchange.
 void hc_halo_settle(hc_halo *halo);
 
 // Begin, finish and join: the halos are ready for the compute stream.

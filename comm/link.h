@@ -1,4 +1,4 @@
-// A pretended slow link, which delays the arrival of what a rank sends. Messages queue for its
+// A simulated slow link, which delays the arrival of what a rank sends. Messages queue for its
 // bandwidth, and like real large ones they move only while it is polled. With no simulated
 // bandwidth or latency it does nothing.
 #pragma once

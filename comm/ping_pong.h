@@ -1,7 +1,7 @@
 // Timing messages between pairs of ranks, over any of the three paths that halos take.
 #pragma once
 
-#include "comm/domain.h"
+#include "comm/messages.h"
 
 enum { HC_MAX_ROUNDS = 16 };
 
@@ -16,14 +16,13 @@ int hc_shifted_partner(int rank, int ranks, int shift, int phase);
 
 // One end of a pair. Set the first five members; both ends then make the same calls.
 typedef struct {
-    const hc_domain *domain; // for its communicator and its simulated link
-    hc_device *device;       // whose arenas give the buffers
+    hc_domain *domain; // for its communicator, its counters and its simulated link
+    hc_device *device; // whose arenas give the buffers
     hc_halo_path path;
-    int peer;     // may be this rank
-    bool crowded; // ranks share cores, so a wait gives its core up
-    size_t bytes;
-    char *buffer[2], *staging[2]; // to send and to receive
-    uint64_t seed;                // of the payloads
+    int peer;            // may be this rank
+    bool crowded;        // ranks share cores, so a wait gives its core up
+    hc_messages *way[2]; // by hc_way
+    uint64_t seed;       // of the payloads
 } hc_channel;
 
 // Takes buffers for messages of a multiple of 8 bytes, and fills one with this rank's payload.

@@ -1,58 +1,31 @@
 // A scatter: lists of cells to pack, copy and unpack, made once, and the messages between them.
 #include "comm/scatter.h"
 
-#include "comm/link.h"
-#include "comm/runtime.h"
-#include "grid/maths.h"
-#include "grid/scatter_kernel.h"
-#include "memory/trace.h"
+#include "memory/fault.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { FIRST_TAG = 20000, MOVES_IN_A_TILE = 256 };
-typedef enum { SEND, RECEIVE, LOCAL } way;
-
-typedef struct {
-    int peer, first, count; // its moves, of which the first is the stamp
-} message;
-
-// Move n of a send or a receive goes to or comes from element n of its buffer.
-typedef struct {
-    int moves, messages;
-    hc_move *move;
-    message *message;
-    hc_real *buffer, *staging;
-} route;
-
-struct hc_scatter {
-    hc_domain *domain;
-    int tag;
-    route route[3];
-    MPI_Request *requests;
-    uint64_t runs, occasion; // a hash of the latest run's number and step
-    hc_real *seen;           // its stamps, where the host can read them
-    bool unaudited;
-};
+enum { LOCAL = HC_RECEIVE + 1, MOVES_IN_A_TILE = 256 };
 
 typedef struct {
     hc_scatter_end from, to;
     int width;
     bool in_place;
+    int way;       // an hc_way, or LOCAL
+    hc_move *list; // on the host; while it is NULL, the moves are only counted
+    int total;     // of the moves, once they have been counted
+    hc_route route;
 } mapping;
-
-// The index, counted from `start`, of global cell `index`; or -1 if [start, end) does not hold it.
-static int index_within(int index, int count, bool periodic, int start, int end) {
-    index = periodic ? hc_wrap(index, count) : index;
-    return index >= start && index < end ? index - start : -1;
-}
 
 // For cell n of part `to` along an axis, its index in part `from`, or -1.
 static int source_of(const mapping *m, int axis, int from, int to, int n) {
     const hc_partition *a = m->from.partition, *b = m->to.partition;
-    const int *source = axis ? a->y_start : a->x_start, *target = axis ? b->y_start : b->x_start;
-    const bool periodic = a->periodic & (axis ? HC_PERIODIC_Y : HC_PERIODIC_X);
-    return index_within(target[to] + n, axis ? a->ny : a->nx, periodic, source[from],
-                        source[from + 1]);
+    const int *source = axis ? a->y_start : a->x_start;
+    int index = (axis ? b->y_start : b->x_start)[to] + n;
+    if (a->periodic & (axis ? HC_PERIODIC_Y : HC_PERIODIC_X))
+        index = hc_wrap(index, axis ? a->ny : a->nx);
+    return index >= source[from] && index < source[from + 1] ? index - source[from] : -1;
 }
 
 static int length_of(const hc_partition *partition, int axis, int part) {
@@ -68,216 +41,153 @@ static bool feeds(const mapping *m, int axis, int from, int to) {
     return false;
 }
 
-// Until `r` has storage, this only counts.
-static void add_move(route *r, way w, ptrdiff_t from, ptrdiff_t to) {
-    if (r->move)
-        r->move[r->moves] = (hc_move){w == RECEIVE ? r->moves : from, w == SEND ? r->moves : to};
-    r->moves++;
+// The n-th move that is added packs or unpacks element n of the buffer.
+static void add_move(mapping *m, ptrdiff_t from, ptrdiff_t to, bool corner) {
+    hc_route *r = &m->route;
+    const int n = r->moves++, place = corner ? m->total - ++r->corners : n - r->corners;
+    if (m->list)
+        m->list[place] =
+            (hc_move){.from = m->way == HC_RECEIVE ? n : from, .to = m->way == HC_SEND ? n : to};
+    if (n == (m->way != LOCAL)) // the first after any stamp
+        r->first = to;
+    r->last = to;
 }
 
 // Both ranks walk the receiver's cells in the same order, so a message needs no addresses.
-static void add_cells(route *r, way w, const mapping *m, int from, int to) {
+static void add_cells(mapping *m, int from, int to) {
     const int px = m->to.partition->px;
-    const int nx = length_of(m->to.partition, 0, to % px),
-              ny = length_of(m->to.partition, 1, to / px);
-    const int *source = m->from.partition->x_start + from % px;
-    const int *target = m->to.partition->x_start + to % px;
-    const bool beside = source[1] <= target[0] || source[0] >= target[1];
-    for (int j = -m->width; j < ny + m->width; j++) {
-        const bool only_halo = beside || (w == LOCAL && m->in_place && j >= 0 && j < ny);
+    const hc_box source = hc_partition_box(m->from.partition, from);
+    const hc_box target = hc_partition_box(m->to.partition, to);
+    const bool beside = source.x + source.nx <= target.x || source.x >= target.x + target.nx;
+    for (int j = -m->width; j < target.ny + m->width; j++) {
+        const bool own_row = j >= 0 && j < target.ny;
+        const bool only_halo = beside || (m->way == LOCAL && m->in_place && own_row);
         const int row = source_of(m, 1, from / px, to / px, j);
-        for (int i = -m->width; row >= 0 && i < nx + m->width; i++) {
+        for (int i = -m->width; row >= 0 && i < target.nx + m->width; i++) {
             if (i == 0 && only_halo)
-                i = nx;
+                i = target.nx;
             const int column = source_of(m, 0, from % px, to % px, i);
             if (column >= 0)
-                add_move(r, w, row * m->from.pitch + column, j * m->to.pitch + i);
+                add_move(m, row * m->from.pitch + column, j * m->to.pitch + i,
+                         !own_row && (i < 0 || i >= target.nx));
         }
     }
 }
 
 // Peers are sought by row and then by column, which spares a look at every rank.
-static void trace_route(route *r, way w, const mapping *m, int rank) {
-    const int px = m->to.partition->px;
-    r->moves = r->messages = 0;
-    for (int peer = 0; peer < px * m->to.partition->py; peer++) {
-        const int from = w == SEND ? rank : peer, to = w == SEND ? peer : rank, first = r->moves;
+static void add_peers(mapping *m, hc_messages *messages) {
+    const int px = m->to.partition->px, rank = messages->domain->rank;
+    m->route = (hc_route){0};
+    for (int peer = 0, count = 0; peer < px * m->to.partition->py; peer++) {
+        const int from = m->way == HC_SEND ? rank : peer, to = m->way == HC_SEND ? peer : rank;
         if (peer % px == 0 && !feeds(m, 1, from / px, to / px)) {
             peer += px - 1;
-        } else if ((peer == rank) == (w == LOCAL) && feeds(m, 0, from % px, to % px)) {
-            if (w != LOCAL)
-                add_move(r, w, HC_STAMP_INDEX(r->messages), HC_STAMP_INDEX(r->messages));
-            add_cells(r, w, m, from, to);
-            if (r->message)
-                r->message[r->messages] = (message){peer, first, r->moves - first};
-            r->messages++;
+        } else if ((peer == rank) == (m->way == LOCAL) && feeds(m, 0, from % px, to % px)) {
+            const int first = m->route.moves;
+            if (m->way != LOCAL)
+                add_move(m, HC_STAMP_INDEX(count), HC_STAMP_INDEX(count), false);
+            add_cells(m, from, to);
+            if (m->way != LOCAL && m->list)
+                hc_messages_add(messages, m->way, peer, 0, 0,
+                                (m->route.moves - first) * sizeof(hc_real));
+            count++;
         }
     }
 }
 
-static hc_arena *arena_of(const hc_domain *domain, hc_space space) {
-    const bool unpinned = space == HC_SPACE_PINNED && domain->path == HC_PATH_HOST;
-    return hc_device_arena(domain->device, unpinned ? HC_SPACE_HOST : space);
-}
-
-static void *take(const hc_domain *domain, hc_space space, size_t bytes) {
-    return bytes ? hc_arena_take(arena_of(domain, space), bytes) : NULL;
-}
-
-static void give_back(const hc_domain *domain, hc_space space, void *block) {
-    if (block)
-        hc_arena_give_back(arena_of(domain, space), block);
-}
-
-static route create_route(hc_domain *domain, way w, const mapping *m) {
-    route r = {0};
-    trace_route(&r, w, m, domain->rank);
-    if (r.moves == 0)
-        return (route){0};
-    const size_t list_bytes = r.moves * sizeof(hc_move), bytes = r.moves * sizeof(hc_real);
-    hc_move *list = r.move = take(domain, HC_SPACE_PINNED, list_bytes);
-    r.message = hc_allocate(r.messages, sizeof *r.message);
-    trace_route(&r, w, m, domain->rank);
-    r.move = take(domain, HC_SPACE_DEVICE, list_bytes);
-    hc_device_copy(domain->device, HC_STREAM_COMPUTE, r.move, list, list_bytes);
-    hc_stream_wait(domain->device, HC_STREAM_COMPUTE);
-    give_back(domain, HC_SPACE_PINNED, list);
-    if (w != LOCAL) {
-        r.buffer = take(domain, HC_SPACE_COMM, bytes);
-        r.staging = take(domain, HC_SPACE_PINNED, domain->path == HC_PATH_STAGED ? bytes : 0);
-    }
-    return r;
+// One pass counts the moves, and a second lists them.
+static hc_route create_route(mapping m, hc_messages *messages) {
+    add_peers(&m, messages);
+    m.total = m.route.moves;
+    if (m.total == 0)
+        return m.route;
+    m.list = hc_allocate(m.total, sizeof(hc_move));
+    add_peers(&m, messages);
+    const size_t bytes = m.total * sizeof(hc_move);
+    m.route.move = hc_arena_take(hc_device_arena(messages->device, HC_SPACE_DEVICE), bytes);
+    hc_messages_copy(messages, m.route.move, m.list, bytes);
+    free(m.list);
+    return m.route;
 }
 
 hc_scatter *hc_scatter_create(hc_domain *domain, hc_scatter_end from, hc_scatter_end to, int width,
                               bool in_place) {
+    hc_messages *messages =
+        hc_messages_create(HC_MESSAGES_SCATTER, domain, domain->device, domain->path);
+    messages->name = "multigrid";
+    strcpy(messages->label, "a scatter between multigrid levels");
     hc_scatter *s = hc_allocate(1, sizeof *s);
-    s->domain = domain;
-    s->tag = FIRST_TAG + domain->plans++ % 1000;
-    for (way w = SEND; w <= LOCAL; w++)
-        s->route[w] = create_route(domain, w, &(mapping){from, to, width, in_place});
-    const int receives = s->route[RECEIVE].messages;
-    s->requests = hc_allocate(1 + receives + s->route[SEND].messages, sizeof(MPI_Request));
-    s->seen = take(domain, HC_SPACE_PINNED, receives * sizeof(hc_real));
+    *s = (hc_scatter){.next = domain->scatters,
+                      .nx = to.partition->nx,
+                      .ny = to.partition->ny,
+                      .width = width,
+                      .in_place = in_place,
+                      .from = hc_partition_box(from.partition, domain->rank),
+                      .to = hc_partition_box(to.partition, domain->rank),
+                      .from_pitch = from.pitch,
+                      .to_pitch = to.pitch,
+                      .messages = messages};
+    mapping m = {.from = from, .to = to, .width = width, .in_place = in_place};
+    for (m.way = HC_SEND; m.way <= LOCAL; m.way++)
+        s->route[m.way] = create_route(m, messages);
+    hc_messages_take_buffers(messages); // now, because a step must not allocate
+    domain->scatters = s;
     return s;
-}
-
-// In the 24 bits that a float holds exactly.
-static hc_real stamp_of(uint64_t occasion, int sender) {
-    return (hc_real)(hc_hash(occasion + sender) >> 40);
-}
-
-// Waits for the device, which then has done with the buffers, and checks the latest run's stamps.
-static void settle(hc_scatter *s) {
-    if (s->domain->path != HC_PATH_HOST) {
-        hc_timer_start(&hc_device_wait_timer);
-        hc_stream_wait(s->domain->device, HC_STREAM_COMPUTE);
-        hc_timer_stop(&hc_device_wait_timer);
-    }
-    for (int n = 0; s->unaudited && n < s->route[RECEIVE].messages; n++) {
-        const int peer = s->route[RECEIVE].message[n].peer;
-        hc_domain_count_check(
-            s->domain, s->seen[n] == stamp_of(s->occasion, peer),
-            "a scatter by step %lld unpacked a message without the stamp of rank %d",
-            (long long)s->domain->step, peer);
-    }
-    s->unaudited = false;
 }
 
 void hc_scatter_destroy(hc_scatter *scatter) {
     if (!scatter)
         return;
-    settle(scatter);
-    for (route *r = scatter->route; r <= &scatter->route[LOCAL]; r++) {
-        give_back(scatter->domain, HC_SPACE_DEVICE, r->move);
-        give_back(scatter->domain, HC_SPACE_COMM, r->buffer);
-        give_back(scatter->domain, HC_SPACE_PINNED, r->staging);
-        free(r->message);
-    }
-    give_back(scatter->domain, HC_SPACE_PINNED, scatter->seen);
-    free(scatter->requests);
+    hc_domain *domain = scatter->messages->domain;
+    hc_scatter **link = &domain->scatters;
+    while (*link != scatter)
+        link = &(*link)->next;
+    *link = scatter->next;
+    hc_stream_wait(domain->device, HC_STREAM_COMPUTE); // a kernel may still read the routes
+    hc_messages_destroy(scatter->messages);
+    for (const hc_route *r = scatter->route; r <= &scatter->route[LOCAL]; r++)
+        if (r->move)
+            hc_arena_give_back(hc_device_arena(domain->device, HC_SPACE_DEVICE), r->move);
     free(scatter);
 }
 
-static void move_cells(const hc_scatter *s, way w, hc_move_cells_args args) {
-    static hc_timer *const timers[] = {&hc_halo_pack_timer, &hc_halo_unpack_timer,
-                                       &hc_halo_wrap_timer};
-    hc_launch launch =
-        hc_launch_on(s->domain->device, &(hc_layout){0}, (hc_box){0, 0, s->route[w].moves, 1}, 1);
+// All of a route's moves, but for those that an injected fault leaves out.
+static int moves_to_make(const hc_scatter *s, int way) {
+    const hc_route *r = &s->route[way];
+    if (way == HC_SEND)
+        return hc_inject_no_packing(s->messages) ? 0 : r->moves;
+    if (hc_fault_is(HC_FAULT_HALO_STALE))
+        return 0;
+    return r->moves - (hc_fault_is(HC_FAULT_HALO_CORNER) ? r->corners : 0);
+}
+
+static void move_cells(const hc_scatter *s, int way, hc_timer *timer, hc_move_cells_args args) {
+    const hc_box moves = {.nx = moves_to_make(s, way), .ny = 1};
+    hc_launch launch = hc_launch_on(s->messages->device, &(hc_layout){0}, moves, 1);
     launch.tiling.tile_x = MOVES_IN_A_TILE;
     launch.tiling.tile_y = 1;
-    launch.cost.timer = timers[w];
-    args.move = s->route[w].move;
+    launch.cost.timer = timer;
+    args.move = s->route[way].move;
     hc_move_cells(&launch, &args);
 }
 
-// Of a peer further off than a neighbour it is known only whether it can be on another node.
-static bool is_off_node(const hc_domain *domain, int peer) {
-    for (int n = 0; n < 9; n++)
-        if (hc_partition_neighbour(&domain->partition, domain->rank, n % 3 - 1, n / 3 - 1) == peer)
-            return domain->off_node[n / 3][n % 3];
-    return hc_world_get()->nodes > 1;
-}
-
-static void post(const hc_scatter *s, way w, MPI_Request *requests) {
-    hc_domain *domain = s->domain;
-    const route *r = &s->route[w];
-    for (int n = 0; n < r->messages; n++) {
-        const message m = r->message[n];
-        const int bytes = m.count * (int)sizeof(hc_real);
-        void *data = r->staging ? r->staging + m.first
-                                : hc_device_address_for_mpi(domain->device, r->buffer + m.first);
-        if (w == RECEIVE) {
-            MPI_Irecv(data, bytes, MPI_BYTE, m.peer, s->tag, domain->comm, &requests[n]);
-            continue;
-        }
-        MPI_Isend(data, bytes, MPI_BYTE, m.peer, s->tag, domain->comm, &requests[n]);
-        domain->counts.messages++;
-        domain->counts.bytes += bytes;
-        domain->counts.bytes_off_node += is_off_node(domain, m.peer) ? bytes : 0;
-    }
-}
-
-static void exchange(const hc_scatter *s) {
-    const route *out = &s->route[SEND], *in = &s->route[RECEIVE];
-    const double posted = hc_now();
-    hc_link *link = &s->domain->link;
-    hc_timer_start(&hc_halo_post_timer);
-    post(s, RECEIVE, s->requests);
-    post(s, SEND, s->requests + in->messages);
-    const double due = hc_link_send(link, hc_imax(in->moves, out->moves) * sizeof(hc_real));
-    hc_timer_stop(&hc_halo_post_timer);
-
-    hc_timer_start(&hc_halo_wait_timer);
-    hc_link_wait(link, due, in->messages + out->messages, s->requests);
-    hc_wait(in->messages + out->messages, s->requests, "a scatter between multigrid levels");
-    hc_timer_stop(&hc_halo_wait_timer);
-    for (const route *r = out; r <= in; r++)
-        for (const message *m = r->message; m && m < r->message + r->messages; m++)
-            hc_trace_message(r == in ? HC_ROW_RECEIVE : HC_ROW_SEND, "multigrid", m->peer,
-                             m->count * (int64_t)sizeof(hc_real), posted);
-}
-
-// NOLINTNEXTLINE(readability-non-const-parameter): the kernels write through `to`
+// The same six phases as in comm/halo.c.
 void hc_scatter_run(hc_scatter *scatter, const hc_real *from, hc_real *to) {
-    hc_device *device = scatter->domain->device;
-    const route *out = &scatter->route[SEND], *in = &scatter->route[RECEIVE];
-    move_cells(scatter, LOCAL, (hc_move_cells_args){.from = from, .to = to});
-    if (out->messages + in->messages == 0)
-        return;
-    const uint64_t occasion = hc_hash(hc_hash(++scatter->runs) + scatter->domain->step);
-    const hc_real stamp = stamp_of(occasion, scatter->domain->rank);
-    move_cells(scatter, SEND, (hc_move_cells_args){NULL, from, out->buffer, stamp});
-    if (out->staging)
-        hc_device_copy(device, HC_STREAM_COMPUTE, out->staging, out->buffer,
-                       out->moves * sizeof(hc_real));
-    settle(scatter);
-
-    exchange(scatter);
-    if (in->staging)
-        hc_device_copy(device, HC_STREAM_COMPUTE, in->buffer, in->staging,
-                       in->moves * sizeof(hc_real));
-    move_cells(scatter, RECEIVE, (hc_move_cells_args){NULL, in->buffer, to, 0, scatter->seen});
-    scatter->occasion = occasion;
-    scatter->unaudited = true;
+    hc_messages *m = scatter->messages;
+    hc_messages_start(m);
+    hc_real *out = (hc_real *)m->list[HC_SEND].buffer, *in = (hc_real *)m->list[HC_RECEIVE].buffer;
+    if (m->count > 0)
+        move_cells(
+            scatter, HC_SEND, &hc_halo_pack_timer,
+            (hc_move_cells_args){.from = from, .to = out, .stamp = hc_short_stamp(m->stamp)});
+    hc_messages_send(m);
+    move_cells(scatter, LOCAL, &hc_halo_wrap_timer, (hc_move_cells_args){.from = from, .to = to});
+    if (m->count > 0) {
+        hc_messages_wait(m);
+        move_cells(scatter, HC_RECEIVE, &hc_halo_unpack_timer,
+                   (hc_move_cells_args){.from = in, .to = to, .seen = m->seen});
+        hc_messages_finish(m);
+    }
+    const hc_route *filled = &scatter->route[m->list[HC_RECEIVE].count > 0 ? HC_RECEIVE : LOCAL];
+    hc_inject_swap(m, to + filled->first, to + filled->last, sizeof *to);
 }

@@ -4,16 +4,31 @@
 // its halo may be wider than the subdomains, and it can gather a grid onto fewer ranks.
 #pragma once
 
-#include "comm/domain.h"
-#include "memory/real.h"
+#include "comm/messages.h"
 
 // How an array is shared among the domain's ranks, and its pitch on this one. Boxes may be empty.
+// The grid is periodic along the same axes as the domain's.
 typedef struct {
     const hc_partition *partition;
     ptrdiff_t pitch;
 } hc_scatter_end;
 
-typedef struct hc_scatter hc_scatter;
+// The cells to pack, to unpack or to copy locally. Moves into the halo's corners come last.
+typedef struct {
+    int moves, corners; // all of them, and those
+    hc_move *move;
+    ptrdiff_t first, last; // two of the places that they fill, for the fault halo_swap
+} hc_route;
+
+typedef struct hc_scatter {
+    struct hc_scatter *next; // in the domain's list
+    int nx, ny, width;       // of the whole grid; of the halo that it fills
+    bool in_place;
+    hc_box from, to; // this rank's cells, in global indices
+    ptrdiff_t from_pitch, to_pitch;
+    hc_route route[3]; // by hc_way, and then the local one
+    hc_messages *messages;
+} hc_scatter;
 
 // A plan to fill each rank's box of `to`, and `width` rings round it but none beyond a wall. With
 // `in_place`, this rank has one array for both ends, and only its halo is filled. All ranks

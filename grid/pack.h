@@ -1,7 +1,8 @@
-// Kernels that move the rims of fields: into messages, out of messages, and round a periodic axis.
+// Kernels that move the edges of fields: into messages, out of messages, and round a periodic axis.
 //
-// One launch serves every side and field. It is over a row of `pieces` work items for each level of
-// each field, with tiles of 1 by 1. A message is a stamp and then [field][level][j][i], unpadded.
+// For halos, one launch serves every side and field. It is over a row of `pieces` work items for
+// each level of each field, with tiles of 1 by 1. A message is a stamp and then
+// [field][level][j][i], unpadded.
 #pragma once
 
 #include "grid/launch.h"
@@ -41,3 +42,21 @@ typedef hc_transfer hc_pack_args, hc_wrap_round_args, hc_unpack_args;
 HC_DECLARE_KERNEL(hc_pack);       // `from` to `message`
 HC_DECLARE_KERNEL(hc_wrap_round); // `from` to `to`
 HC_DECLARE_KERNEL(hc_unpack);     // `message` to `to`
+
+// In a scatter's list, stands for the stamp at the head of message n. No cell's index is so low.
+#define HC_STAMP_INDEX(n) (PTRDIFF_MIN + (n))
+
+typedef struct {
+    ptrdiff_t from, to;
+} hc_move;
+
+// Packs, unpacks or copies the cells of a scatter.
+// Point n of one row makes move n. A move from a stamp writes `stamp`, and one to the stamp of
+// message n writes seen[n].
+typedef struct {
+    const hc_move *move;
+    const hc_real *from;
+    hc_real *to;
+    hc_real stamp, *seen;
+} hc_move_cells_args;
+HC_DECLARE_KERNEL(hc_move_cells);

@@ -1,4 +1,4 @@
-// Packs, wraps and unpacks halos. Elements move as integers, so every bit pattern survives.
+// Packs, wraps and unpacks halos and scatters. Halos move as integers, so any bit pattern survives.
 #include "grid/kernel.h"
 #include "grid/pack.h"
 
@@ -8,7 +8,7 @@ typedef struct {
     ptrdiff_t pitch;
     ptrdiff_t before; // bytes that each cell has in a message ahead of this level
     int size, piece;
-} hc_sheet;
+} hc_field_level;
 
 // A rectangle of elements in memory.
 typedef struct {
@@ -18,26 +18,27 @@ typedef struct {
 
 // Arrays among the arguments are indexed, never walked with a pointer: hipcc would then copy the
 // arguments for each thread.
-HC_INLINE hc_sheet sheet_of(hc_tile tile, const hc_transfer *a) {
-    ptrdiff_t level = tile.box.x / a->pieces, before = 0;
+HC_INLINE hc_field_level level_of(hc_tile tile, const hc_transfer *a) {
+    ptrdiff_t k = tile.box.x / a->pieces, before = 0;
     int n = 0;
-    for (; level >= a->field[n].levels; n++) {
-        level -= a->field[n].levels;
+    for (; k >= a->field[n].levels; n++) {
+        k -= a->field[n].levels;
         before += (ptrdiff_t)a->field[n].levels * a->field[n].size;
     }
     const int size = a->field[n].size;
-    const hc_sheet sheet = {a->field[n].data + level * a->field[n].plane * size, a->field[n].pitch,
-                            before + level * size, size, tile.box.x % a->pieces};
-    return sheet;
+    const hc_field_level level = {a->field[n].data + k * a->field[n].plane * size,
+                                  a->field[n].pitch, before + k * size, size,
+                                  tile.box.x % a->pieces};
+    return level;
 }
 
-HC_INLINE hc_view in_field(hc_sheet sheet, hc_box box) {
-    const hc_view view = {sheet.data + (box.y * sheet.pitch + box.x) * sheet.size, sheet.pitch};
+HC_INLINE hc_view in_field(hc_field_level level, hc_box box) {
+    const hc_view view = {level.data + (box.y * level.pitch + box.x) * level.size, level.pitch};
     return view;
 }
 
-HC_INLINE hc_view in_message(hc_sheet sheet, hc_box box, const hc_pack_side *side) {
-    const hc_view view = {side->message + sizeof(hc_stamp) + sheet.before * hc_box_cells(box),
+HC_INLINE hc_view in_message(hc_field_level level, hc_box box, const hc_pack_side *side) {
+    const hc_view view = {side->message + sizeof(hc_stamp) + level.before * hc_box_cells(box),
                           box.nx};
     return view;
 }
@@ -90,16 +91,16 @@ HC_INLINE void copy(hc_tile tile, int size, hc_view to, hc_view from) {
 }
 
 // A halo deeper than an unsplit axis is long goes round that axis more than once.
-HC_INLINE void copy_own(hc_tile tile, const hc_transfer *a, hc_sheet sheet, hc_view to,
+HC_INLINE void copy_own(hc_tile tile, const hc_transfer *a, hc_field_level level, hc_view to,
                         hc_box from) {
-    const hc_tile piece = piece_of(tile, from, sheet.piece, a->pieces);
+    const hc_tile piece = piece_of(tile, from, level.piece, a->pieces);
     if (from.nx <= a->nx && from.ny <= a->ny) {
-        copy(piece, sheet.size, to, in_field(sheet, from));
+        copy(piece, level.size, to, in_field(level, from));
         return;
     }
     HC_EACH_SCALAR (p, piece)
-        move(sheet.size, to.first, p.j * to.pitch + p.i, sheet.data,
-             hc_wrap(from.y + p.j, a->ny) * sheet.pitch + hc_wrap(from.x + p.i, a->nx));
+        move(level.size, to.first, p.j * to.pitch + p.i, level.data,
+             hc_wrap(from.y + p.j, a->ny) * level.pitch + hc_wrap(from.x + p.i, a->nx));
 }
 
 // A point for each side in the first work item, and none in the others.
@@ -110,24 +111,39 @@ HC_INLINE hc_tile stamps_of(hc_tile tile, const hc_transfer *a) {
 }
 
 HC_KERNEL(hc_pack, tile, a) {
-    const hc_sheet sheet = sheet_of(tile, a);
+    const hc_field_level level = level_of(tile, a);
     for (int n = 0; n < a->sides; n++)
-        copy_own(tile, a, sheet, in_message(sheet, a->side[n].from, &a->side[n]), a->side[n].from);
+        copy_own(tile, a, level, in_message(level, a->side[n].from, &a->side[n]), a->side[n].from);
     HC_EACH_SCALAR (p, stamps_of(tile, a))
         *(hc_stamp *)a->side[p.i].message = a->stamp;
 }
 
 HC_KERNEL(hc_wrap_round, tile, a) {
-    const hc_sheet sheet = sheet_of(tile, a);
+    const hc_field_level level = level_of(tile, a);
     for (int n = 0; n < a->sides; n++)
-        copy_own(tile, a, sheet, in_field(sheet, a->side[n].to), a->side[n].from);
+        copy_own(tile, a, level, in_field(level, a->side[n].to), a->side[n].from);
 }
 
 HC_KERNEL(hc_unpack, tile, a) {
-    const hc_sheet sheet = sheet_of(tile, a);
+    const hc_field_level level = level_of(tile, a);
     for (int n = 0; n < a->sides; n++)
-        copy(piece_of(tile, a->side[n].to, sheet.piece, a->pieces), sheet.size,
-             in_field(sheet, a->side[n].to), in_message(sheet, a->side[n].to, &a->side[n]));
+        copy(piece_of(tile, a->side[n].to, level.piece, a->pieces), level.size,
+             in_field(level, a->side[n].to), in_message(level, a->side[n].to, &a->side[n]));
     HC_EACH_SCALAR (p, stamps_of(tile, a))
         a->seen[p.i] = *(const hc_stamp *)a->side[p.i].message;
+}
+
+HC_INLINE bool is_stamp(ptrdiff_t index) {
+    return index < HC_STAMP_INDEX(INT32_MAX);
+}
+
+HC_KERNEL(hc_move_cells, tile, a) {
+    HC_EACH_SCALAR (p, tile) {
+        const hc_move next = a->move[p.i];
+        const hc_real value = is_stamp(next.from) ? a->stamp : a->from[next.from];
+        if (is_stamp(next.to))
+            a->seen[next.to - HC_STAMP_INDEX(0)] = value;
+        else
+            a->to[next.to] = value;
+    }
 }

@@ -1,8 +1,10 @@
-// Checks halo exchanges against values that follow from each cell's global indices alone.
+// Checks halo exchanges and scatters against values that follow from each cell's global indices
+// alone.
 #include "verify/halo_check.h"
 
 #include "comm/collective.h"
 #include "comm/runtime.h"
+#include "comm/scatter.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -18,36 +20,38 @@ enum { TYPES = 4, SHAPES = 3 };
 // One level of a field, on the host, with its whole halo.
 typedef struct {
     const hc_domain *domain;
-    const hc_halo_group *group;
+    const char *exchange; // its name
+    int nx, ny, width;    // of the whole grid; of the halo that the exchange fills
+    hc_box place;         // this rank's cells, in global indices
+    bool fills_own;       // the exchange fills those too, as a scatter from another array does
     const hc_field *field;
     int level;     // in the field, through all its members
-    int64_t layer; // in the group, from 1, so that no value is 0
+    int64_t layer; // among all the fields of the exchange, from 1, so that no value is 0
     void *cells;
-} sheet;
+} level_copy;
 
-static uint64_t value_at(const sheet *s, int64_t x, int64_t y) {
-    const hc_partition *partition = &s->domain->partition;
-    return (((uint64_t)s->layer * partition->ny + y) * partition->nx + x) * SPREAD;
+static uint64_t value_at(const level_copy *s, int64_t x, int64_t y) {
+    return (((uint64_t)s->layer * s->ny + y) * s->nx + x) * SPREAD;
 }
 
-static bool is_wide(const sheet *s) {
+static bool is_wide(const level_copy *s) {
     return hc_type_size(s->field->type) == 8;
 }
 
-static size_t index_of(const sheet *s, int i, int j) {
+static size_t index_of(const level_copy *s, int i, int j) {
     const hc_layout *layout = &s->field->layout;
     return (size_t)(j + layout->halo) * (layout->nx + 2 * layout->halo) + i + layout->halo;
 }
 
-static size_t bytes_of(const sheet *s) {
+static size_t bytes_of(const level_copy *s) {
     const hc_layout *layout = &s->field->layout;
     return hc_type_size(s->field->type) * index_of(s, -layout->halo, layout->ny + layout->halo);
 }
 
-static void fill(const sheet *s) {
-    const hc_box place = s->domain->place;
+static void fill(const level_copy *s) {
+    const hc_box place = s->place;
     memset(s->cells, 0xff, bytes_of(s));
-    for (int j = 0; j < place.ny; j++) {
+    for (int j = 0; !s->fills_own && j < place.ny; j++) {
         const size_t row = index_of(s, 0, j);
         const uint64_t first = value_at(s, place.x, place.y + j);
         if (is_wide(s))
@@ -70,10 +74,9 @@ static int source_of(int local, int start, int own, int cells, bool periodic, in
     return periodic ? hc_wrap(global, cells) : -1;
 }
 
-static void describe(const sheet *s, int i, int j, uint64_t found, hc_halo_verdict *verdict) {
-    const hc_domain *domain = s->domain;
+static void describe(const level_copy *s, int i, int j, uint64_t found, hc_halo_verdict *verdict) {
     const uint64_t number = is_wide(s) ? found * GATHER : found;
-    const uint64_t nx = domain->partition.nx, ny = domain->partition.ny;
+    const uint64_t nx = s->nx, ny = s->ny;
     char holds[80] = "a value from another level, field or exchange";
     if (found == (is_wide(s) ? POISON : (uint32_t)POISON))
         snprintf(holds, sizeof holds, "its poison, so nothing filled it");
@@ -83,31 +86,30 @@ static void describe(const sheet *s, int i, int j, uint64_t found, hc_halo_verdi
     snprintf(verdict->failure, sizeof verdict->failure,
              "rank %d on host %s: after the exchange of %s, field %s, member %d, cell (%d, %d, %d) "
              "holds %s",
-             domain->rank, hc_world_get()->host, s->group->name, s->field->name,
-             s->level / s->field->levels, domain->place.x + i, domain->place.y + j,
+             s->domain->rank, hc_world_get()->host, s->exchange, s->field->name,
+             s->level / s->field->levels, s->place.x + i, s->place.y + j,
              s->level % s->field->levels, holds);
 }
 
-// Of the own cells, only those on the rim could be hit by an unpacking that is slightly off.
-static void inspect(const sheet *s, hc_halo_verdict *verdict) {
-    const hc_partition *whole = &s->domain->partition;
-    const hc_box own = s->domain->place;
-    const int rim = s->field->layout.halo, width = s->group->width;
-    hc_field_download(s->domain->device, s->field, s->level, 1, rim, s->cells);
-    for (int j = -rim; j < own.ny + rim; j++) {
-        const int y =
-            source_of(j, own.y, own.ny, whole->ny, whole->periodic & HC_PERIODIC_Y, width);
-        const bool inner_row = j >= rim && j < own.ny - rim;
-        for (int i = -rim; i < own.nx + rim; i++) {
-            if (inner_row && i == rim)
-                i = hc_imax(i, own.nx - rim);
-            const int x =
-                source_of(i, own.x, own.nx, whole->nx, whole->periodic & HC_PERIODIC_X, width);
+// Of the own cells, only those near the edge could be hit by an unpacking that is slightly off.
+static void inspect(const level_copy *s, hc_halo_verdict *verdict) {
+    const hc_periodic periodic = s->domain->partition.periodic;
+    const hc_box own = s->place;
+    const int halo = s->field->layout.halo, width = s->width;
+    hc_field_download(s->domain->device, s->field, s->level, 1, halo, s->cells);
+    for (int j = -halo; j < own.ny + halo; j++) {
+        const int y = source_of(j, own.y, own.ny, s->ny, periodic & HC_PERIODIC_Y, width);
+        const bool inner_row = !s->fills_own && j >= halo && j < own.ny - halo;
+        for (int i = -halo; i < own.nx + halo; i++) {
+            if (inner_row && i == halo)
+                i = hc_imax(i, own.nx - halo);
+            const int x = source_of(i, own.x, own.nx, s->nx, periodic & HC_PERIODIC_X, width);
             const bool reached = x >= 0 && y >= 0;
             const uint64_t due = reached ? value_at(s, x, y) : POISON;
             const uint64_t found = is_wide(s) ? ((const uint64_t *)s->cells)[index_of(s, i, j)]
                                               : ((const uint32_t *)s->cells)[index_of(s, i, j)];
-            verdict->compared += reached && (i < 0 || i >= own.nx || j < 0 || j >= own.ny);
+            verdict->compared +=
+                reached && (s->fills_own || i < 0 || i >= own.nx || j < 0 || j >= own.ny);
             if (found != (is_wide(s) ? due : (uint32_t)due) && verdict->wrong++ == 0)
                 describe(s, i, j, found, verdict);
         }
@@ -115,10 +117,12 @@ static void inspect(const sheet *s, hc_halo_verdict *verdict) {
 }
 
 // Fills each level of each field or, given a verdict, inspects it.
-static void visit(const hc_domain *domain, const hc_halo_group *group, hc_halo_verdict *verdict) {
-    sheet s = {.domain = domain, .group = group, .layer = 1};
-    for (int n = 0; n < group->count; n++) {
-        s.field = group->field[n];
+static void visit(level_copy s, hc_field *const *fields, int count, hc_halo_verdict *verdict) {
+    s.layer = 1;
+    for (int n = 0; n < count; n++) {
+        s.field = fields[n];
+        s.place.nx = s.field->layout.nx; // both are 0 if the box is empty
+        s.place.ny = s.field->layout.ny;
         s.cells = hc_allocate(1, bytes_of(&s));
         for (s.level = 0; s.level < s.field->levels * s.field->members; s.level++, s.layer++)
             if (verdict)
@@ -133,15 +137,66 @@ static void visit(const hc_domain *domain, const hc_halo_group *group, hc_halo_v
 static void check_plan(hc_halo *plan, hc_halo_verdict *verdict) {
     const hc_domain *domain = hc_halo_domain_of(plan);
     const hc_halo_group *group = hc_halo_group_of(plan);
+    const level_copy s = {.domain = domain,
+                          .exchange = group->name,
+                          .nx = domain->partition.nx,
+                          .ny = domain->partition.ny,
+                          .width = group->width,
+                          .place = domain->place};
     hc_halo_settle(plan);
-    visit(domain, group, NULL);
+    visit(s, group->field, group->count, NULL);
     hc_halo_exchange(plan);
-    visit(domain, group, verdict);
+    visit(s, group->field, group->count, verdict);
     for (int n = 0; n < group->count; n++)
         hc_field_zero(domain->device, group->field[n]);
     hc_halo_exchange(plan);
     hc_halo_settle(plan);
     hc_stream_wait(domain->device, HC_STREAM_COMPUTE);
+}
+
+// An array with the pitch that a scatter expects. An empty box has no halo either.
+static hc_field create_array(hc_device *device, const char *name, hc_box box, ptrdiff_t pitch,
+                             int halo) {
+    hc_layout layout = {.pitch = 1, .plane = 1};
+    if (hc_box_cells(box) > 0)
+        layout = (hc_layout){.nx = box.nx,
+                             .ny = box.ny,
+                             .halo = halo,
+                             .pitch = pitch,
+                             .plane = pitch * (box.ny + 2 * halo),
+                             .origin = halo * pitch + halo};
+    return hc_field_create(device, name, layout, 1, 1);
+}
+
+static void check_scatter(const hc_domain *domain, hc_scatter *scatter, hc_halo_verdict *verdict) {
+    hc_device *device = domain->device;
+    char name[48];
+    snprintf(name, sizeof name, "scatter of %d x %d cells", scatter->nx, scatter->ny);
+    hc_field to = create_array(device, name, scatter->to, scatter->to_pitch, scatter->width),
+             from = to;
+    level_copy s = {.domain = domain,
+                    .exchange = scatter->messages->name,
+                    .nx = scatter->nx,
+                    .ny = scatter->ny,
+                    .width = scatter->width};
+    if (!scatter->in_place)
+        from = create_array(device, name, scatter->from, scatter->from_pitch, 0);
+    s.place = scatter->from;
+    visit(s, &(hc_field *){&from}, 1, NULL);
+    s.place = scatter->to;
+    s.fills_own = !scatter->in_place;
+    if (!scatter->in_place)
+        visit(s, &(hc_field *){&to}, 1, NULL);
+    hc_scatter_run(scatter, from.at, to.at);
+    visit(s, &(hc_field *){&to}, 1, verdict);
+
+    hc_field_zero(device, &from);
+    hc_scatter_run(scatter, from.at, to.at);
+    hc_messages_settle(scatter->messages);
+    hc_stream_wait(device, HC_STREAM_COMPUTE);
+    hc_field_destroy(device, &to);
+    if (!scatter->in_place)
+        hc_field_destroy(device, &from);
 }
 
 static hc_halo_verdict share(const hc_domain *domain, hc_halo_verdict verdict) {
@@ -161,6 +216,8 @@ hc_halo_verdict hc_halo_check(hc_domain *domain, hc_halo *const *plans, int coun
     hc_halo_verdict verdict = {0};
     for (int n = 0; n < count; n++)
         check_plan(plans[n], &verdict);
+    for (hc_scatter *scatter = domain->scatters; scatter; scatter = scatter->next)
+        check_scatter(domain, scatter, &verdict);
     return share(domain, verdict);
 }
 

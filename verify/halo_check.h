@@ -13,8 +13,8 @@ typedef struct {
     char failure[400]; // that rank, its host, and the field and cell of its first wrong value
 } hc_halo_verdict;
 
-// Checks the model's own plans on their own fields, and leaves those fields zeroed. Collective. A
-// plan may belong to another domain on some of these ranks, as a coarse multigrid level does.
+// Checks the model's own plans on their own fields, and leaves those fields zeroed. Then checks
+// every scatter of the domain, on arrays of its own. Collective.
 hc_halo_verdict hc_halo_check(hc_domain *domain, hc_halo *const *plans, int count);
 
 // Checks fields of its own making, `width` cells deep into the halo: every type, in 2, 3 and 4

@@ -1,9 +1,10 @@
-// Works out a halo plan's sides and messages, and looks after its buffers.
+// Works out a halo plan's sides and messages, and the arguments of its kernels.
 #include "comm/halo/plan.h"
+
+#include "memory/fault.h"
 
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 _Static_assert((int)HC_HALO_MAX_FIELDS <= (int)HC_PACK_FIELDS, "one launch packs a whole group");
 
@@ -19,7 +20,7 @@ static size_t bytes_per_cell(const hc_halo_group *group) {
 }
 
 // The own cells next to a side, or with `outside` the halo cells beyond it.
-static hc_box rim_box(hc_box own, int width, int dx, int dy, bool outside) {
+static hc_box side_box(hc_box own, int width, int dx, int dy, bool outside) {
     const int shift = outside ? width : 0;
     return (hc_box){dx > 0 ? own.nx - width + shift : dx * shift,
                     dy > 0 ? own.ny - width + shift : dy * shift, dx ? width : own.nx,
@@ -31,17 +32,19 @@ static int list_sides(const hc_partition *partition, int rank, const hc_halo_gro
                       bool local, hc_side *sides) {
     const hc_box own = hc_partition_box(partition, rank);
     int count = 0;
-    size_t offset = 0;
     for (int dy = -1; dy <= 1; dy++)
         for (int dx = -1; dx <= 1; dx++) {
             const int peer = hc_partition_neighbour(partition, rank, dx, dy);
             if ((!dx && !dy) || peer < 0 || (peer == rank) != local)
                 continue;
-            const hc_box edge = rim_box(own, group->width, dx, dy, false);
-            const hc_box halo = rim_box(own, group->width, dx, dy, true);
-            const size_t bytes = sizeof(hc_stamp) + hc_box_cells(edge) * bytes_per_cell(group);
-            sides[count++] = (hc_side){dx, dy, peer, edge, halo, offset, bytes};
-            offset += (bytes + HC_ALIGNMENT - 1) / HC_ALIGNMENT * HC_ALIGNMENT;
+            const hc_box edge = side_box(own, group->width, dx, dy, false);
+            sides[count++] =
+                (hc_side){.dx = dx,
+                          .dy = dy,
+                          .peer = peer,
+                          .edge = edge,
+                          .halo = side_box(own, group->width, dx, dy, true),
+                          .bytes = sizeof(hc_stamp) + hc_box_cells(edge) * bytes_per_cell(group)};
         }
     return count;
 }
@@ -49,7 +52,7 @@ static int list_sides(const hc_partition *partition, int rank, const hc_halo_gro
 hc_halo_traffic hc_halo_traffic_of(const hc_partition *partition, int rank,
                                    const hc_halo_group *group) {
     hc_side sides[HC_PACK_SIDES];
-    hc_halo_traffic traffic = {list_sides(partition, rank, group, false, sides), 0, 0};
+    hc_halo_traffic traffic = {.messages = list_sides(partition, rank, group, false, sides)};
     for (int n = 0; n < traffic.messages; n++) {
         const int64_t bytes = (int64_t)sides[n].bytes;
         traffic.bytes += bytes;
@@ -86,7 +89,7 @@ static void share_out_work(hc_halo *halo) {
     for (int n = 0; n < halo->group.count; n++)
         levels += halo->group.field[n]->levels * halo->group.field[n]->members;
     const int worthwhile = hc_pieces(hc_imax(own.nx, own.ny) * halo->group.width, PIECE_CELLS);
-    const int pieces = halo->path == HC_PATH_HOST
+    const int pieces = halo->messages->path == HC_PATH_HOST
                            ? 1
                            : hc_imin(worthwhile, hc_pieces(ENOUGH_BLOCKS, hc_imax(1, levels)));
     halo->transfer = (hc_transfer){.nx = own.nx, .ny = own.ny, .pieces = pieces};
@@ -98,33 +101,24 @@ hc_halo *hc_halo_create(hc_domain *domain, const hc_halo_group *group) {
     hc_halo *halo = hc_allocate(1, sizeof *halo);
     halo->domain = domain;
     halo->group = *group;
-    halo->id = domain->plans++ % 1000;
-    snprintf(halo->label, sizeof halo->label, "the halo exchange of %s", group->name);
-    halo->path = on_host(group->field[0]) ? HC_PATH_HOST : domain->path;
-    halo->host = *domain->device;
-    halo->host.settings.backend = HC_BACKEND_CPU;
-    halo->device = halo->path == HC_PATH_HOST ? &halo->host : domain->device;
     halo->remotes = list_sides(&domain->partition, domain->rank, group, false, halo->remote);
     halo->locals = list_sides(&domain->partition, domain->rank, group, true, halo->local);
-    if (halo->remotes) {
-        const hc_side *last = &halo->remote[halo->remotes - 1];
-        halo->buffer_bytes =
-            (last->offset + last->bytes + HC_ALIGNMENT - 1) / HC_ALIGNMENT * HC_ALIGNMENT;
-    }
-    share_out_work(halo);
-    halo->packed = hc_event_create(domain->device);
-    halo->unpacked = hc_event_create(domain->device);
-    return halo;
-}
 
-void hc_halo_destroy(hc_halo *halo) {
-    if (!halo)
-        return;
-    hc_halo_settle(halo);
-    hc_halo_give_back_buffers(halo);
-    hc_event_destroy(halo->domain->device, halo->packed);
-    hc_event_destroy(halo->domain->device, halo->unpacked);
-    free(halo);
+    const hc_halo_path path = on_host(group->field[0]) ? HC_PATH_HOST : domain->path;
+    halo->host = *domain->device;
+    halo->host.settings.backend = HC_BACKEND_CPU;
+    halo->device = path == HC_PATH_HOST ? &halo->host : domain->device;
+
+    hc_messages *m = hc_messages_create(HC_MESSAGES_HALO, domain, domain->device, path);
+    m->name = group->name;
+    snprintf(m->label, sizeof m->label, "the halo exchange of %s", group->name);
+    for (const hc_side *side = halo->remote; side < halo->remote + halo->remotes; side++) {
+        hc_messages_add(m, HC_SEND, side->peer, side->dx, side->dy, side->bytes);
+        hc_messages_add(m, HC_RECEIVE, side->peer, -side->dx, -side->dy, side->bytes);
+    }
+    halo->messages = m;
+    share_out_work(halo);
+    return halo;
 }
 
 const hc_halo_group *hc_halo_group_of(const hc_halo *halo) {
@@ -133,6 +127,14 @@ const hc_halo_group *hc_halo_group_of(const hc_halo *halo) {
 
 hc_domain *hc_halo_domain_of(const hc_halo *halo) {
     return halo->domain;
+}
+
+hc_launch hc_halo_launch(const hc_halo *halo, hc_stream stream, hc_timer *timer) {
+    const hc_region items = {.count = 1, .box = {{.nx = halo->work_items, .ny = 1}}};
+    return (hc_launch){.device = halo->device,
+                       .stream = stream,
+                       .tiling = {.region = items, .levels = 1, .tile_x = 1, .tile_y = 1},
+                       .cost = {.timer = timer}};
 }
 
 void hc_halo_find_fields(hc_halo *halo) {
@@ -146,57 +148,54 @@ void hc_halo_find_fields(hc_halo *halo) {
         }
 }
 
-// A plan has two blocks. One holds the buffers that kernels use. The other, which the host can
-// read, holds the stamps that unpacking has seen and then any staging buffers.
-static hc_space buffer_space(const hc_halo *halo) {
-    const bool beside_device = halo->path == HC_PATH_HOST && halo->domain->path != HC_PATH_HOST;
-    return beside_device ? HC_SPACE_HOST : HC_SPACE_COMM;
+// The faults halo_stale and halo_corner leave sides unfilled.
+static void inject_unfilled(hc_transfer *transfer, const hc_side *sides) {
+    const bool all = hc_fault_is(HC_FAULT_HALO_STALE), corners = hc_fault_is(HC_FAULT_HALO_CORNER);
+    for (int n = 0; n < transfer->sides; n++)
+        if (all || (corners && sides[n].dx && sides[n].dy))
+            transfer->side[n].from.ny = transfer->side[n].to.ny = 0;
 }
 
-static hc_space host_space(const hc_halo *halo) {
-    return halo->path == HC_PATH_HOST ? buffer_space(halo) : HC_SPACE_PINNED;
+const hc_transfer *hc_halo_remote_sides(hc_halo *halo, hc_way way) {
+    const hc_message_list *list = &halo->messages->list[way];
+    hc_transfer *transfer = &halo->transfer;
+    transfer->stamp = halo->messages->stamp;
+    transfer->seen = halo->messages->seen;
+    transfer->sides = halo->remotes;
+    for (int n = 0; n < halo->remotes; n++)
+        transfer->side[n] = (hc_pack_side){.from = halo->remote[n].edge,
+                                           .to = halo->remote[n].halo,
+                                           .message = list->buffer + list->message[n].offset};
+    if (way == HC_RECEIVE)
+        inject_unfilled(transfer, halo->remote);
+    else if (hc_inject_no_packing(halo->messages))
+        transfer->sides = 0;
+    return transfer;
 }
 
-static size_t host_bytes(const hc_halo *halo) {
-    return HC_ALIGNMENT + (halo->path == HC_PATH_STAGED ? 2 * halo->buffer_bytes : 0);
+// The opposite of each local side is local too, and the list is symmetric about its middle.
+const hc_transfer *hc_halo_local_sides(hc_halo *halo) {
+    halo->transfer.sides = halo->locals;
+    for (int n = 0; n < halo->locals; n++)
+        halo->transfer.side[n] = (hc_pack_side){.from = halo->local[halo->locals - 1 - n].edge,
+                                                .to = halo->local[n].halo};
+    inject_unfilled(&halo->transfer, halo->local);
+    return &halo->transfer;
 }
 
-static hc_arena *arena_of(const hc_halo *halo, hc_space space) {
-    return hc_device_arena(halo->domain->device, space);
-}
-
-void hc_halo_take_buffers(hc_halo *halo) {
-    if (halo->buffers.send)
+// Swaps the first and last cells of the largest side. They are taken from two levels where there
+// are two, since the halo of a single column holds one value a level.
+void hc_halo_inject_swap(const hc_halo *halo, const hc_side *sides, int count) {
+    if (!hc_fault_is(HC_FAULT_HALO_SWAP) || count == 0)
         return;
-    char *block = hc_arena_take(arena_of(halo, buffer_space(halo)), 2 * halo->buffer_bytes);
-    halo->buffers = (hc_buffer_pair){block, block + halo->buffer_bytes};
-    halo->transfer.seen = hc_arena_take(arena_of(halo, host_space(halo)), host_bytes(halo));
-    if (halo->path == HC_PATH_STAGED) {
-        block = (char *)halo->transfer.seen + HC_ALIGNMENT;
-        halo->staging = (hc_buffer_pair){block, block + halo->buffer_bytes};
-    }
-}
-
-void hc_halo_give_back_buffers(hc_halo *halo) {
-    if (!halo->buffers.send)
-        return;
-    hc_arena_give_back(arena_of(halo, buffer_space(halo)), halo->buffers.send);
-    hc_arena_give_back(arena_of(halo, host_space(halo)), halo->transfer.seen);
-    halo->buffers = halo->staging = (hc_buffer_pair){NULL, NULL};
-}
-
-// MPI libraries register memory by allocation and on first use, so all buffers share one hunk, and
-// each is used once before anything is timed.
-void hc_halo_warm(hc_halo *const *plans, int count) {
-    size_t bytes[HC_SPACE_COUNT] = {0};
-    for (int n = 0; n < count; n++)
-        if (plans[n]->remotes && !plans[n]->buffers.send) {
-            bytes[buffer_space(plans[n])] += 2 * plans[n]->buffer_bytes;
-            bytes[host_space(plans[n])] += host_bytes(plans[n]);
-        }
-    for (hc_space space = 0; space < HC_SPACE_COUNT; space++)
-        if (bytes[space])
-            hc_arena_reserve(arena_of(plans[0], space), bytes[space]);
-    for (int n = 0; n < count; n++)
-        hc_halo_exchange(plans[n]);
+    hc_box box = sides[0].halo;
+    for (int n = 1; n < count; n++)
+        if (hc_box_cells(sides[n].halo) > hc_box_cells(box))
+            box = sides[n].halo;
+    const hc_field *field = halo->group.field[0];
+    const ptrdiff_t size = (ptrdiff_t)hc_type_size(field->type), pitch = field->layout.pitch;
+    const ptrdiff_t down = field->levels * field->members > 1 ? field->layout.plane : 0;
+    char *first = (char *)field->data + (box.y * pitch + box.x) * size;
+    hc_inject_swap(halo->messages, first, first + (down + (box.ny - 1) * pitch + box.nx - 1) * size,
+                   size);
 }

@@ -34,6 +34,16 @@ def test_a_fault_in_the_messages_withholds_the_score(halocline, fault):
     assert job.report["cell_steps_per_second"] is None
 
 
+@pytest.mark.parametrize("solver, status", [("implicit", 1), ("split", 0)])
+def test_a_network_that_spoils_only_scatters_fails_the_halo_check(halocline, solver, status):
+    keys = ["device.backend=cpu", f"free_surface.solver={solver}"]
+    network = {"preload": ["bad_network"], "env": {"BAD_NETWORK": "scatter 0 1"}}
+    job = halocline(*RUN, FEW, *keys, ranks=2, expect=status, **network)
+    (halos,) = [check for check in job.report["checks"] if check["name"] == "halos"]
+    assert halos["status"] == ("fail" if status else "pass")
+    assert bool(re.match(r"rank 1 .* multigrid, field scatter of", halos["detail"])) == bool(status)
+
+
 def test_a_hung_rank_is_named_with_the_exchange_and_step(halocline):
     keys = ["time.steps=50", "verify.inject=hang", "verify.inject_rank=1", "comm.timeout=2"]
     job = halocline(*RUN, *keys, ranks=3, expect=3)

@@ -1,8 +1,10 @@
-// Preloaded into the ranks of a test, spoils the messages of a ping-pong as BAD_NETWORK says:
+// Preloaded into the ranks of a test, spoils messages as BAD_NETWORK says. The first three faults
+// strike those of a ping-pong, and the last those of the multigrid.
 //
 //     slow A B       between ranks A and B, at 20 MB/s; a B of -1 stands for any rank
 //     corrupt A B    one bit of each large message from A to B
 //     crash A B      when the sizes start again, which is on the path with device pointers
+//     scatter A B    one bit of the last cell in each message of a scatter from A to B
 #include <mpi.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -11,11 +13,16 @@
 
 enum { TAG_PAYLOAD = 9000, LARGE = 512 };
 
+// Of the nine tags of a list, the middle one stands for no direction, and no halo uses it.
+static int is_scatter(int tag, MPI_Datatype datatype) {
+    return tag < TAG_PAYLOAD && tag % 9 == 4 && datatype == MPI_BYTE;
+}
+
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request *request) {
     static int last_count;
     const char *fault = getenv("BAD_NETWORK");
-    if (fault && tag == TAG_PAYLOAD) {
+    if (fault && (strstr(fault, "scatter") ? is_scatter(tag, datatype) : tag == TAG_PAYLOAD)) {
         char *rest;
         const long a = strtol(strchr(fault, ' '), &rest, 10), b = strtol(rest, NULL, 10);
         int rank;
@@ -28,6 +35,8 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
             buf = memcpy(spoilt, buf, (size_t)count);
             spoilt[count - 1] ^= 1;
         }
+        if (strstr(fault, "scatter") && out)
+            ((char *)buf)[count - 1] ^= 1;
         if (strstr(fault, "crash") && out && count < last_count)
             raise(SIGSEGV);
         last_count = count;

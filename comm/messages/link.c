@@ -1,4 +1,4 @@
-// Counts down the time that a pretended link would take.
+// Counts down the time that a simulated link would take.
 #include "comm/link.h"
 
 #include "comm/runtime.h"
