@@ -1,7 +1,7 @@
 // One rank's place among the ranks that share a grid, and how they talk.
 #pragma once
 
-#include "comm/link.h"
+#include "comm/messages/link.h"
 #include "grid/partition.h"
 #include "memory/device.h"
 #include "memory/timer.h"

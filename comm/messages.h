@@ -41,6 +41,7 @@ typedef struct {
 } hc_message_list;
 
 typedef struct {
+    // As given to hc_messages_create.
     hc_messages_kind kind;
     hc_domain *domain;
     hc_device *device; // whose arenas give the buffers
@@ -56,6 +57,7 @@ typedef struct {
     hc_stamp stamp; // of the latest exchange, to be packed
     void *seen;     // where unpacking leaves the stamp of each message, for the host to read
 
+    // The rest is the layer's own.
     hc_messages_state state;
     int first_tag, count;         // `count` is of both ways together
     int64_t bytes_sent, off_node; // in one exchange: all bytes, and those to other nodes

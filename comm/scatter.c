@@ -28,13 +28,10 @@ static int source_of(const mapping *m, int axis, int from, int to, int n) {
     return index >= source[from] && index < source[from + 1] ? index - source[from] : -1;
 }
 
-static int length_of(const hc_partition *partition, int axis, int part) {
-    const int *start = axis ? partition->y_start : partition->x_start;
-    return start[part + 1] - start[part];
-}
-
+// Whether part `from` has any cell, along this axis, that part `to` or its halo needs.
 static bool feeds(const mapping *m, int axis, int from, int to) {
-    const int length = length_of(m->to.partition, axis, to);
+    const int *start = axis ? m->to.partition->y_start : m->to.partition->x_start;
+    const int length = start[to + 1] - start[to];
     for (int n = -m->width; length > 0 && n < length + m->width; n++)
         if (source_of(m, axis, from, to, n) >= 0)
             return true;

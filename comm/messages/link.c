@@ -1,5 +1,5 @@
 // Counts down the time that a simulated link would take.
-#include "comm/link.h"
+#include "comm/messages/link.h"
 
 #include "comm/runtime.h"
 #include "memory/timer.h"
