@@ -1,13 +1,13 @@
-// For each exercise, the function that you write and what you are given to write it with.
+// For each exercise, this file declares the function that you write, and then those you can call.
 #pragma once
 
 #include "comm/halo.h"
 
-// 1. corners. Own cells are (0, 0) to (nx - 1, ny - 1), and the halo is `width` deep all round.
+// 1. corners. A rank owns the cells (0, 0) to (nx - 1, ny - 1). Its halo is `width` cells wide.
 void fill_halos(int nx, int ny, int width);
 
-// All ranks at once send a box of cells, halo cells if you like, to the neighbour one step away.
-// The box from the opposite neighbour lands in its proper place before this returns.
+// Every rank sends a box of cells to its neighbour in the direction (dx, dy). The box may include
+// halo cells. When this returns, the box from the opposite neighbour has been stored in the halo.
 void send_cells(int dx, int dy, hc_box cells);
 
 // 2. staging. The halo stream is still packing `send`, and will unpack `receive` when you return.
@@ -21,7 +21,7 @@ void exchange(hc_device *device, buffers b);
 // MPI_Sendrecv with the other rank, from a library that takes only host memory.
 void plain_mpi(const char *send, char *receive, size_t bytes);
 
-// 3. streams. The event is yours to use.
+// 3. streams. You may use the event as you like.
 void ordered_step(hc_device *device, hc_event *packed);
 
 typedef enum {
@@ -34,7 +34,7 @@ typedef enum {
     TASKS
 } task;
 
-// Queues a kernel on its stream. MESSAGES is the host's own work, and is done when this returns.
+// Queues a kernel on its stream. MESSAGES runs on the host instead, and is done when this returns.
 void start(task t);
 
 // 4. overlap. The halo is one row in the south, row -1, and one in the north, row `rows`.
@@ -47,17 +47,18 @@ void compute_row(int j);
 // Exchange n takes two blocks of bytes[n] from your arena, and gives them back when it ends.
 hc_arena *message_arena(hc_arena_source source, const size_t bytes[3]);
 
-// Sends a block. MPI first registers the allocation around it, unless it has done so before.
+// Sends a block. MPI first registers the hunk that contains it, unless that is already registered.
 void send_block(const void *block);
 
 // 6. scaling. A curve is a list of runs, in order of their ranks.
 typedef struct {
     int ranks;
-    double cells, seconds; // of the whole grid; for one step
+    double cells;   // of the whole grid
+    double seconds; // for one step
 } run;
 
-// Against the curve's first run, whose efficiency is 1.
+// The efficiency of `other`, relative to the curve's first run.
 double efficiency(run first, run other);
 
-// The ranks of the fastest run whose efficiency is at least `least`.
-int ranks_to_ask_for(const run *curve, int count, double least);
+// The ranks of the fastest run whose efficiency is at least `min_efficiency`.
+int ranks_to_ask_for(const run *curve, int count, double min_efficiency);

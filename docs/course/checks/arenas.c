@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { STEPS = 10, MOST_HUNKS = 64 };
+enum { STEPS = 10, MAX_HUNKS = 64 };
 
 typedef struct {
     void *start;
@@ -12,12 +12,12 @@ typedef struct {
     bool registered;
 } allocation;
 
-static allocation live[MOST_HUNKS];
+static allocation live[MAX_HUNKS];
 static int registrations;
-static size_t held, most_held;
+static size_t held, peak_held;
 
 static allocation *allocation_at(const void *address) {
-    for (allocation *a = live; a < live + MOST_HUNKS; a++)
+    for (allocation *a = live; a < live + MAX_HUNKS; a++)
         if (address == a->start || (uintptr_t)address - (uintptr_t)a->start < a->bytes)
             return a;
     hc_fatal(HC_EXIT_CHECK, "a block is not from the arena, or the arena has too many hunks");
@@ -28,11 +28,11 @@ static void *take(void *context, size_t bytes) {
     allocation *unused = allocation_at(NULL);
     *unused = (allocation){hc_allocate(1, bytes), bytes, false};
     held += bytes;
-    most_held = held > most_held ? held : most_held;
+    peak_held = held > peak_held ? held : peak_held;
     return unused->start;
 }
 
-// The library forgets memory that is freed, since its address may come back on other pages.
+// The library forgets memory that is freed, because its address may later refer to other pages.
 static void give_back(void *context, void *hunk, size_t bytes) {
     (void)context;
     *allocation_at(hunk) = (allocation){0};
@@ -41,9 +41,9 @@ static void give_back(void *context, void *hunk, size_t bytes) {
 }
 
 void send_block(const void *block) {
-    allocation *around = allocation_at(block);
-    registrations += !around->registered;
-    around->registered = true;
+    allocation *hunk = allocation_at(block);
+    registrations += !hunk->registered;
+    hunk->registered = true;
 }
 
 static void exchange_together(hc_arena *arena, const size_t *bytes, int exchanges) {
@@ -58,7 +58,7 @@ static void exchange_together(hc_arena *arena, const size_t *bytes, int exchange
 
 static void try_sizes(const size_t bytes[3]) {
     say("Messages of %zu, %zu and %zu bytes:\n", bytes[0], bytes[1], bytes[2]);
-    most_held = 0;
+    peak_held = 0;
     hc_arena *arena = message_arena((hc_arena_source){take, give_back}, bytes);
     const size_t kept = hc_arena_usage_of(arena).used;
     registrations = 0;
@@ -68,8 +68,8 @@ static void try_sizes(const size_t bytes[3]) {
     }
     const size_t need = hc_arena_usage_of(arena).peak - kept;
     require(registrations == 0, "registrations in %d steps: %d", STEPS, registrations);
-    require(most_held <= need + need / 10, "%zu bytes held, within 10%% of the %zu in use at once",
-            most_held, need);
+    require(peak_held <= need + need / 10, "%zu bytes held, within 10%% of the %zu in use at once",
+            peak_held, need);
     hc_arena_destroy(arena);
 }
 

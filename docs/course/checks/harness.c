@@ -40,7 +40,7 @@ hc_device *open_device(hc_backend backend, hc_schedule schedule) {
     return device;
 }
 
-hc_partition cut_grid(int nx, int ny, int ranks, int px) {
+hc_partition partition_grid(int nx, int ny, int ranks, int px) {
     const hc_shape shape = {.nx = nx, .ny = ny, .periodic = HC_PERIODIC_XY};
     hc_partition partition;
     hc_error error;

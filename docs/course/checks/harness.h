@@ -7,17 +7,18 @@
 // Each check defines this, and runs on the number of ranks in its `// ranks:` line.
 void check(void);
 
-// Rank 0 prints.
+// Prints on rank 0 only.
 void say(const char *format, ...) HC_PRINTF(1, 2);
 
 // Prints a claim, which passes if it holds on every rank. Collective.
 void require(bool holds, const char *claim, ...) HC_PRINTF(2, 3);
 
-// The caller closes it.
+// The caller closes the device.
 hc_device *open_device(hc_backend backend, hc_schedule schedule);
 
-// A doubly periodic grid; with px = 0 the cuts are the model's own choice. The caller destroys it.
-hc_partition cut_grid(int nx, int ny, int ranks, int px);
+// Partitions a grid that is periodic in x and in y. With px = 0, Halocline chooses the shape of the
+// subdomains. The caller destroys the partition.
+hc_partition partition_grid(int nx, int ny, int ranks, int px);
 
 // MPI_Sendrecv with a deadline.
 void send_and_receive(const void *send, int to, void *receive, int from, size_t bytes);

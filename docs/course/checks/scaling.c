@@ -6,24 +6,25 @@
 
 enum { LEVELS = 32, HALO = 3, FIELDS = 4, RUNS = 6 };
 
-// Seconds for a cell, a message and a byte. Nothing overlaps.
-static const double CELL = 1e-9, MESSAGE = 2e-5, BYTE = 2e-10, LEAST = 0.7;
+// The machine's costs. Messages do not overlap with work.
+static const double SECONDS_PER_CELL = 1e-9, LATENCY = 2e-5, SECONDS_PER_BYTE = 2e-10;
+static const double MIN_EFFICIENCY = 0.7;
 
 // Rank 0 has the largest subdomain, so all others wait for it.
-static run imagine(int ranks, int side) {
-    hc_partition partition = cut_grid(side, side, ranks, 0);
+static run predict_run(int ranks, int side) {
+    hc_partition partition = partition_grid(side, side, ranks, 0);
     hc_field fields = {.levels = LEVELS, .members = FIELDS, .type = HC_FLOAT64};
     const hc_halo_traffic traffic =
         hc_halo_traffic_of(&partition, 0, &(hc_halo_group){"fields", HALO, 1, {&fields}});
     const double cells = LEVELS * (double)hc_box_cells(hc_partition_box(&partition, 0));
     hc_partition_destroy(&partition);
     return (run){ranks, (double)side * side * LEVELS,
-                 CELL * cells + MESSAGE * traffic.messages + BYTE * (double)traffic.bytes};
+                 SECONDS_PER_CELL * cells + LATENCY * traffic.messages + SECONDS_PER_BYTE * (double)traffic.bytes};
 }
 
-// The share of the machine's time that goes into cells, which no real report could tell.
-static double useful(run r) {
-    return CELL * r.cells / (r.ranks * r.seconds);
+// The fraction of the machine's time that is spent on cells. No real report could give this.
+static double compute_fraction(run r) {
+    return SECONDS_PER_CELL * r.cells / (r.ranks * r.seconds);
 }
 
 static void try_curve(const char *kind, const int ranks[RUNS], const int side[RUNS]) {
@@ -32,15 +33,15 @@ static void try_curve(const char *kind, const int ranks[RUNS], const int side[RU
     int best = 0;
     say("%s scaling\n  ranks   side  ms a step  your efficiency\n", kind);
     for (int n = 0; n < RUNS; n++) {
-        curve[n] = imagine(ranks[n], side[n]);
+        curve[n] = predict_run(ranks[n], side[n]);
         const double yours = efficiency(curve[0], curve[n]);
-        const double truth = useful(curve[n]) / useful(curve[0]);
+        const double expected = compute_fraction(curve[n]) / compute_fraction(curve[0]);
         say("%7d %6d %10.2f %15.1f%%\n", ranks[n], side[n], 1e3 * curve[n].seconds, 100 * yours);
-        right &= fabs(yours - truth) < 1e-9;
-        if (truth >= LEAST && ranks[n] * useful(curve[n]) > ranks[best] * useful(curve[best]))
+        right &= fabs(yours - expected) < 1e-9;
+        if (expected >= MIN_EFFICIENCY && ranks[n] * compute_fraction(curve[n]) > ranks[best] * compute_fraction(curve[best]))
             best = n;
     }
-    const int asked = ranks_to_ask_for(curve, RUNS, LEAST);
+    const int asked = ranks_to_ask_for(curve, RUNS, MIN_EFFICIENCY);
     require(right, "the efficiencies");
     require(asked == ranks[best], "the ranks that you ask for: %d", asked);
 }

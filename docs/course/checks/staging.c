@@ -1,4 +1,4 @@
-// Queues a packing, lets exchange run, queues an unpacking, and reads what arrived.
+// Queues the packing, calls the student's exchange, queues the unpacking, and checks what arrived.
 // ranks: 2
 #include "docs/course/checks/harness.h"
 

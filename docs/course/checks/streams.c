@@ -6,15 +6,15 @@ static const char *const names[TASKS] = {"UPDATE",   "PACK",   "INTERIOR",
                                          "MESSAGES", "UNPACK", "EDGES"};
 
 typedef struct {
-    int count, turn[TASKS]; // turns count from 1
-} history;
+    int count, position[TASKS]; // each task's place in the order, from 1
+} task_order;
 
 static hc_device *device;
-static history seen;
+static task_order seen;
 
 static void run_task(const void *payload) {
     const task t = *(const task *)payload;
-    seen.turn[t] = ++seen.count;
+    seen.position[t] = ++seen.count;
     say(" %s", names[t]);
 }
 
@@ -26,10 +26,10 @@ void start(task t) {
                             run_task, &t, sizeof t);
 }
 
-static history watch(hc_schedule schedule, const char *name) {
+static task_order run_with_schedule(hc_schedule schedule, const char *name) {
     device = open_device(HC_BACKEND_EMULATED, schedule);
     hc_event *packed = hc_event_create(device);
-    seen = (history){0};
+    seen = (task_order){0};
     say("%-6s", name);
     ordered_step(device, packed);
     hc_stream_wait(device, HC_STREAM_COMPUTE);
@@ -40,21 +40,21 @@ static history watch(hc_schedule schedule, const char *name) {
     return seen;
 }
 
-static bool before(history h, task first, task second) {
-    return h.count == TASKS && h.turn[first] > 0 && h.turn[first] < h.turn[second];
+static bool before(task_order h, task first, task second) {
+    return h.count == TASKS && h.position[first] > 0 && h.position[first] < h.position[second];
 }
 
 void check(void) {
-    static const task needs[][2] = {
+    static const task dependences[][2] = {
         {UPDATE, PACK}, {UPDATE, INTERIOR}, {PACK, MESSAGES}, {MESSAGES, UNPACK}, {UNPACK, EDGES}};
-    const history eager = watch(HC_SCHEDULE_EAGER, "eager:");
-    const history lazy = watch(HC_SCHEDULE_LAZY, "lazy:");
-    for (size_t n = 0; n < sizeof needs / sizeof *needs; n++) {
-        const task first = needs[n][0], second = needs[n][1];
+    const task_order eager = run_with_schedule(HC_SCHEDULE_EAGER, "eager:");
+    const task_order lazy = run_with_schedule(HC_SCHEDULE_LAZY, "lazy:");
+    for (size_t n = 0; n < sizeof dependences / sizeof *dependences; n++) {
+        const task first = dependences[n][0], second = dependences[n][1];
         require(before(eager, first, second) && before(lazy, first, second), "%s before %s",
                 names[first], names[second]);
     }
-    // If either may come first then neither waits for the other, and a GPU can do both at once.
+    // If either task may run first, neither waits for the other, and a GPU can run both at once.
     require(before(eager, INTERIOR, MESSAGES) && before(lazy, MESSAGES, INTERIOR),
             "INTERIOR and MESSAGES can overlap");
 }

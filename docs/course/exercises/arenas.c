@@ -1,4 +1,4 @@
-// Lesson 5: this arena is malloc and free by another name. Let no step register memory.
+// Lesson 5: this arena behaves like malloc and free. Change it so that no step registers memory.
 #include "docs/course/course.h"
 
 hc_arena *message_arena(hc_arena_source source, const size_t bytes[3]) {

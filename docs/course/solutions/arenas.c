@@ -1,4 +1,4 @@
-// One hunk, as large as the busiest moment, which is never released and is sent from once.
+// The arena keeps one hunk that fits the most bytes in use at once. One early send registers it.
 #include "docs/course/course.h"
 
 static size_t two_blocks(size_t bytes) {

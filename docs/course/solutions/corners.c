@@ -1,4 +1,4 @@
-// A corner travels twice: along x into a halo, and with that halo along y.
+// A corner travels twice: first along x into a halo, and then along y as part of that halo.
 #include "docs/course/course.h"
 
 void fill_halos(int nx, int ny, int width) {

@@ -1,4 +1,4 @@
-// The interior while the messages move, and the two edge rows when they have come.
+// Computes the interior while the messages travel, and the two edge rows after they have arrived.
 #include "docs/course/course.h"
 
 void overlapped_step(hc_halo *halo, int rows) {

@@ -1,4 +1,5 @@
-// The host waits once, for the copy out. The stream itself orders the copy in before unpacking.
+// The host waits once, for the copy to pinned memory. The copy back needs no wait, because it is in
+// the same stream as the unpacking.
 #include "docs/course/course.h"
 
 void exchange(hc_device *device, buffers b) {

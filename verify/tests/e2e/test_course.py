@@ -23,13 +23,20 @@ def blocks(page):
 
 
 def comparable(text, figures):
-    """The words, without what varies by machine. Digests keep only which of them are equal."""
-    digests = re.findall(DIGEST, text)
-    text = re.sub(DIGEST, lambda match: "digest-" + "I" * (1 + digests.index(match[0])), text)
+    """The words, without the host's name, and perhaps without figures. Digests always stay."""
     text = re.sub(r"\bon\s+host\s+\S+:", "on host:", text)
     if not figures:
-        text = re.sub(r"(?<!\S)\d[\d.e+-]*(%| ([mu]?s|[KM]iB|B))?(?!\S)", "#", text)
+        text = re.sub(rf"(?<!\S)(?!{DIGEST})\d[\d.e+-]*(%| ([mu]?s|[KM]iB|B))?(?!\S)", "#", text)
     return text.split()
+
+
+def in_precision(text, precision):
+    """The pages show double precision. The index gives their digests in single precision."""
+    if precision == "double":
+        return text
+    index = (COURSE / "README.md").read_text("utf-8")
+    single = dict(re.findall(rf"^\| `({DIGEST})` \| `({DIGEST})` \|$", index, re.MULTILINE))
+    return re.sub(DIGEST, lambda match: single[match[0]], text)
 
 
 @pytest.fixture
@@ -79,7 +86,8 @@ def test_commands_print_what_the_page_shows(shell, precision, page):
         result = shell(script)
         figures = kind == "text" and (precision == "double" or "./check" in script)
         context = f"{script}\nprinted\n{result.stdout}{result.stderr}"
-        assert comparable(result.stdout, figures) == comparable(shown, figures), context
+        expected = comparable(in_precision(shown, precision), figures)
+        assert comparable(result.stdout, figures) == expected, context
         assert (result.status != 0) == ("verdict: fail" in shown or "error:" in shown), context
 
 
