@@ -2,7 +2,13 @@
 // ranks: 4
 #include "docs/course/checks/harness.h"
 
-enum { NX = 6, NY = 4, MAX_WIDTH = 2, CELLS = (NX + 2 * MAX_WIDTH) * (NY + 2 * MAX_WIDTH), POISON = -1 };
+enum {
+    NX = 6,
+    NY = 4,
+    MAX_WIDTH = 2,
+    CELLS = (NX + 2 * MAX_WIDTH) * (NY + 2 * MAX_WIDTH),
+    POISON = -1
+};
 
 static hc_partition partition;
 static hc_box with_halo; // this rank's cells and its halo
@@ -23,7 +29,8 @@ static int owner(int index) {
 }
 
 static bool fits_with_halo(hc_box box) {
-    return hc_box_cells(box) > 0 && hc_box_cells(hc_box_overlap(box, with_halo)) == hc_box_cells(box);
+    return hc_box_cells(box) > 0 &&
+           hc_box_cells(hc_box_overlap(box, with_halo)) == hc_box_cells(box);
 }
 
 void send_cells(int dx, int dy, hc_box cells) {
@@ -67,8 +74,8 @@ static void try_width(int width) {
             wrong += *cell(i, j) != global_index(i, j);
     if (width == MAX_WIDTH)
         draw();
-    require(wrong == 0 && messages <= 4 && !out_of_bounds, "width %d: %d wrong cells, %d messages of 4",
-            width, wrong, messages);
+    require(wrong == 0 && messages <= 4 && !out_of_bounds,
+            "width %d: %d wrong cells, %d messages of 4", width, wrong, messages);
 }
 
 void check(void) {

@@ -29,7 +29,7 @@ static hc_real initial_value(int j) {
 void compute_row(int j) {
     if (j >= 0 && j < ROWS)
         result[j] = *row(j - 1) + *row(j) + *row(j + 1);
-    const bool in_flight = plan->state != HC_HALO_IDLE;
+    const bool in_flight = plan->messages->state != HC_MESSAGES_IDLE;
     const bool moving = in_flight && since_poll++ < ROWS_PER_POLL;
     say("%c", moving ? '=' : in_flight ? '-' : '.');
     hidden += moving;

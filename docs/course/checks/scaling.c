@@ -19,7 +19,8 @@ static run predict_run(int ranks, int side) {
     const double cells = LEVELS * (double)hc_box_cells(hc_partition_box(&partition, 0));
     hc_partition_destroy(&partition);
     return (run){ranks, (double)side * side * LEVELS,
-                 SECONDS_PER_CELL * cells + LATENCY * traffic.messages + SECONDS_PER_BYTE * (double)traffic.bytes};
+                 SECONDS_PER_CELL * cells + LATENCY * traffic.messages +
+                     SECONDS_PER_BYTE * (double)traffic.bytes};
 }
 
 // The fraction of the machine's time that is spent on cells. No real report could give this.
@@ -38,7 +39,8 @@ static void try_curve(const char *kind, const int ranks[RUNS], const int side[RU
         const double expected = compute_fraction(curve[n]) / compute_fraction(curve[0]);
         say("%7d %6d %10.2f %15.1f%%\n", ranks[n], side[n], 1e3 * curve[n].seconds, 100 * yours);
         right &= fabs(yours - expected) < 1e-9;
-        if (expected >= MIN_EFFICIENCY && ranks[n] * compute_fraction(curve[n]) > ranks[best] * compute_fraction(curve[best]))
+        if (expected >= MIN_EFFICIENCY &&
+            ranks[n] * compute_fraction(curve[n]) > ranks[best] * compute_fraction(curve[best]))
             best = n;
     }
     const int asked = ranks_to_ask_for(curve, RUNS, MIN_EFFICIENCY);
