@@ -1,7 +1,6 @@
 // Turns the findings of the arithmetic probe into advice on compiler flags.
 #include "grid/arithmetic.h"
 
-#include "grid/arithmetic_kernel.h"
 #include "grid/words.h"
 
 #include <float.h>

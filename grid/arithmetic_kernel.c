@@ -1,5 +1,5 @@
 // Runs the probe of the arithmetic where kernels run.
-#include "grid/arithmetic_kernel.h"
+#include "grid/arithmetic.h"
 
 #include "grid/kernel.h"
 

@@ -10,7 +10,6 @@
 // cell does not matter, add a column up in plain doubles, from the top, and tally that.
 #pragma once
 
-#include "grid/exact.h"
 #include "grid/kernel.h"
 
 HC_INLINE void hc_exact_tally(hc_word *tally, double x) {

@@ -37,8 +37,8 @@ static hc_row row_at(const hc_shape *shape, int j) {
 
 static hc_level level_at(const hc_shape *shape, int k) {
     const double dz = hc_shape_dz(shape, k);
-    const double per_gap = k > 0 ? 2 / (dz + hc_shape_dz(shape, k - 1)) : 0;
-    return (hc_level){HC_R(dz), HC_R(1 / dz), HC_R(hc_shape_centre(shape, k)), HC_R(per_gap)};
+    const double per_dz_w = k > 0 ? 2 / (dz + hc_shape_dz(shape, k - 1)) : 0;
+    return (hc_level){HC_R(dz), HC_R(1 / dz), HC_R(hc_shape_centre(shape, k)), HC_R(per_dz_w)};
 }
 
 // Cells outside the halo count as land.

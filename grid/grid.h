@@ -24,15 +24,15 @@ typedef struct {
 // Sizes in m of one level at rest.
 typedef struct {
     hc_real dz, per_dz;
-    hc_real depth;   // of its centre
-    hc_real per_gap; // 1 / the distance to the centre above; 0 at the surface
+    hc_real depth;    // of its centre
+    hc_real per_dz_w; // 1 / the distance to the centre above, across the top face; 0 at the surface
 } hc_level;
 
 // The sea floor, as 2-D arrays with halos. Cell (i, j, k) is wet if k < levels, and that is the
 // only mask there is: beyond a wall, levels is 0. A face has the lesser count of its two cells. The
 // counts are reals so that a vector of them is as long as a vector of values.
 typedef struct {
-    const hc_real *levels, *depth, *per_depth; // depth is the sum of the wet levels; 1 / 0 is 0
+    const hc_real *levels, *depth, *per_depth; // depth sums the wet levels; per_depth is 0 on land
 } hc_floor;
 
 // What kernels take by value. Every pointer is to the memory where kernels run.

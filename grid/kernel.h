@@ -2,8 +2,8 @@
 // compiles each of those once for every back end.
 //
 // A kernel is a function of one tile: a sequence of loops over it, with scratch planes between
-// them. It is right on every back end as long as no iteration of a loop reads what another writes,
-// and all code outside the loops is the same for the whole tile.
+// them. It is right on every back end if it keeps two rules. No iteration of a loop reads what
+// another writes. Code outside the loops does the same for every point of the tile.
 //
 //     HC_KERNEL(hc_smooth, tile, a) {                  // `a` points to an hc_smooth_args
 //         HC_PLANE(step, 1);                           // scratch, with a rim of one cell
@@ -17,7 +17,7 @@
 //     HC_INLINE                   starts a function that kernels call
 //     HC_EACH(p, tile)            a loop over points, in vectors or threads; a barrier ends it
 //     HC_EACH_SCALAR(p, tile)     the same, for a body that branches, loops or adds to a tally
-//     hc_fetching(tile, level)    the tile, with loops that also prefetch their rows of a level
+//     hc_prefetching(tile, level) the tile, with loops that also prefetch their rows of a level
 //     HC_PLANE(name, rim)         a scratch plane, name[p.s], whose rows are HC_ROW apart
 //     HC_PLANES(name, n, rim)     n of them, HC_PLANE_SIZE(rim) apart
 //     HC_EACH_STRIP(strip, tile)  cuts a tile into strips whose column workspace stays in cache
@@ -27,16 +27,15 @@
 //     hc_tally_flush(to, name, n) adds the tile's words to words in device memory
 //     hc_atomic_max(word, value)  raises a word in device memory
 //     HC_SPECIALISE               1 where it pays to compile a second copy of a loop without masks
-//     HC_ABREAST                  how many marches a tile has the scratch for at one time
+//     HC_TRACERS_PER_PASS         how many tracers fit in a tile's scratch at one time
 //
 // Kernel files are also compiled as C++, so they cast void pointers and do not use `restrict` or
 // compound literals.
 #pragma once
 
+#include "grid/exact.h"
 #include "grid/launch.h"
 #include "grid/maths.h"
-
-typedef unsigned long long hc_word;
 
 #ifdef HC_ON_GPU
 #include "grid/kernel_gpu.h"
@@ -58,7 +57,7 @@ typedef struct {
     hc_index s;  // in a scratch plane
 } hc_point;
 
-// An hc_index has 32 bits on a GPU, whose memory holds no level so large that this could overflow.
+// An hc_index has 32 bits on a GPU. No level that fits in a GPU's memory can overflow it.
 HC_INLINE hc_point hc_point_at(hc_tile tile, hc_index i, int j) {
     const hc_point p = {(int)i, j, j * (hc_index)tile.pitch + i,
                         (hc_index)(j - tile.y) * HC_ROW + i - tile.x};
@@ -79,15 +78,18 @@ HC_INLINE hc_tile hc_rim(hc_tile tile, int cells) {
     return hc_grow(tile, cells, cells, cells, cells);
 }
 
-// The same tile, with loops that also ask the memory for their rows of a level that is needed soon.
-// Only the CPU heeds it: its own prefetcher idles while a loop computes on what is in cache. A loop
-// can fetch three levels at most.
-HC_INLINE hc_tile hc_fetching(hc_tile tile, const hc_real *level) {
-    tile.soon[2] = tile.soon[1];
-    tile.soon[1] = tile.soon[0];
-    tile.soon[0] = level;
-    tile.fetches++;
+// The same tile, with loops that also prefetch their rows of a level, for three levels at most.
+// Only the CPU does so: its hardware prefetcher is idle while a loop computes on cached data.
+HC_INLINE hc_tile hc_prefetching(hc_tile tile, const hc_real *level) {
+    tile.prefetch[2] = tile.prefetch[1];
+    tile.prefetch[1] = tile.prefetch[0];
+    tile.prefetch[0] = level;
+    tile.prefetch_count++;
     return tile;
+}
+
+HC_INLINE hc_tile hc_prefetch_next_strip(hc_tile strip, const hc_real *level) {
+    return hc_prefetching(strip, level + strip.pitch);
 }
 
 HC_INLINE hc_tile hc_strip_at(hc_tile tile, int y) {
@@ -107,7 +109,7 @@ HC_INLINE hc_real *hc_column(hc_tile strip, hc_point p, int array, int k) {
     return strip.column + level * strip.plane + p.c;
 }
 
-// Masks choose and never multiply, so that what they hide cannot leak through as NaN.
+// Masks select a value and never multiply by 0, because 0 times NaN is NaN.
 HC_INLINE hc_real hc_pick(bool condition, hc_real yes, hc_real no) {
     return condition ? yes : no;
 }

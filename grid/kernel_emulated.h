@@ -1,12 +1,11 @@
-// The kernel vocabulary on the emulated device: a GPU's tiles, run on the CPU in a hostile way.
-// Loops go backwards and scratch starts as NaN, so that code which is right only by the luck of the
-// CPU's order gives other bits here.
+// The kernel vocabulary on the emulated device: a GPU's tiles, run on the CPU. Loops go backwards
+// and scratch starts as NaN. So a kernel that depends on the CPU's order gives other bits here.
 #pragma once
 
 #include "grid/kernel_host.h"
 
 #define HC_SPECIALISE 0
-#define HC_ABREAST 1
+#define HC_TRACERS_PER_PASS 1
 #define HC_TILE_Y HC_GPU_TILE_Y
 #define HC_STRIP_ROWS HC_GPU_TILE_Y
 #define HC_LEFT_PAD HC_MAX_RIM

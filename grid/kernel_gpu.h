@@ -9,7 +9,7 @@ typedef hipStream_t hc_native_stream;
 #define HC_IN_REGISTER "+v"
 #elif defined(__CUDACC__)
 typedef cudaStream_t hc_native_stream;
-#define HC_IN_PLACE __grid_constant__ // else a pointer to an argument copies it for each thread
+#define HC_IN_PLACE __grid_constant__ // without it, each thread would copy the arguments
 #define HC_IN_REGISTER "+r"
 #endif
 
@@ -26,7 +26,7 @@ typedef cudaStream_t hc_native_stream;
 typedef int hc_index;
 
 #define HC_SPECIALISE 1
-#define HC_ABREAST 1
+#define HC_TRACERS_PER_PASS 1
 #define HC_TILE_Y HC_GPU_TILE_Y
 #define HC_STRIP_ROWS HC_GPU_TILE_Y
 #define HC_LEFT_PAD HC_MAX_RIM
@@ -60,7 +60,7 @@ HC_INLINE hc_tile hc_as_full(hc_tile tile) {
     return tile;
 }
 
-// The few others are not worth a copy of their loops without masks.
+// Partial tiles are few, so they always take the loops with masks.
 HC_INLINE hc_tile hc_as_coastal(hc_tile tile) {
     tile.open_levels = INT_MIN;
     return tile;
@@ -81,8 +81,8 @@ HC_INLINE hc_tile hc_as_coastal(hc_tile tile) {
     HC_LAUNCHER(name)                                                                              \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *a)
 
-// The empty statement makes the number new to the compiler at each call. It would otherwise work
-// out every loop's addresses before the march down the levels, and run out of registers.
+// The empty assembly hides from the compiler that the thread's number never changes. Otherwise it
+// would compute the addresses of all loops before the loop over levels, and run out of registers.
 HC_INLINE int hc_thread(void) {
     int n = (int)threadIdx.x;
     __asm__ volatile("" : HC_IN_REGISTER(n));
@@ -92,7 +92,7 @@ HC_INLINE int hc_thread(void) {
 
 // Neighbouring threads take neighbouring points of a row, so that their loads coalesce. A thread
 // seldom takes two, so unrolling would only double the code.
-#define HC_SHARE_OUT(n, box)                                                                       \
+#define HC_THREAD_LOOP(n, box)                                                                     \
     _Pragma("unroll 1") for (int n = hc_thread(); n < (box).nx * (box).ny; n += HC_GPU_THREADS)
 
 #define HC_WITH_NTH_POINT(p, tile, n)                                                              \
@@ -101,7 +101,7 @@ HC_INLINE int hc_thread(void) {
 // The outer loop runs once, to put the barrier after the body.
 #define HC_EACH(p, tile)                                                                           \
     for (int p##_open = 1; p##_open; p##_open = 0, __syncthreads())                                \
-        HC_SHARE_OUT(p##_n, (tile).box)                                                            \
+        HC_THREAD_LOOP(p##_n, (tile).box)                                                          \
     HC_WITH_NTH_POINT(p, tile, p##_n)
 
 #define HC_EACH_SCALAR HC_EACH

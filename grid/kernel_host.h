@@ -5,15 +5,15 @@ typedef ptrdiff_t hc_index;
 
 #define HC_INLINE HC_SHARED
 
-// The copy of the arguments tells the compiler that no store to a field can change them. That of
-// the tile tells it what is true of every fresh one, so that loops lose their tests of it.
+// Copying the arguments tells the compiler that no store to a field can change them. Setting `x`
+// and `prefetch_count` to the values they already have lets it drop their tests from the loops.
 #define HC_HOST_KERNEL(entry, name, tile, a)                                                       \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *(a));                              \
     void entry(const hc_tile *given_tile, const void *given_args) {                                \
         const name##_args copy = *(const name##_args *)given_args;                                 \
         hc_tile plain = *given_tile;                                                               \
         plain.x = plain.box.x;                                                                     \
-        plain.fetches = 0;                                                                         \
+        plain.prefetch_count = 0;                                                                  \
         name##_body(plain, &copy);                                                                 \
     }                                                                                              \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *(a))

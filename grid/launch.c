@@ -20,7 +20,7 @@ hc_launch hc_launch_on(hc_device *device, const hc_layout *layout, hc_box box, i
                        .tiling = {hc_region_of(box), layout->pitch, layout->plane, levels}};
 }
 
-// A CPU thread solves one row of a tile at a time. A device has all columns in hand at once.
+// A CPU thread solves one row of a tile at a time. A device solves all columns at once.
 static size_t column_elements_per_thread(int levels) {
     return (size_t)HC_COLUMN_ARRAYS * levels * HC_CPU_TILE_X;
 }
@@ -31,7 +31,7 @@ size_t hc_column_bytes(const hc_device *device, const hc_layout *layout, int lev
     return sizeof(hc_real) * HC_COLUMN_ARRAYS * levels * layout->plane;
 }
 
-// The first cell from x on whose block of the active-cell map is wet, or is dry.
+// The first cell from x on whose block of the active-cell map is wet, or dry if `wet` is false.
 static int next_block(const hc_tiling *tiling, hc_box box, int x, bool wet) {
     for (; x < box.x + box.nx; x = (x / HC_ACTIVE_X + 1) * HC_ACTIVE_X)
         if ((hc_depth_range_of(tiling, (hc_box){x, box.y, 1, box.ny}).deepest > 0) == wet)
@@ -89,7 +89,7 @@ typedef struct {
     _Alignas(16) char args[HC_MAX_ARGS_SIZE];
 } queued_kernel;
 
-// Last tile first: a GPU promises no order, so a kernel that needs one should fail here.
+// A GPU runs tiles in any order. Running them backwards exposes a kernel that depends on the order.
 static void run_queued(const void *payload) {
     const queued_kernel *queued = payload;
     for (int index = hc_tile_count(&queued->tiling) - 1; index >= 0; index--) {

@@ -52,8 +52,7 @@ HC_SHARED hc_real hc_real_of(hc_bits bits) {
     return x;
 }
 
-// a * b + c, rounded once. The compiler is forbidden to fuse by itself, since each would choose
-// differently.
+// a * b + c, rounded once. Compilers may not fuse by themselves, since each fuses differently.
 HC_SHARED hc_real hc_fma(hc_real a, hc_real b, hc_real c) {
     return HC_MATH(fma)(a, b, c);
 }

@@ -46,7 +46,7 @@ static int best_px(const hc_shape *shape, int ranks, int halo) {
     return best;
 }
 
-// Adds a partition that works to the error.
+// Appends to the error's text a partition that would work. Returns false.
 static bool suggest(const hc_shape *shape, int ranks, int halo, hc_error *error) {
     const int64_t most = (int64_t)most_parts(shape->nx, halo) * most_parts(shape->ny, halo);
     int fewer = most < ranks ? (int)most : ranks, px = 0;
@@ -215,7 +215,7 @@ static bool cut_within(int64_t limit, int *cut, int parts, int cells, const hc_a
     return fits && cut[parts] == cells;
 }
 
-// Bisects on the limit.
+// Finds by bisection the least limit on a part's work for which cut_within succeeds.
 bool hc_partition_balance(int *start, int parts, const hc_axis_work *work, int halo) {
     int *cut = hc_allocate((size_t)parts + 1, sizeof *cut);
     bool moved = false;

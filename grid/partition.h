@@ -33,7 +33,7 @@ int hc_partition_neighbour(const hc_partition *partition, int rank, int dx, int 
 // The least width of any subdomain along a split axis, or INT_MAX if no axis is split.
 int hc_partition_narrowest(const hc_partition *partition);
 
-// The cost of a subdomain of even size with its edges, over that of its share of the cells.
+// The cost of an evenly cut subdomain with its edges, divided by the cost of its cells alone.
 double hc_partition_overhead(const hc_partition *partition);
 
 // The work along one axis, in each of the strips that the cuts of the other axis make.
@@ -45,6 +45,6 @@ typedef struct {
 // The work of the heaviest subdomain, with these `parts + 1` cuts along the axis.
 int64_t hc_partition_heaviest(const int *start, int parts, const hc_axis_work *work);
 
-// Moves the cuts to make that as light as it can, with no part narrower than `halo`. Returns
-// whether it became lighter; if not, no cut has moved. See comm/balance.h.
+// Moves the cuts to minimise the work of the heaviest subdomain, with no part narrower than `halo`.
+// Returns whether any cut has moved. See comm/balance.h.
 bool hc_partition_balance(int *start, int parts, const hc_axis_work *work, int halo);

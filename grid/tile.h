@@ -47,8 +47,8 @@ typedef struct {
     int levels;      // from this level down the tile is dry
     int open_levels; // above this level the tile and its rim are all wet
     hc_real *column;
-    const hc_real *soon[3]; // see hc_fetching
-    int fetches;            // how many of those there are
+    const hc_real *prefetch[3]; // see hc_prefetching
+    int prefetch_count;         // how many of those there are
 } hc_tile;
 
 HC_SHARED hc_depth_range hc_depth_range_of(const hc_tiling *tiling, hc_box box) {
@@ -68,16 +68,10 @@ HC_SHARED hc_depth_range hc_depth_range_of(const hc_tiling *tiling, hc_box box) 
 }
 
 HC_SHARED hc_tile hc_tile_over(const hc_tiling *tiling, hc_box box, hc_depth_range range) {
-    const hc_tile tile = {box,
-                          box.x,
-                          box.y,
-                          tiling->pitch,
-                          tiling->plane,
-                          range.deepest,
-                          range.shallowest,
-                          tiling->column,
-                          {NULL},
-                          0};
+    hc_tile tile = {box, box.x, box.y, tiling->pitch, tiling->plane};
+    tile.levels = range.deepest;
+    tile.open_levels = range.shallowest;
+    tile.column = tiling->column;
     return tile;
 }
 

@@ -11,16 +11,6 @@ static int per_passive_tracer(const hc_model_settings *settings) {
     return settings->physics.passive;
 }
 
-static int per_active_tracer(const hc_model_settings *settings) {
-    (void)settings;
-    return HC_FIRST_PASSIVE;
-}
-
-static int per_column_term(const hc_model_settings *settings) {
-    (void)settings;
-    return HC_COLUMN_QUANTITIES;
-}
-
 static int two_if_richardson(const hc_model_settings *settings) {
     return settings->physics.vertical == HC_MIXING_RICHARDSON ? 2 : 0;
 }
@@ -89,7 +79,7 @@ const hc_field_row hc_field_table[HC_FIELD_COUNT] = {
     // Forcing: the wind stress in N/m2, and the surface values that restoring aims at.
     [HC_TAUX] = {"taux", HC_WEST_FACE, .roles = HC_FORCING | HC_IN_INITIAL_FILE | SAVED | V1},
     [HC_TAUY] = {"tauy", HC_SOUTH_FACE, .roles = HC_FORCING | HC_IN_INITIAL_FILE | SAVED | V1},
-    [HC_TARGETS] = {"targets", .roles = SAVED | V1, .members = per_active_tracer},
+    [HC_TARGETS] = {"targets", .roles = SAVED | V1, .count = HC_FIRST_PASSIVE},
     [HC_TARGET_TEMPERATURE] = {"target_temperature", .roles = HC_FORCING,
         .view_of = HC_TARGETS, .first_member = 0, .initial = 10},
     [HC_TARGET_SALINITY] = {"target_salinity", .roles = HC_FORCING,
@@ -105,12 +95,13 @@ const hc_field_row hc_field_table[HC_FIELD_COUNT] = {
         .members = per_tracer},
     [HC_VERTICAL_MIXING] = {"mixing", HC_TOP_FACE, .has_levels = true, .roles = HC_STORED,
         .members = two_if_richardson},
-    [HC_COLUMN_TERMS] = {"columns", .roles = HC_STORED, .members = per_column_term},
+    [HC_COLUMN_TERMS] = {"columns", .roles = HC_STORED, .count = HC_COLUMN_TERM_ARRAYS},
 };
 // clang-format on
 
 int hc_field_members(hc_field_id id, const hc_model_settings *settings) {
-    return hc_field_table[id].members ? hc_field_table[id].members(settings) : 1;
+    const hc_field_row *row = &hc_field_table[id];
+    return row->members ? row->members(settings) : hc_imax(row->count, 1);
 }
 
 int hc_field_levels(hc_field_id id, const hc_model_settings *settings) {
@@ -144,42 +135,56 @@ hc_field hc_model_field(const hc_model *model, hc_field_id id, int member) {
 
 const hc_real *hc_model_wet_levels(const hc_model *model, hc_field_id id) {
     const hc_mesh *mesh = &model->grid.mesh;
-    switch (hc_field_table[id].location) {
-    case HC_WEST_FACE:
+    if (hc_field_table[id].location == HC_WEST_FACE)
         return mesh->u.levels;
-    case HC_SOUTH_FACE:
-        return mesh->v.levels;
-    default:
-        return mesh->cell.levels;
-    }
+    return hc_field_table[id].location == HC_SOUTH_FACE ? mesh->v.levels : mesh->cell.levels;
+}
+
+static hc_real *column_term(const hc_model *model, int member) {
+    return model->field[HC_COLUMN_TERMS].at + member * model->grid.layout.plane;
+}
+
+static hc_component component_of(const hc_model *model, bool v) {
+    const hc_field *f = model->field;
+    return (hc_component){
+        .now = f[v ? HC_V : HC_U].at,
+        .next = f[v ? HC_NEXT_V : HC_NEXT_U].at,
+        .old_tendency = f[v ? HC_OLD_TENDENCY_V : HC_OLD_TENDENCY_U].at,
+        .barotropic_transport = f[v ? HC_TRANSPORT_V : HC_TRANSPORT_U].at,
+        .mean_transport = f[v ? HC_MEAN_TRANSPORT_V : HC_MEAN_TRANSPORT_U].at,
+        .barotropic_forcing = f[v ? HC_BAROTROPIC_FORCING_V : HC_BAROTROPIC_FORCING_U].at,
+        .wind_stress = f[v ? HC_TAUY : HC_TAUX].at,
+        .floor = v ? model->grid.mesh.v : model->grid.mesh.u,
+        .zstar = column_term(model, 1 + v),
+        .per_zstar = column_term(model, 4 + v),
+        .velocity_correction = column_term(model, 6 + v),
+        .barotropic_coriolis = column_term(model, 10 + v),
+    };
 }
 
 hc_ocean hc_ocean_of(const hc_model *model) {
     const hc_model_settings *settings = &model->settings;
-    const hc_field *f = model->field;
-    const ptrdiff_t plane = model->grid.layout.plane;
-    hc_real *c = f[HC_COLUMN_TERMS].at, *mixing = f[HC_VERTICAL_MIXING].at;
+    const hc_field *f = model->field, *mixing = &f[HC_VERTICAL_MIXING];
     return (hc_ocean){
         .mesh = model->grid.mesh,
         .physics = settings->physics,
         .dt = HC_R(settings->dt),
-        .old_weight = model->clock.step > 0 ? HC_R(0.5) + settings->physics.chi : 0,
+        .ab2_weight = model->clock.step > 0 ? HC_R(0.5) + settings->physics.chi : 0,
         .sphere = settings->shape.geometry == HC_SPHERE,
         .split_surface = settings->surface.method == HC_SURFACE_SPLIT,
-        .u = {f[HC_U].at, f[HC_NEXT_U].at, f[HC_OLD_TENDENCY_U].at, f[HC_TRANSPORT_U].at,
-              f[HC_MEAN_TRANSPORT_U].at, f[HC_BAROTROPIC_FORCING_U].at, f[HC_TAUX].at},
-        .v = {f[HC_V].at, f[HC_NEXT_V].at, f[HC_OLD_TENDENCY_V].at, f[HC_TRANSPORT_V].at,
-              f[HC_MEAN_TRANSPORT_V].at, f[HC_BAROTROPIC_FORCING_V].at, f[HC_TAUY].at},
+        .u = component_of(model, false),
+        .v = component_of(model, true),
         .eta = f[HC_ETA].at,
         .tracers = f[HC_TRACERS].at,
         .old_tracers = f[HC_OLD_TRACERS].at,
         .next_tracers = f[HC_NEXT_TRACERS].at,
-        .targets = f[HC_TARGETS].at,
-        .added = f[HC_ADDED_BY_SOURCES].at,
-        .viscosity = mixing,
-        .diffusivity = mixing ? mixing + settings->shape.nz * plane : NULL,
-        .columns = {c, c + plane, c + 2 * plane, c + 3 * plane, c + 4 * plane, c + 5 * plane,
-                    c + 6 * plane, c + 7 * plane, c + 8 * plane, c + 9 * plane, c + 10 * plane,
-                    c + 11 * plane},
+        .restoring_targets = f[HC_TARGETS].at,
+        .added_by_sources = f[HC_ADDED_BY_SOURCES].at,
+        .vertical_viscosity = mixing->at,
+        .vertical_diffusivity = mixing->at ? hc_field_member(mixing, 1, NULL).at : NULL,
+        .zstar = column_term(model, 0),
+        .per_zstar = column_term(model, 3),
+        .column_divergence = column_term(model, 8),
+        .mean_column_divergence = column_term(model, 9),
     };
 }

@@ -69,8 +69,9 @@ typedef struct {
     unsigned roles;
     hc_halo_id halo;
 
-    // How many arrays it has, where 0 means that its option is off. NULL stands for one.
+    // How many arrays it has, where 0 means that its option is off. NULL stands for `count`.
     int (*members)(const hc_model_settings *settings);
+    int count;     // a fixed number of arrays; one if it is left out
     bool numbered; // its members are called name_1, name_2, and so on
 
     // A field without storage is a view of another's members, from `first_member` on.

@@ -1,8 +1,6 @@
 // Builds a model: its grid, its fields and its halo plans.
 #include "physics/model.h"
 
-#include "physics/exchange_once.h"
-
 #include <stdlib.h>
 
 hc_model_settings hc_model_defaults(void) {
@@ -35,7 +33,7 @@ hc_model_settings hc_model_defaults(void) {
     };
 }
 
-// Two cells serve every closure, and the columns' quantities on one ring.
+// Two cells serve every closure, and the column terms on one ring.
 int hc_model_halo(const hc_model_settings *settings) {
     return hc_imax(2, hc_imax(hc_scheme_reach(settings->physics.tracer_scheme),
                               hc_scheme_reach(settings->physics.momentum_scheme)));
@@ -84,16 +82,16 @@ static void create_grid(hc_model *model, const double *depth) {
     hc_field_destroy(model->device, &wet);
 }
 
-// The width of the edge strip on one side: nothing unless another rank lies there, and else a whole
-// tile or vector if the subdomain can spare that.
-static int strip(const hc_model *model, int dx, int dy) {
+// The width of the edge strip on one side. It is 0 unless another rank lies there. Otherwise it is
+// a whole tile or vector, if the subdomain is wide enough.
+static int edge_width(const hc_model *model, int dx, int dy) {
     const hc_domain *domain = model->domain;
     const int neighbour = hc_partition_neighbour(&domain->partition, domain->rank, dx, dy);
     if (!domain->settings.overlap || neighbour < 0 || neighbour == domain->rank)
         return 0;
-    const bool warp = dx != 0 && model->device->settings.backend != HC_BACKEND_CPU;
+    const bool gpu_tile = dx != 0 && model->device->settings.backend != HC_BACKEND_CPU;
     const int extent = dx != 0 ? domain->place.nx : domain->place.ny;
-    return hc_imax(model->grid.layout.halo, hc_imin(warp ? HC_GPU_TILE_X : 8, extent / 4));
+    return hc_imax(model->grid.layout.halo, hc_imin(gpu_tile ? HC_GPU_TILE_X : 8, extent / 4));
 }
 
 static void create_plans(hc_model *model) {
@@ -107,8 +105,9 @@ static void create_plans(hc_model *model) {
     for (int n = 0; n < model->surface->plan_count; n++)
         model->plans[model->plan_count++] = model->surface->plans[n];
     hc_halo_warm(model->plans, model->plan_count);
-    model->interior = hc_box_grow(model->grid.own, -strip(model, -1, 0), -strip(model, 1, 0),
-                                  -strip(model, 0, -1), -strip(model, 0, 1));
+    model->interior =
+        hc_box_grow(model->grid.own, -edge_width(model, -1, 0), -edge_width(model, 1, 0),
+                    -edge_width(model, 0, -1), -edge_width(model, 0, 1));
 }
 
 hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,

@@ -50,8 +50,7 @@ typedef struct {
     hc_exchange_size exchange[HC_MAX_PLANS];
 } hc_model_needs;
 
-// For a rank with the cells of `box`. `narrowest` is hc_partition_narrowest. Needs no MPI, and
-// allocates no field.
+// For a rank with the cells of `box`. `narrowest` is hc_partition_narrowest. Needs no MPI.
 hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, int narrowest,
                                  bool on_device);
 
@@ -73,8 +72,7 @@ void hc_model_start(hc_model *model);
 // Goes on from the own cells of the fields that are HC_IN_CHECKPOINT, and from the clock.
 void hc_model_resume(hc_model *model);
 
-// Queues one step, and leaves the tracers' exchange in flight. Fails only if the implicit solver
-// does.
+// Queues one step, and leaves the tracers' exchange in flight. Only the implicit solver can fail.
 bool hc_model_step(hc_model *model, hc_error *error);
 
 // Finishes that exchange and waits for the device.

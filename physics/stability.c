@@ -6,14 +6,14 @@
 
 #include <stdlib.h>
 
-// The greatest of each over the grid. INVERSION is minus the global index of a cell under denser
-// water.
-enum { CROSSING_RATE, WAVE_SPEED, SPEED, INVERSION, EXTREMES };
+// Maxima over the grid. INVERSION is minus the global index of a cell under denser water.
+enum { CFL_RATE, WAVE_SPEED, SPEED, INVERSION, EXTREMES };
 
-// Two levels of the state on the host, and the first internal wave's speed, summed down each
-// column.
+// One level of the state on the host, with the tracers of the level above. The speed of the first
+// internal wave is summed down each column.
+enum { U, V, W, T, S, T_ABOVE, S_ABOVE, ARRAYS };
 typedef struct {
-    hc_real *u, *v, *w, *temperature, *salinity, *temperature_above, *salinity_above;
+    hc_real *at[ARRAYS];
     double *wave_speed;
 } slice;
 
@@ -29,50 +29,39 @@ static void survey_level(const hc_model *model, const slice *s, int k, double ex
         for (int i = 0; i < grid->own.nx; i++, n++) {
             if (k >= grid->wet_levels[n])
                 continue;
-            const double u = hc_abs(s->u[n]), v = hc_abs(s->v[n]), w = k > 0 ? hc_abs(s->w[n]) : 0;
-            extreme[CROSSING_RATE] = fmax(extreme[CROSSING_RATE], u * per_dx + v * per_dy + w / dz);
+            const double u = hc_abs(s->at[U][n]), v = hc_abs(s->at[V][n]);
+            const double w = k > 0 ? hc_abs(s->at[W][n]) : 0;
+            extreme[CFL_RATE] = fmax(extreme[CFL_RATE], u * per_dx + v * per_dy + w / dz);
             extreme[SPEED] = fmax(extreme[SPEED], u + v);
             if (k == 0)
                 continue;
-            const double heavier =
-                hc_weight(physics->density, physics, s->temperature[n], s->salinity[n], top) -
-                hc_weight(physics->density, physics, s->temperature_above[n], s->salinity_above[n],
-                          top);
-            s->wave_speed[n] += sqrt(fmax(heavier, 0) * dz) / HC_PI; // the integral of N / pi
+            const double n2_dz =
+                hc_buoyancy(physics->density, physics, s->at[T_ABOVE][n], s->at[S_ABOVE][n], top) -
+                hc_buoyancy(physics->density, physics, s->at[T][n], s->at[S][n], top);
+            s->wave_speed[n] += sqrt(fmax(n2_dz, 0) * dz) / HC_PI; // the integral of N / pi
             extreme[WAVE_SPEED] = fmax(extreme[WAVE_SPEED], s->wave_speed[n]);
             const int64_t cell =
                 ((int64_t)k * shape->ny + grid->place.y + j) * shape->nx + grid->place.x + i;
-            if (heavier < -1e-4) // about 0.05 K: noise does not count
+            if (n2_dz < -1e-4) // about 0.05 K: noise does not count
                 extreme[INVERSION] = fmax(extreme[INVERSION], -(double)cell);
         }
     }
 }
 
-static void download_level(const hc_model *model, hc_field_id id, int k, hc_real *values) {
-    const hc_field field = hc_model_field(model, id, 0);
-    hc_field_download(model->device, &field, k, 1, 0, values);
-}
-
 static void survey(hc_model *model, double extreme[EXTREMES]) {
     const int64_t cells = hc_box_cells(model->grid.own);
-    const int nz = model->grid.shape.nz;
-    hc_real *all = hc_allocate(7 * cells, sizeof *all);
-    const slice s = {all,
-                     all + cells,
-                     all + 2 * cells,
-                     all + 3 * cells,
-                     all + 4 * cells,
-                     all + 5 * cells,
-                     all + 6 * cells,
-                     hc_allocate(cells, sizeof(double))};
+    static const hc_field_id ids[] = {HC_U, HC_V, HC_W, HC_TEMPERATURE, HC_SALINITY};
+    hc_real *all = hc_allocate(ARRAYS * cells, sizeof *all);
+    slice s = {.wave_speed = hc_allocate(cells, sizeof(double))};
+    for (int n = 0; n < ARRAYS; n++)
+        s.at[n] = all + n * cells;
     hc_model_diagnose_w(model);
-    for (int k = 0; k < nz; k++) {
-        memcpy(s.temperature_above, s.temperature, 2 * cells * sizeof *all);
-        download_level(model, HC_U, k, s.u);
-        download_level(model, HC_V, k, s.v);
-        download_level(model, HC_W, k, s.w);
-        download_level(model, HC_TEMPERATURE, k, s.temperature);
-        download_level(model, HC_SALINITY, k, s.salinity);
+    for (int k = 0; k < model->grid.shape.nz; k++) {
+        memcpy(s.at[T_ABOVE], s.at[T], 2 * cells * sizeof *all); // and S to S_ABOVE
+        for (int n = U; n <= S; n++) {
+            const hc_field field = hc_model_field(model, ids[n], 0);
+            hc_field_download(model->device, &field, k, 1, 0, s.at[n]);
+        }
         survey_level(model, &s, k, extreme);
     }
     free(s.wave_speed);
@@ -81,11 +70,11 @@ static void survey(hc_model *model, double extreme[EXTREMES]) {
 }
 
 // The rate at which the lateral closure damps the shortest wave.
-static double lateral_rate(const hc_physics *physics, double sharpness) {
+static double lateral_rate(const hc_physics *physics, double inverse_spacing_squared) {
     const double coefficient = hc_max(physics->viscosity, physics->diffusivity);
     if (physics->lateral == HC_BIHARMONIC)
-        return 4 * coefficient * sharpness * sharpness;
-    return physics->lateral == HC_NO_CLOSURE ? 0 : coefficient * sharpness;
+        return 4 * coefficient * inverse_spacing_squared * inverse_spacing_squared;
+    return physics->lateral == HC_NO_CLOSURE ? 0 : coefficient * inverse_spacing_squared;
 }
 
 hc_stability hc_stability_of(hc_model *model) {
@@ -94,18 +83,20 @@ hc_stability hc_stability_of(hc_model *model) {
     double extreme[EXTREMES] = {0, 0, 0, -INFINITY};
     survey(model, extreme);
 
-    const double dt = model->settings.dt, sharpness = hc_shape_inverse_spacing_squared(shape);
+    const double dt = model->settings.dt;
+    const double inverse_spacing_squared = hc_shape_inverse_spacing_squared(shape);
     const double thinnest = fmin(hc_shape_dz(shape, 0), hc_shape_dz(shape, shape->nz - 1));
     const double drag = physics->linear_drag + physics->quadratic_drag * extreme[SPEED];
     const double f =
         fmax(fabs(hc_shape_coriolis(shape, 0.5)), fabs(hc_shape_coriolis(shape, shape->ny - 0.5)));
-    hc_stability result = {{{"advection", dt * extreme[CROSSING_RATE], 0.3},
-                            {"internal waves", dt * extreme[WAVE_SPEED] * sqrt(sharpness), 0.5},
-                            {"viscosity", dt * lateral_rate(physics, sharpness), 0.15},
-                            {"drag", dt * drag / thinnest, 0.5},
-                            {"rotation", dt * f, 0.45},
-                            {"restoring", dt * physics->restoring / hc_shape_dz(shape, 0), 0.5}},
-                           INFINITY};
+    hc_stability result = {
+        {{"advection", dt * extreme[CFL_RATE], 0.3},
+         {"internal waves", dt * extreme[WAVE_SPEED] * sqrt(inverse_spacing_squared), 0.5},
+         {"viscosity", dt * lateral_rate(physics, inverse_spacing_squared), 0.15},
+         {"drag", dt * drag / thinnest, 0.5},
+         {"rotation", dt * f, 0.45},
+         {"restoring", dt * physics->restoring / hc_shape_dz(shape, 0), 0.5}},
+        INFINITY};
     for (const hc_stability_number *n = result.number; n < result.number + HC_STABILITY_NUMBERS;
          n++)
         if (n->value > 0)

@@ -12,7 +12,7 @@ static HC_TIMER(correction_timer, "correction", &hc_step_timer, 250);
 static HC_TIMER(columns_timer, "columns", &hc_step_timer, 260);
 static HC_TIMER(tracers_timer, "tracers", &hc_step_timer, 270);
 
-enum { REAL = sizeof(hc_real), COLUMN_SOLVE = 18 };
+enum { REAL = sizeof(hc_real), COLUMN_SOLVE_FLOPS = 18 };
 
 static double face_flops(hc_scheme scheme) {
     return scheme == HC_WENO5 ? 66 : scheme == HC_UPWIND3 ? 7 : 2;
@@ -28,7 +28,8 @@ static void keep_exchanges_moving(void *context) {
         hc_halo_progress(model->plans[n]);
 }
 
-static hc_part meanwhile(hc_model *model, hc_box box) {
+// A part whose kernel polls the exchanges between its tiles.
+static hc_part polling_part(hc_model *model, hc_box box) {
     return (hc_part){hc_region_of(box), HC_STREAM_COMPUTE, {keep_exchanges_moving, model}};
 }
 
@@ -42,23 +43,23 @@ static bool still_waiting(hc_model *model) {
 
 // On the CPU a cell of a western or eastern edge costs twice as much as one in a whole row. So the
 // interior goes band by band, and once the messages are in, the remaining rows are left whole.
-hc_box hc_on_interior(hc_model *model, hc_stage *stage) {
+hc_box hc_on_interior(hc_model *model, hc_stage_function *stage) {
     const hc_device_settings *device = &model->device->settings;
     const hc_box all = model->interior;
     if (device->backend != HC_BACKEND_CPU || all.nx == model->grid.own.nx) {
-        stage(model, meanwhile(model, all));
+        stage(model, polling_part(model, all));
         return all;
     }
     hc_box done = {all.x, all.y, all.nx, 0};
     while (done.ny < all.ny && still_waiting(model)) {
         const int rows = hc_imin(device->threads * HC_CPU_TILE_Y, all.ny - done.ny);
-        stage(model, meanwhile(model, (hc_box){all.x, all.y + done.ny, all.nx, rows}));
+        stage(model, polling_part(model, (hc_box){all.x, all.y + done.ny, all.nx, rows}));
         done.ny += rows;
     }
     return done;
 }
 
-void hc_on_edges(hc_model *model, hc_stage *stage, hc_box done) {
+void hc_on_edges(hc_model *model, hc_stage_function *stage, hc_box done) {
     stage(model, (hc_part){hc_region_between(model->grid.own, done), HC_STREAM_HALO});
 }
 
@@ -83,11 +84,11 @@ static void run_2d(const hc_model *model, ocean_kernel *kernel, hc_part part, hc
     run(model, kernel, hc_grid_launch_2d(&model->grid, model->grid.own), part, cost);
 }
 
-static hc_part whole(hc_box box) {
+static hc_part plain_part(hc_box box) {
     return (hc_part){hc_region_of(box), HC_STREAM_COMPUTE};
 }
 
-// The own cells and the row and column that their west and south faces look at.
+// The own cells, with one more column to the west and one more row to the south.
 static hc_box with_cells_behind(const hc_grid *grid) {
     return hc_box_overlap(hc_box_grow(grid->own, 1, 0, 1, 0), hc_grid_reach(grid, 1));
 }
@@ -107,7 +108,7 @@ void hc_stage_vertical_mixing(hc_model *model) {
     const hc_grid *grid = &model->grid;
     const hc_physics *physics = &model->settings.physics;
     const bool closure = physics->vertical == HC_MIXING_RICHARDSON;
-    const hc_part part = meanwhile(model, grid->own);
+    const hc_part part = polling_part(model, grid->own);
     if (closure) {
         const hc_cost cost = {&closures_timer, 6 * REAL, 2 * density_flops(physics) + 22};
         const hc_part rim = {hc_region_between(with_cells_behind(grid), grid->own),
@@ -118,14 +119,15 @@ void hc_stage_vertical_mixing(hc_model *model) {
             hc_launch_on(grid->device, &grid->layout, grid->own, grid->shape.nz), rim, cost);
     }
     if (closure || physics->vertical_viscosity != 0)
-        run_3d(model, hc_viscosity, part,
-               (hc_cost){&viscosity_timer, (4 + closure) * REAL, 2 * COLUMN_SOLVE});
+        run_3d(model, hc_vertical_viscosity, part,
+               (hc_cost){&viscosity_timer, (4 + closure) * REAL, 2 * COLUMN_SOLVE_FLOPS});
 }
 
 void hc_stage_correction(hc_model *model) {
-    run_2d(model, hc_lift, whole(with_cells_behind(&model->grid)),
+    run_2d(model, hc_update_eta, plain_part(with_cells_behind(&model->grid)),
            (hc_cost){&correction_timer, 4 * REAL, 8});
-    run_3d(model, hc_correction, whole(model->grid.own), (hc_cost){&correction_timer, 4 * REAL, 6});
+    run_3d(model, hc_barotropic_correction, plain_part(model->grid.own),
+           (hc_cost){&correction_timer, 4 * REAL, 6});
     hc_field_swap(&model->field[HC_U], &model->field[HC_NEXT_U]);
     hc_field_swap(&model->field[HC_V], &model->field[HC_NEXT_V]);
 }
@@ -137,7 +139,7 @@ static hc_box inner_columns(const hc_model *model) {
 }
 
 void hc_stage_inner_columns(hc_model *model) {
-    run_2d(model, hc_column_terms, whole(inner_columns(model)), columns_cost);
+    run_2d(model, hc_column_terms, plain_part(inner_columns(model)), columns_cost);
 }
 
 void hc_stage_outer_columns(hc_model *model) {
@@ -150,7 +152,7 @@ void hc_stage_tracers(hc_model *model, hc_part part) {
     const hc_physics *physics = &model->settings.physics;
     const int count = model->field[HC_TRACERS].members,
               closure = physics->vertical == HC_MIXING_RICHARDSON;
-    const double mixing = closure || physics->vertical_diffusivity != 0 ? COLUMN_SOLVE : 0;
+    const double mixing = closure || physics->vertical_diffusivity != 0 ? COLUMN_SOLVE_FLOPS : 0;
     const double flops = count * (3 * face_flops(physics->tracer_scheme) + 36 + mixing);
     run_3d(model, hc_tracers, part,
            (hc_cost){&tracers_timer, (3.0 * count + 2 + closure) * REAL, flops});

@@ -11,14 +11,14 @@ typedef struct {
     hc_poll poll;
 } hc_part;
 
-typedef void hc_stage(hc_model *model, hc_part part);
+typedef void hc_stage_function(hc_model *model, hc_part part);
 
 // Runs a stage on cells that need no other rank's halo, on the compute stream, while exchanges are
-// in flight. Returns the cells that it covered, which on the CPU may not be all such.
-hc_box hc_on_interior(hc_model *model, hc_stage *stage);
+// in flight. Returns the cells that it covered. The CPU stops early once the halos have come.
+hc_box hc_on_interior(hc_model *model, hc_stage_function *stage);
 
-// Runs it on the rest, on the halo stream, where the halos have just been unpacked.
-void hc_on_edges(hc_model *model, hc_stage *stage, hc_box done);
+// Runs a stage on the other cells, on the halo stream, where the halos have just been unpacked.
+void hc_on_edges(hc_model *model, hc_stage_function *stage, hc_box done);
 
 // The model's fields as kernels see them, until the next swap.
 hc_ocean hc_ocean_of(const hc_model *model);
@@ -31,7 +31,7 @@ void hc_stage_vertical_mixing(hc_model *model);
 // Moves the surface, and makes the corrected next velocities the present ones.
 void hc_stage_correction(hc_model *model);
 
-// The columns' quantities: those that the interior reads, and then the rest.
+// The column terms: those that the interior reads, and then the rest.
 void hc_stage_inner_columns(hc_model *model);
 void hc_stage_outer_columns(hc_model *model);
 

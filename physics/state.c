@@ -1,4 +1,4 @@
-// Makes a model's state ready for its first step, and gives it out.
+// Makes a model's state ready for its first step, and computes w for output.
 #include "comm/collective.h"
 #include "grid/maths.h"
 #include "physics/stages.h"
@@ -27,7 +27,7 @@ static void zero_on_land(const hc_model *model) {
     }
 }
 
-// Leaves halos and the columns' quantities as a step does.
+// Leaves halos and the column terms as a step does.
 static void prepare_first_step(hc_model *model) {
     model->domain->step = model->clock.step;
     if (model->surface->start)
@@ -53,8 +53,8 @@ void hc_model_start(hc_model *model) {
             hc_field_zero(model->device, &model->field[id]);
     hc_field_copy(model->device, &model->field[HC_OLD_TRACERS], &model->field[HC_TRACERS]);
     hc_halo_exchange(model->halo[HC_VELOCITY_HALO]); // for eta
-    hc_integrate_flow(&land_too, &ocean);
-    model->clock = (hc_clock){0, 0, greatest_depth_plus_height(model)};
+    hc_barotropic_transport(&land_too, &ocean);
+    model->clock = (hc_clock){.wave_depth = greatest_depth_plus_height(model)};
     prepare_first_step(model);
 }
 

@@ -1,5 +1,4 @@
-// One time step. It has four halo exchanges, and each is in flight behind work that does not need
-// it.
+// One time step. Each of its four halo exchanges overlaps with work that does not need it.
 //
 // The interior runs on the compute stream. Packing, unpacking and the edges run on the halo stream.
 // On the CPU there are no streams: each call does its work, and the joins do nothing.
@@ -22,7 +21,7 @@ bool hc_model_step(hc_model *model, hc_error *error) {
     hc_surface *surface = model->surface;
     model->domain->step = model->clock.step + 1;
 
-    // Momentum, while the last step's tracers arrive, and the wide halo of its height and flow.
+    // Momentum, while the tracers' halo arrives, and the wide halo of eta and the transport.
     if (surface->send_state) {
         surface->send_state(surface);
         unless_overlapped_finish(model);

@@ -1,4 +1,7 @@
-// The free surface: what a step asks of it, whichever method advances it.
+// The free surface, whichever method advances it. With T the barotropic transport, H the depth and
+// F the depth integral of the levels' tendencies:
+//
+//     d(eta)/dt = -div(T),    dT/dt = -g H grad(eta) + F
 #pragma once
 
 #include "comm/halo.h"
@@ -23,17 +26,16 @@ struct hc_surface {
     // Called before the first step, with the greatest depth plus height. May be NULL.
     void (*start)(hc_surface *surface, double wave_depth);
 
-    // Called as a step opens. Copies in the own cells of eta and flow, and begins their exchange,
+    // Called first in a step. Copies in the own cells of eta and T, and begins their exchange,
     // which the step finishes before `begin`. NULL if the method sends nothing so early.
     void (*send_state)(hc_surface *surface);
 
-    // Copies in the rest, the forcing being known by now, and begins an exchange. The step does
+    // Called once F is known. Copies in the rest, and begins an exchange. The step does
     // other work, finishes that exchange and joins the streams; then it calls `advance`.
     void (*begin)(hc_surface *surface);
 
-    // Sets the new flow on the own cells, and the mean flow there and one ring further. It leaves
-    // eta alone: the step moves it by the mean flow, which is what conserves volume. Fails on every
-    // rank or none.
+    // Sets the new T on the own cells, and its mean over the step on one ring more. The step then
+    // moves eta by that mean, which conserves volume. Fails on every rank or on none.
     bool (*advance)(hc_surface *surface, hc_error *error);
 
     void (*destroy)(hc_surface *surface);
@@ -59,12 +61,19 @@ typedef struct {
     hc_exchange_size exchange[HC_SURFACE_PLANS];
 } hc_surface_needs;
 
-// Substeps, with the column's Coriolis force inside them.
+// Split-explicit: short substeps, which also apply the barotropic part of the Coriolis force.
 hc_surface *hc_split_surface_create(const hc_surface_problem *problem);
 hc_surface_needs hc_split_surface_needs(const hc_model_settings *settings, hc_box box,
                                         int narrowest);
 
-// One backward-Euler solve. The forcing holds all of the Coriolis force. Its bytes are an upper
-// estimate.
+// Implicit: one backward-Euler solve, with all of the Coriolis force in F. Its bytes are a bound.
 hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem);
 hc_surface_needs hc_implicit_surface_needs(hc_box box);
+
+// Exchanges fields that never change, such as the sea floor. Collective.
+static inline void hc_halo_exchange_once(hc_domain *domain, const hc_halo_group *group) {
+    hc_halo *halo = hc_halo_create(domain, group);
+    hc_halo_exchange(halo);
+    hc_stream_wait(domain->device, HC_STREAM_COMPUTE);
+    hc_halo_destroy(halo);
+}

@@ -1,5 +1,5 @@
-// The power-law filter of Shchepetkin and McWilliams (2005).
-#include "physics/barotropic/filter.h"
+// The power-law filter of Shchepetkin and McWilliams (2005), with weights t^2 (1 - t^4) - r t.
+#include "physics/barotropic/barotropic.h"
 
 #include "grid/maths.h"
 #include "memory/arena.h"
@@ -8,7 +8,7 @@
 
 enum { FEWEST = 10, MOST = 1000000 }; // substeps in two steps
 
-// Enough to cross two steps at a Courant number of 0.7. Comparing squares needs no root.
+// Enough substeps to cover two steps at a Courant number of 0.7. Comparing squares needs no root.
 static int substeps_in_two_steps(const hc_shape *shape, double dt, double gravity, double depth) {
     const double reach = 2 * dt / 0.7;
     const double squared =
@@ -22,11 +22,12 @@ static int substeps_in_two_steps(const hc_shape *shape, double dt, double gravit
 hc_filter hc_filter_create(const hc_shape *shape, double dt, double gravity, double wave_depth,
                            double damping) {
     const int most = substeps_in_two_steps(shape, dt, gravity, wave_depth);
-    hc_filter filter = {0, 0, hc_allocate(most, sizeof(double)), hc_allocate(most, sizeof(double))};
+    double *weight = hc_allocate(2 * (size_t)most, sizeof *weight), *mean = weight + most;
+    hc_filter filter = {.transport_weight = weight, .mean_weight = mean};
     for (int m = 0; m < most; m++) {
         const double t = 2.0 * (m + 1) / most * (21.0 / 32);
-        filter.flow[m] = t * t * (1 - t * t * t * t) - damping * t;
-        if (filter.flow[m] > 0)
+        weight[m] = t * t * (1 - t * t * t * t) - damping * t;
+        if (weight[m] > 0)
             filter.count = m + 1;
     }
 
@@ -34,20 +35,19 @@ hc_filter hc_filter_create(const hc_shape *shape, double dt, double gravity, dou
     // weights then add up to one.
     double total = 0, moment = 0, later = 0;
     for (int m = 0; m < filter.count; m++) {
-        total += filter.flow[m];
-        moment += filter.flow[m] * (m + 1);
+        total += weight[m];
+        moment += weight[m] * (m + 1);
     }
     filter.fraction = total / moment;
     for (int m = filter.count - 1; m >= 0; m--) {
-        filter.flow[m] /= total;
-        later += filter.flow[m];
-        filter.mean[m] = later * filter.fraction;
+        weight[m] /= total;
+        later += weight[m];
+        mean[m] = later * filter.fraction;
     }
     return filter;
 }
 
 void hc_filter_destroy(hc_filter *filter) {
-    free(filter->flow);
-    free(filter->mean);
+    free(filter->transport_weight); // and mean_weight, in the same block
     *filter = (hc_filter){0};
 }

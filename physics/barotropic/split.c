@@ -1,43 +1,41 @@
 // The split-explicit free surface: many short substeps of the 2-D equations in each step.
 //
-// Each substep spoils the outermost ring of the halo. A wide halo trades a little repeated work for
-// far fewer messages, and since a cell gets the same bits on any rank, its width changes nothing.
+// Each substep leaves one more outer ring of the halo invalid. A wide halo trades a little repeated
+// work for far fewer messages. Its width changes no result.
 #include "physics/surface.h"
 
-#include "physics/barotropic/filter.h"
-#include "physics/barotropic/substep.h"
-#include "physics/exchange_once.h"
+#include "physics/barotropic/barotropic.h"
 
 #include <limits.h>
 #include <stdlib.h>
 
-// Substeps take turns to write the wave and the speed into their twins, the next ones.
-enum { WAVE, SPEED, NEXT_WAVE, NEXT_SPEED, FORCING, STIFFNESS, SUMS, DEPTHS, FIELDS };
+// Odd substeps swap the roles of the state and the velocity with those of the next ones.
+enum { STATE, VELOCITY, NEXT_STATE, NEXT_VELOCITY, FORCING, GH_PER_SPACING, SUMS, DEPTHS, FIELDS };
 
 static const struct {
     const char *name;
     int members;
 } field_rows[FIELDS] = {
-    [WAVE] = {"height and flow", HC_WAVE_MEMBERS},
-    [SPEED] = {"speed of flow", 2},
-    [NEXT_WAVE] = {"next height and flow", HC_WAVE_MEMBERS},
-    [NEXT_SPEED] = {"next speed of flow", 2},
+    [STATE] = {"height and flow", HC_STATE_MEMBERS},
+    [VELOCITY] = {"speed of flow", 2},
+    [NEXT_STATE] = {"next height and flow", HC_STATE_MEMBERS},
+    [NEXT_VELOCITY] = {"next speed of flow", 2},
     [FORCING] = {"forcing of flow", 2},
-    [STIFFNESS] = {"stiffness", 2},
+    [GH_PER_SPACING] = {"g H / spacing", 2},
     [SUMS] = {"sums of flow", HC_SUM_MEMBERS},
     [DEPTHS] = {"wide floor", HC_DEPTH_MEMBERS},
 };
 
 enum { FORCING_PLAN, SUBSTEPS_PLAN, STATE_PLAN, PLANS };
 
-// Each exchanges `count` fields, from `first` on.
+// Each plan exchanges `count` fields, from `first` on.
 static const struct {
     const char *name;
     int first, count;
 } plan_rows[PLANS] = {
     [FORCING_PLAN] = {"barotropic", FORCING, 1},
-    [SUBSTEPS_PLAN] = {"substeps", WAVE, 2},
-    [STATE_PLAN] = {"height and flow", WAVE, 1},
+    [SUBSTEPS_PLAN] = {"substeps", STATE, 2},
+    [STATE_PLAN] = {"height and flow", STATE, 1},
 };
 
 typedef struct {
@@ -57,8 +55,7 @@ static int wide_halo(const hc_shape *shape, double dt, double gravity,
     hc_filter filter = hc_filter_create(shape, dt, gravity, shape->depth * 1.01, settings->filter);
     const int all = filter.count;
     hc_filter_destroy(&filter);
-    // A rank's copies to itself are cheap. Messages are not, and only the first can hide behind
-    // work.
+    // Alone, a rank only copies to itself, which is cheap. Messages call for a wider halo.
     const int chosen =
         hc_imax(4, narrowest == INT_MAX ? hc_imin(shape->nx, shape->ny) / 16 : narrowest / 4);
     const int every = hc_imin(settings->exchange_every ? settings->exchange_every : chosen, all);
@@ -90,11 +87,10 @@ static hc_real *member(const split *s, int field, int n) {
     return s->field[field].at + n * s->layout.plane;
 }
 
-static void relayout(const split *s, const hc_layout *to, hc_box box,
-                     const hc_relayout_args *args) {
-    hc_launch launch = hc_launch_on(s->problem.grid->device, to, box, 1);
-    launch.cost = (hc_cost){&hc_surface_timer, 2.0 * args->count * sizeof(hc_real), 0};
-    hc_relayout(&launch, args);
+static void relayout(const hc_grid *grid, const hc_layout *to, hc_box box, hc_relayout_args args) {
+    hc_launch launch = hc_launch_on(grid->device, to, box, 1);
+    launch.cost = (hc_cost){&hc_surface_timer, 2.0 * args.count * sizeof(hc_real), 0};
+    hc_relayout(&launch, &args);
 }
 
 // Copies in the own cells of all members of a field, from arrays in the grid's layout.
@@ -105,7 +101,7 @@ static void copy_in(const split *s, int field, const hc_real *const *from) {
         in.from[n] = from[n];
         in.to[n] = member(s, field, n);
     }
-    relayout(s, &s->layout, grid->own, &in);
+    relayout(grid, &s->layout, grid->own, in);
 }
 
 static void start(hc_surface *surface, double wave_depth) {
@@ -120,7 +116,8 @@ static void start(hc_surface *surface, double wave_depth) {
 static void send_state(hc_surface *surface) {
     const split *s = (split *)surface;
     const hc_field *f = s->problem.fields;
-    copy_in(s, WAVE, (const hc_real *[]){f[HC_ETA].at, f[HC_TRANSPORT_U].at, f[HC_TRANSPORT_V].at});
+    copy_in(s, STATE,
+            (const hc_real *[]){f[HC_ETA].at, f[HC_TRANSPORT_U].at, f[HC_TRANSPORT_V].at});
     hc_halo_begin(s->plans[STATE_PLAN]);
 }
 
@@ -132,43 +129,34 @@ static void begin(hc_surface *surface) {
     hc_halo_begin(s->plans[FORCING_PLAN]);
 }
 
-// For substep m, which is the opening half step if m is -1, and the n-th of its sweep.
-static hc_waves waves_of(const split *s, int m, int n) {
+// The arguments of substep m, which is the n-th of its sweep. Substep -1 is the first half step.
+static hc_barotropic substep_args(const split *s, int m, int n) {
     const hc_field *f = s->field;
-    return (hc_waves){.mesh = s->problem.grid->mesh,
-                      .wave = f[n % 2 ? NEXT_WAVE : WAVE].at,
-                      .speed = f[n % 2 ? NEXT_SPEED : SPEED].at,
-                      .next_wave = f[n % 2 ? WAVE : NEXT_WAVE].at,
-                      .next_speed = f[n % 2 ? SPEED : NEXT_SPEED].at,
-                      .forcing = f[FORCING].at,
-                      .depths = f[DEPTHS].at,
-                      .stiffness = f[STIFFNESS].at,
-                      .sums = f[SUMS].at,
-                      .tau = HC_R(s->problem.dt * s->filter.fraction),
-                      .gravity = HC_R(s->problem.gravity),
-                      .mean_weight = m < 0 ? 0 : HC_R(s->filter.mean[m]),
-                      .flow_weight = m < 0 ? 0 : HC_R(s->filter.flow[m]),
-                      .opening = m < 0};
+    return (hc_barotropic){.mesh = s->problem.grid->mesh,
+                           .state = f[n % 2 ? NEXT_STATE : STATE].at,
+                           .velocity = f[n % 2 ? NEXT_VELOCITY : VELOCITY].at,
+                           .next_state = f[n % 2 ? STATE : NEXT_STATE].at,
+                           .next_velocity = f[n % 2 ? VELOCITY : NEXT_VELOCITY].at,
+                           .forcing = f[FORCING].at,
+                           .depths = f[DEPTHS].at,
+                           .gh_per_spacing = f[GH_PER_SPACING].at,
+                           .sums = f[SUMS].at,
+                           .dt = HC_R(s->problem.dt * s->filter.fraction),
+                           .gravity = HC_R(s->problem.gravity),
+                           .mean_weight = m < 0 ? 0 : HC_R(s->filter.mean_weight[m]),
+                           .transport_weight = m < 0 ? 0 : HC_R(s->filter.transport_weight[m]),
+                           .half_step = m < 0};
 }
 
-static void make_ready(const split *s, hc_box band) {
-    const hc_grid *grid = s->problem.grid;
-    const hc_waves waves = waves_of(s, -1, 0);
-    const hc_box box = hc_box_overlap(hc_grid_reach(grid, s->halo), band);
-    hc_launch launch = hc_launch_on(grid->device, &s->layout, box, 1);
-    launch.cost = (hc_cost){&hc_surface_timer, 16 * sizeof(hc_real), 20};
-    hc_ready_waves(&launch, &waves);
-}
-
-static void substep(const split *s, int m, int n, hc_box box) {
-    const hc_waves waves = waves_of(s, m, n);
+static void run(const split *s, void (*kernel)(const hc_launch *, const hc_barotropic *),
+                hc_barotropic args, hc_box box, int arrays_moved, int flops) {
     hc_launch launch = hc_launch_on(s->problem.grid->device, &s->layout, box, 1);
-    launch.cost = (hc_cost){&hc_surface_timer, 26 * sizeof(hc_real), 60};
-    hc_substep(&launch, &waves);
+    launch.cost = (hc_cost){&hc_surface_timer, (double)arrays_moved * sizeof(hc_real), flops};
+    kernel(&launch, &args);
 }
 
-// The cells up to `rings` from the subdomain, with rows made up to whole cache lines: a vector that
-// straddles two lines costs more than the added cells, whose values nothing sound depends on.
+// The cells up to `rings` from the subdomain, with rows rounded up to whole cache lines. No valid
+// value depends on the added cells, and they cost less than vectors that straddle two lines.
 static hc_box in_whole_lines(const split *s, int rings) {
     const hc_grid *grid = s->problem.grid;
     const int wide = hc_pieces(rings, HC_LINE) * HC_LINE;
@@ -176,9 +164,9 @@ static hc_box in_whole_lines(const split *s, int rings) {
                           hc_grid_reach(grid, s->halo));
 }
 
-// The substeps that one exchange allows. The CPU takes a band of rows through all of them while it
-// is in cache; each substep lags a row behind the one before, whose results it reads. A device
-// takes all rows as one band.
+// Takes the substeps that one exchange allows. The CPU takes a band of rows through all of them
+// while it is in cache; each substep lags a row behind the one before, whose results it reads. A
+// device takes all rows as one band.
 static void sweep(split *s, int first, int count) {
     const hc_grid *grid = s->problem.grid;
     const hc_device_settings *device = &grid->device->settings;
@@ -187,18 +175,20 @@ static void sweep(split *s, int first, int count) {
                          ? device->threads * 8 * hc_pieces(BAND_CELLS / 8, all.nx)
                          : all.ny + count;
     for (int y = all.y; y < all.y + all.ny + count; y += rows) {
+        hc_box band = {all.x, y, all.nx, rows};
         if (first < 0)
-            make_ready(s, (hc_box){all.x, y, all.nx, rows});
+            run(s, hc_prepare_substeps, substep_args(s, -1, 0), hc_box_overlap(all, band), 16, 20);
         for (int n = 0; n < count; n++) {
-            // The mean flow is wanted on one ring, and sums only what was sound before a substep.
-            const hc_box sound = in_whole_lines(s, hc_imax(count - 1 - n, 1));
-            substep(s, first + n, n,
-                    hc_box_overlap(sound, (hc_box){all.x, y - n - 1, all.nx, rows}));
+            // The last substep also covers one ring, where the mean transport is needed. Its sum
+            // takes only values from before the substep, which are still valid there.
+            const hc_box valid = in_whole_lines(s, hc_imax(count - 1 - n, 1));
+            band.y--;
+            run(s, hc_substep, substep_args(s, first + n, n), hc_box_overlap(valid, band), 26, 60);
         }
     }
     if (count % 2) {
-        hc_field_swap(&s->field[WAVE], &s->field[NEXT_WAVE]);
-        hc_field_swap(&s->field[SPEED], &s->field[NEXT_SPEED]);
+        hc_field_swap(&s->field[STATE], &s->field[NEXT_STATE]);
+        hc_field_swap(&s->field[VELOCITY], &s->field[NEXT_VELOCITY]);
     }
 }
 
@@ -212,13 +202,14 @@ static bool advance(hc_surface *surface, hc_error *error) {
     }
     const hc_grid *grid = s->problem.grid;
     const hc_field *f = s->problem.fields;
-    const hc_relayout_args out = {4,
-                                  {member(s, SUMS, HC_SUM_MEAN_U), member(s, SUMS, HC_SUM_MEAN_V),
-                                   member(s, SUMS, HC_SUM_FLOW_U), member(s, SUMS, HC_SUM_FLOW_V)},
-                                  {f[HC_MEAN_TRANSPORT_U].at, f[HC_MEAN_TRANSPORT_V].at,
-                                   f[HC_TRANSPORT_U].at, f[HC_TRANSPORT_V].at},
-                                  s->layout.pitch};
-    relayout(s, &grid->layout, hc_grid_reach(grid, 1), &out);
+    const hc_relayout_args out = {
+        .count = HC_SUM_MEMBERS,
+        .from = {member(s, SUMS, HC_SUM_MEAN_U), member(s, SUMS, HC_SUM_MEAN_V),
+                 member(s, SUMS, HC_SUM_TRANSPORT_U), member(s, SUMS, HC_SUM_TRANSPORT_V)},
+        .to = {f[HC_MEAN_TRANSPORT_U].at, f[HC_MEAN_TRANSPORT_V].at, f[HC_TRANSPORT_U].at,
+               f[HC_TRANSPORT_V].at},
+        .from_pitch = s->layout.pitch};
+    relayout(grid, &grid->layout, hc_grid_reach(grid, 1), out);
     return true;
 }
 
@@ -261,6 +252,7 @@ hc_surface *hc_split_surface_create(const hc_surface_problem *problem) {
             problem->domain,
             &(hc_halo_group){plan_rows[n].name, s->halo, plan_rows[n].count, {first, first + 1}});
     }
-    s->surface = (hc_surface){start, send_state, begin, advance, destroy, s->plans, PLANS};
+    s->surface = (hc_surface){
+        start, send_state, begin, advance, destroy, .plans = s->plans, .plan_count = PLANS};
     return &s->surface;
 }

@@ -1,83 +1,86 @@
-// The kernels of a step, and the view of the ocean that they all take.
+// The 3-D kernels of a step, and the view of the ocean that they all take.
+//
+// A kernel writes the cells of its launch. It reads the same cells, and as much of the halo as its
+// comment says. A ring is one cell on every side.
 #pragma once
 
 #include "grid/grid.h"
 #include "physics/settings.h"
 
-// 2-D quantities that every level needs, worked out once a step on the own cells and one ring.
+// One horizontal component of the motion, u or v. All of these arrays live on its faces.
 typedef struct {
-    // The z* factor 1 + eta / depth: a level's thickness over its thickness at rest.
-    hc_real *stretch, *stretch_u, *stretch_v;
-    hc_real *per_stretch, *per_stretch_u, *per_stretch_v;
-    // The mean flow less the flow, over the depth, m/s: it makes the tracers' transport add up to
-    // what moved the surface.
-    hc_real *shift_u, *shift_v;
-    // The column's outflow over its depth, m2/s, of the flow and of the mean flow. In z* every
-    // level shrinks alike, so what a level loses beyond this must come through its top and bottom.
-    hc_real *drain, *mean_drain;
-    // The Coriolis acceleration of the column as a whole, if the free surface supplies it.
-    hc_real *coriolis_u, *coriolis_v;
-} hc_columns;
+    hc_real *now, *next;           // 3-D: the velocity in this step and the next, m/s
+    hc_real *old_tendency;         // 3-D: advection plus Coriolis in the last step, m/s2
+    hc_real *barotropic_transport; // the depth integral of the velocity, m2/s
+    hc_real *mean_transport;       // its mean over the step, which moves eta
+    hc_real *barotropic_forcing;   // the depth integral of the tendency, m2/s2
+    hc_real *wind_stress;          // N/m2
+    hc_floor floor;
 
-enum { HC_COLUMN_QUANTITIES = sizeof(hc_columns) / sizeof(hc_real *) };
-
-// One horizontal component of the motion, on its own faces.
-typedef struct {
-    hc_real *now, *next, *old_tendency;   // 3-D
-    hc_real *flow, *mean, *forcing, *tau; // 2-D
+    // Column terms.
+    hc_real *zstar, *per_zstar;
+    hc_real *velocity_correction; // m/s: with it, the levels' transports add up to mean_transport
+    hc_real *barotropic_coriolis; // the part of the Coriolis term that the substeps apply, m/s2
 } hc_component;
 
-// The fields of the model, which physics/fields.c describes.
+// The fields of the model, which physics/fields.c describes. A name with per_ is a reciprocal.
 typedef struct {
     hc_mesh mesh;
     hc_physics physics;
     hc_real dt;
-    hc_real old_weight; // of the last step's momentum tendency; 0 in the first step
+    hc_real ab2_weight; // 1/2 + chi for the momentum; 0 in the first step, which has no old one
     bool sphere, split_surface;
     hc_component u, v;
-    hc_real *eta;
-    hc_real *tracers, *old_tracers, *next_tracers;
-    hc_real *targets, *added;
-    hc_real *viscosity, *diffusivity; // of the Richardson closure, on top faces; or NULL
-    hc_columns columns;
+    hc_real *eta;                                       // the height of the surface, m
+    hc_real *tracers, *old_tracers, *next_tracers;      // [tracer][k][j][i]
+    hc_real *restoring_targets, *added_by_sources;      // [tracer][j][i]
+    hc_real *vertical_viscosity, *vertical_diffusivity; // Richardson's, on top faces; or NULL
+
+    // Column terms: 2-D values that every level needs, which are computed once a step.
+    hc_real *zstar, *per_zstar; // 1 + eta / depth: a level's thickness over that at rest
+    // area div(transport) / depth in m2/s, of the barotropic transport and of the mean transport
+    hc_real *column_divergence, *mean_column_divergence;
 } hc_ocean;
+
+enum { HC_COLUMN_TERM_ARRAYS = 12 }; // four each at u, at v and at centres
 
 #define HC_DECLARE_OCEAN_KERNEL(name)                                                              \
     typedef hc_ocean name##_args;                                                                  \
     HC_DECLARE_KERNEL(name)
 
-// Sets `next` to the velocities after all explicit forces but the surface slope's, and `forcing` to
-// the depth integral of those forces. Reads the velocities' whole halo and one ring of tracers.
+// Reads `now` with its whole halo, the wind, and one ring of eta, the tracers and the column terms.
+// Writes `next` and `barotropic_forcing`, and updates `old_tendency`.
 HC_DECLARE_OCEAN_KERNEL(hc_momentum);
 
-// Sets the Richardson closure's viscosity and diffusivity. Reads one ring of velocities.
+// Reads the tracers, per_zstar and one ring of `now`. Writes the two vertical coefficients.
 HC_DECLARE_OCEAN_KERNEL(hc_richardson);
 
-// Mixes `next` vertically. Reads one ring of the closure's viscosity, to the west and south.
-HC_DECLARE_OCEAN_KERNEL(hc_viscosity);
+// Reads per_zstar, and vertical_viscosity one cell to the west and south. Updates `next`.
+HC_DECLARE_OCEAN_KERNEL(hc_vertical_viscosity);
 
-// 2-D. Moves eta by the mean flow.
-HC_DECLARE_OCEAN_KERNEL(hc_lift);
+// 2-D. Reads mean_transport one face to the east and north. Updates eta.
+HC_DECLARE_OCEAN_KERNEL(hc_update_eta);
 
-// Shifts each column of `next` so that it carries the flow. Reads one ring of eta, west and south.
-HC_DECLARE_OCEAN_KERNEL(hc_correction);
+// Reads barotropic_transport, and eta one cell to the west and south. Updates `next`.
+HC_DECLARE_OCEAN_KERNEL(hc_barotropic_correction);
 
-// 2-D. Sets the columns' quantities. Reads one ring of eta, the flow and the mean flow.
+// 2-D. Reads one ring of eta, barotropic_transport and mean_transport. Writes the column terms.
 HC_DECLARE_OCEAN_KERNEL(hc_column_terms);
 
-// Sets the next tracers. Reads the whole halo of the tracers, old and present.
+// Reads tracers and old_tracers with their whole halo, one ring of `now` and the column terms, the
+// targets and vertical_diffusivity. Writes next_tracers, and updates added_by_sources.
 HC_DECLARE_OCEAN_KERNEL(hc_tracers);
 
-// Zeroes the dry points of one field.
+// Reads `now`, and eta one cell to the west and south. Writes barotropic_transport.
+HC_DECLARE_OCEAN_KERNEL(hc_barotropic_transport);
+
+// Reads `now` and its zstar one face to the east and north. Writes w, on top faces, into u.next.
+HC_DECLARE_OCEAN_KERNEL(hc_upward_velocity);
+
+// Writes 0 to the dry points of one field.
 typedef struct {
     hc_real *values;
     const hc_real *levels; // the wet levels at the field's points
     int nz;                // 1 for a 2-D field
 } hc_zero_on_land_args;
 HC_DECLARE_KERNEL(hc_zero_on_land);
-
-// Sets the flow from the velocities. Reads one ring of eta, to the west and south.
-HC_DECLARE_OCEAN_KERNEL(hc_integrate_flow);
-
-// Sets the next u to the upward velocity through top faces.
-HC_DECLARE_OCEAN_KERNEL(hc_upward_velocity);

@@ -5,18 +5,17 @@
 #include "comm/runtime.h"
 #include "comm/sum.h"
 #include "physics/solver/multigrid.h"
-#include "physics/solver/solver_kernel.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { HEIGHT, FLOW_U, FLOW_V, GUESS_IMAGE, DIRECTION, DIRECTION_IMAGE, FIELDS };
-enum { PREDICTION_PLAN, HEIGHT_PLAN, PLANS };
+enum { ETA, TRANSPORT_U, TRANSPORT_V, AZ, P, AP, FIELDS };
+enum { PREDICTION_PLAN, ETA_PLAN, PLANS };
 
-// Each exchanges the first few fields.
+// Each plan exchanges the first `levels` fields.
 static const hc_exchange_size plan_rows[PLANS] = {
     [PREDICTION_PLAN] = {"prediction", .width = 1, .levels = 3},
-    [HEIGHT_PLAN] = {"solver height", .width = 2, .levels = 1},
+    [ETA_PLAN] = {"solver height", .width = 2, .levels = 1},
 };
 
 typedef struct {
@@ -38,19 +37,29 @@ static hc_launch launch_on(const implicit_surface *s, const hc_layout *layout, h
 }
 
 static hc_launch launch_on_vectors(const implicit_surface *s, int arrays_moved, int flops) {
-    return launch_on(s, &s->field[HEIGHT].layout, s->problem.grid->own, arrays_moved, flops);
+    return launch_on(s, &s->field[ETA].layout, s->problem.grid->own, arrays_moved, flops);
+}
+
+static hc_predict_transport_args transport_args(const implicit_surface *s) {
+    const hc_field *f = s->problem.fields;
+    return (hc_predict_transport_args){.mesh = s->problem.grid->mesh,
+                                       .dt = (hc_real)s->problem.dt,
+                                       .g_dt = (hc_real)(s->problem.gravity * s->problem.dt),
+                                       .eta = f[HC_ETA].at,
+                                       .transport_u = f[HC_TRANSPORT_U].at,
+                                       .transport_v = f[HC_TRANSPORT_V].at,
+                                       .forcing_u = f[HC_BAROTROPIC_FORCING_U].at,
+                                       .forcing_v = f[HC_BAROTROPIC_FORCING_V].at,
+                                       .mean_u = f[HC_MEAN_TRANSPORT_U].at,
+                                       .mean_v = f[HC_MEAN_TRANSPORT_V].at,
+                                       .predicted = s->predicted};
 }
 
 static void begin(hc_surface *surface) {
     const implicit_surface *s = (implicit_surface *)surface;
-    const hc_grid *grid = s->problem.grid;
-    const hc_field *f = s->problem.fields;
-    const hc_launch launch = launch_on(s, &grid->layout, grid->own, 11, 4);
-    hc_predict_flow(&launch,
-                    &(hc_predict_flow_args){grid->mesh, (hc_real)s->problem.dt, f[HC_ETA].at,
-                                            f[HC_TRANSPORT_U].at, f[HC_TRANSPORT_V].at,
-                                            f[HC_BAROTROPIC_FORCING_U].at,
-                                            f[HC_BAROTROPIC_FORCING_V].at, s->predicted});
+    const hc_launch launch = launch_on(s, &s->problem.grid->layout, s->problem.grid->own, 11, 4);
+    const hc_predict_transport_args args = transport_args(s);
+    hc_predict_transport(&launch, &args);
     hc_halo_begin(s->plans[PREDICTION_PLAN]);
 }
 
@@ -63,8 +72,8 @@ static void reduce(const implicit_surface *s, int count, double *totals) {
 static bool own_cells_finite(const implicit_surface *s, hc_error *error) {
     const hc_domain *domain = s->problem.domain;
     const hc_box place = domain->place;
-    hc_field residual = s->field[HEIGHT];
-    residual.at = s->vectors.residual;
+    hc_field residual = s->field[ETA];
+    residual.at = s->vectors.r;
     hc_real *values = hc_allocate(hc_box_cells(place), sizeof *values);
     hc_field_download(domain->device, &residual, 0, 1, 0, values);
     int64_t n = 0;
@@ -79,7 +88,7 @@ static bool own_cells_finite(const implicit_surface *s, hc_error *error) {
                    place.y + (int)(n / place.nx), domain->rank, hc_world_get()->host);
 }
 
-static bool blow_up(const implicit_surface *s, hc_error *error) {
+static bool fail_not_finite(const implicit_surface *s, hc_error *error) {
     return hc_agree(s->problem.domain->comm, own_cells_finite(s, error), error) &&
            hc_fail(error, HC_EXIT_CHECK,
                    "the model blew up in step %lld: the implicit free surface overflowed.\n"
@@ -87,7 +96,7 @@ static bool blow_up(const implicit_surface *s, hc_error *error) {
                    (long long)s->problem.domain->step);
 }
 
-static bool give_up(const implicit_surface *s, hc_error *error) {
+static bool fail_not_converged(const implicit_surface *s, hc_error *error) {
     return hc_fail(error, HC_EXIT_CHECK,
                    "the implicit free surface did not converge in step %lld:\n"
                    "the residual is %.3e after %d iterations, and the tolerance %.3e.\n"
@@ -96,73 +105,71 @@ static bool give_up(const implicit_surface *s, hc_error *error) {
                    s->problem.settings.tolerance);
 }
 
-// What an iteration hands to the next. Zeros begin a new search.
+// What an iteration hands to the next. Both are 0 before the first.
 typedef struct {
-    double overlap;   // of the guess with the residual
-    double curvature; // the direction times its image
-} search;
+    double r_dot_z, p_dot_Ap;
+} cg_scalars;
 
 // A divisor is 0 only before the first iteration, or once the residual has vanished.
 static double ratio(double dividend, double divisor) {
     return divisor > 0 ? dividend / divisor : 0;
 }
 
-// Returns the new residual squared. This is the form of Chronopoulos and Gear, which finds the
-// curvature before the direction exists, so that two dot products share one reduction.
-static double iterate(const implicit_surface *s, search *last) {
-    const hc_launch probe = launch_on_vectors(s, 6, 17), move = launch_on_vectors(s, 10, 10);
-    double dots[2], residual_squared;
-    hc_multigrid_cycle(s->multigrid);
+// One iteration, which returns the new r.r. This is the form of Chronopoulos and Gear: it finds
+// p.Ap from z.Az before p exists, so that two dot products share one reduction.
+static double iterate(const implicit_surface *s, cg_scalars *last) {
+    const hc_launch apply = launch_on_vectors(s, 6, 17), update = launch_on_vectors(s, 10, 10);
+    double dots[2], r_dot_r;
+    hc_multigrid_cycle(s->multigrid); // from r to z
     hc_sum_begin(s->sum);
-    hc_cg_probe(&probe, &s->vectors);
+    hc_cg_apply(&apply, &s->vectors);
     reduce(s, 2, dots);
 
-    const double keep = ratio(dots[0], last->overlap);
-    *last = (search){dots[0], dots[1] - keep * keep * last->curvature};
-    const double distance = ratio(last->overlap, last->curvature);
+    const double r_dot_z = dots[0], z_dot_Az = dots[1];
+    const double beta = ratio(r_dot_z, last->r_dot_z);
+    const double p_dot_Ap = z_dot_Az - beta * beta * last->p_dot_Ap;
+    const double alpha = ratio(r_dot_z, p_dot_Ap);
+    *last = (cg_scalars){.r_dot_z = r_dot_z, .p_dot_Ap = p_dot_Ap};
     hc_sum_begin(s->sum);
-    hc_cg_move(&move, &(hc_cg_move_args){s->vectors, (hc_real)keep, (hc_real)distance});
-    reduce(s, 1, &residual_squared);
-    return residual_squared;
+    hc_cg_update(&update,
+                 &(hc_cg_update_args){s->vectors, .alpha = (hc_real)alpha, .beta = (hc_real)beta});
+    reduce(s, 1, &r_dot_r);
+    return r_dot_r;
 }
 
-// Turns the old height, which is the first guess, into the new one.
+// Solves for the new eta, starting from the old one.
 static bool solve(implicit_surface *s, hc_error *error) {
     const hc_surface_settings *settings = &s->problem.settings;
     const hc_launch launch = launch_on_vectors(s, 10, 26);
-    double squares[2]; // of the residual and the right-hand side
+    double squares[2]; // r.r and b.b
     s->vectors.sums = hc_sum_begin(s->sum);
     hc_cg_start(&launch, &(hc_cg_start_args){s->vectors, s->problem.grid->mesh,
                                              (hc_real)s->problem.dt, s->predicted});
     reduce(s, 2, squares);
     const double scale = squares[1] == 0 ? squares[0] : squares[1];
 
-    search last = {0, 0};
+    cg_scalars last = {0};
     for (s->base.iterations = 0; isfinite(squares[0] + scale); s->base.iterations++) {
         s->base.residual = sqrt(ratio(squares[0], scale));
         if (settings->fixed_iterations ? s->base.iterations == settings->fixed_iterations
                                        : s->base.residual <= settings->tolerance)
             return true;
         if (!settings->fixed_iterations && s->base.iterations >= settings->max_iterations)
-            return give_up(s, error);
+            return fail_not_converged(s, error);
         squares[0] = iterate(s, &last);
     }
-    return blow_up(s, error);
+    return fail_not_finite(s, error);
 }
 
 static bool advance(hc_surface *surface, hc_error *error) {
     implicit_surface *s = (implicit_surface *)surface;
     if (!solve(s, error))
         return false;
-    hc_halo_exchange(s->plans[HEIGHT_PLAN]);
+    hc_halo_exchange(s->plans[ETA_PLAN]);
     const hc_grid *grid = s->problem.grid;
-    const hc_field *f = s->problem.fields;
     const hc_launch launch = launch_on(s, &grid->layout, hc_grid_reach(grid, 1), 9, 10);
-    const hc_real g_dt = (hc_real)(s->problem.gravity * s->problem.dt);
-    hc_project_flow(&launch,
-                    &(hc_project_flow_args){grid->mesh, g_dt, s->predicted, f[HC_TRANSPORT_U].at,
-                                            f[HC_TRANSPORT_V].at, f[HC_MEAN_TRANSPORT_U].at,
-                                            f[HC_MEAN_TRANSPORT_V].at});
+    const hc_correct_transport_args args = transport_args(s);
+    hc_correct_transport(&launch, &args);
     return true;
 }
 
@@ -178,28 +185,36 @@ static void destroy(hc_surface *surface) {
 }
 
 hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem) {
-    static const char *const names[FIELDS] = {"solver height",    "predicted flow_u",
-                                              "predicted flow_v", "guess image",
-                                              "search direction", "direction image"};
+    static const char *const names[FIELDS] = {
+        "solver height", "predicted flow_u", "predicted flow_v", "Az", "p", "Ap"};
     hc_domain *domain = problem->domain;
     implicit_surface *s = hc_allocate(1, sizeof *s);
     s->problem = *problem;
     s->multigrid = hc_multigrid_create(problem);
     s->sum = hc_sum_create(domain, 2);
 
-    const hc_multigrid_top top = hc_multigrid_top_of(s->multigrid);
+    const hc_finest_level finest = hc_multigrid_finest(s->multigrid);
     hc_field *f = s->field;
     for (int n = 0; n < FIELDS; n++)
-        f[n] = hc_field_create(domain->device, names[n], top.layout, 1, 1);
-    s->predicted = (hc_prediction){f[HEIGHT].at, f[FLOW_U].at, f[FLOW_V].at, top.layout.pitch};
-    s->vectors = (hc_cg_vectors){
-        top.op,          f[HEIGHT].at,         top.rhs, top.solution, f[GUESS_IMAGE].at,
-        f[DIRECTION].at, f[DIRECTION_IMAGE].at};
+        f[n] = hc_field_create(domain->device, names[n], finest.layout, 1, 1);
+    s->predicted =
+        (hc_prediction){f[ETA].at, f[TRANSPORT_U].at, f[TRANSPORT_V].at, finest.layout.pitch};
+    s->vectors = (hc_cg_vectors){.op = finest.op,
+                                 .x = f[ETA].at,
+                                 .r = finest.rhs,
+                                 .z = finest.solution,
+                                 .Az = f[AZ].at,
+                                 .p = f[P].at,
+                                 .Ap = f[AP].at};
 
     for (const hc_exchange_size *row = plan_rows; row < plan_rows + PLANS; row++)
         s->plans[row - plan_rows] = hc_halo_create(
             domain, &(hc_halo_group){row->name, row->width, row->levels, {f, f + 1, f + 2}});
-    s->base = (hc_surface){NULL, NULL, begin, advance, destroy, s->plans, PLANS};
+    s->base = (hc_surface){.begin = begin,
+                           .advance = advance,
+                           .destroy = destroy,
+                           .plans = s->plans,
+                           .plan_count = PLANS};
     return &s->base;
 }
 

@@ -1,5 +1,5 @@
 // Chooses the multigrid's levels, and shares each among the ranks.
-#include "physics/solver/levels.h"
+#include "physics/solver/multigrid.h"
 
 #include <math.h>
 
@@ -18,9 +18,9 @@ static spacing finest_spacing(const hc_shape *shape) {
     return s;
 }
 
-// Once a wave crosses only about a cell in a step, the mass term rules and smoothing alone solves.
+// Once a wave crosses only about a cell in a step, the mass term dominates and smoothing is enough.
 // So the count of levels follows the Courant number, and does not grow with the job.
-static bool smoothing_solves(const hc_surface_problem *problem, spacing s) {
+static bool smoothing_is_enough(const hc_surface_problem *problem, spacing s) {
     const double reach_squared =
         problem->gravity * problem->grid->shape.depth * problem->dt * problem->dt;
     const double per_size_squared =
@@ -41,7 +41,8 @@ int hc_levels_choose(const hc_surface_problem *problem, hc_ratio ratios[HC_MAX_L
     const int wanted = problem->settings.levels;
     spacing s = finest_spacing(&problem->grid->shape);
     for (int count = 1;; count++) {
-        if ((s.nx == 1 && s.ny == 1) || (wanted ? count >= wanted : smoothing_solves(problem, s)))
+        if ((s.nx == 1 && s.ny == 1) ||
+            (wanted ? count >= wanted : smoothing_is_enough(problem, s)))
             return count;
         const hc_ratio r = ratios[count - 1] = ratio_for(s);
         s = (spacing){hc_pieces(s.nx, r.x), hc_pieces(s.ny, r.y), s.least_dx * r.x,
@@ -65,23 +66,23 @@ hc_partition hc_levels_coarsen(const hc_partition *fine, hc_ratio ratio) {
     return coarse;
 }
 
-// A part that is too narrow, or that would leave too little before it, becomes empty.
-static int *gathered_starts(const int *spread, int parts) {
+// A part becomes empty if it is too narrow, or if the parts before it are too narrow together.
+static int *agglomerated_starts(const int *spread, int parts) {
     int *start = hc_allocate(parts + 1, sizeof *start);
     start[parts] = spread[parts];
     for (int n = parts - 1; n > 0; n--) {
-        const bool stays = spread[n] < spread[n + 1] && spread[n] >= HC_GATHER_BELOW &&
-                           start[n + 1] - spread[n] >= HC_GATHER_BELOW;
+        const bool stays = spread[n] < spread[n + 1] && spread[n] >= HC_AGGLOMERATE_BELOW &&
+                           start[n + 1] - spread[n] >= HC_AGGLOMERATE_BELOW;
         start[n] = stays ? spread[n] : start[n + 1];
     }
     return start;
 }
 
-hc_partition hc_levels_gather(const hc_partition *spread) {
-    hc_partition gathered = *spread;
-    gathered.x_start = gathered_starts(spread->x_start, spread->px);
-    gathered.y_start = gathered_starts(spread->y_start, spread->py);
-    return gathered;
+hc_partition hc_levels_agglomerate(const hc_partition *spread) {
+    hc_partition agglomerated = *spread;
+    agglomerated.x_start = agglomerated_starts(spread->x_start, spread->px);
+    agglomerated.y_start = agglomerated_starts(spread->y_start, spread->py);
+    return agglomerated;
 }
 
 int hc_levels_parent(int index, int count, int ratio) {

@@ -1,11 +1,14 @@
 // The preconditioner: one multigrid V-cycle, which is a symmetric positive definite operator.
 #pragma once
 
-#include "physics/solver/operator.h"
+#include "physics/solver/kernels.h"
 #include "physics/surface.h"
 
-// Rings of halo on every level: three sweeps down and three up, and one that is left to the caller.
-enum { HC_MULTIGRID_HALO = 7 };
+enum {
+    HC_MULTIGRID_HALO = 2 * HC_SWEEPS + 1, // for the sweeps down and up, and a ring for the caller
+    HC_MAX_LEVELS = 64,                    // each halves an axis, and an int has 31 bits
+    HC_AGGLOMERATE_BELOW = 8,              // cells: a narrower subdomain would be mostly halo
+};
 
 // The finest level, over the rank's own cells. The multigrid owns the fields.
 typedef struct {
@@ -13,17 +16,39 @@ typedef struct {
     hc_operator op;
     hc_real *rhs;            // the caller sets the own cells, to 0 on land
     const hc_real *solution; // a cycle sets the own cells and one ring more
-} hc_multigrid_top;
+} hc_finest_level;
 
 typedef struct hc_multigrid hc_multigrid;
 
 // Builds the operator from the mesh, with the equation divided by dy squared. Collective.
 hc_multigrid *hc_multigrid_create(const hc_surface_problem *problem);
-void hc_multigrid_destroy(hc_multigrid *multigrid);
-hc_multigrid_top hc_multigrid_top_of(const hc_multigrid *multigrid);
+void hc_multigrid_destroy(hc_multigrid *finest);
+hc_finest_level hc_multigrid_finest(const hc_multigrid *l);
 
 // Queues an approximate solution of A solution = rhs on the compute stream. Collective.
-void hc_multigrid_cycle(hc_multigrid *multigrid);
+void hc_multigrid_cycle(const hc_multigrid *l);
 
 // An upper estimate of what a rank with nx by ny cells holds.
 size_t hc_multigrid_bytes(int nx, int ny);
+
+// The rest is the shape of the levels. It comes from the global grid alone, so the partition
+// changes no bit. A rank whose box of a level is empty takes no part in that level.
+
+// Fine cells to a coarse cell along each axis: 1 or 2.
+typedef struct {
+    int x, y;
+} hc_ratio;
+
+// Returns the count of levels. Level n + 1 is level n coarsened by ratios[n].
+int hc_levels_choose(const hc_surface_problem *problem, hc_ratio ratios[HC_MAX_LEVELS]);
+
+// Each coarse cell goes to the rank that has its first child, the first fine cell in it. The last
+// coarse cell of an odd axis has only one child along that axis.
+hc_partition hc_levels_coarsen(const hc_partition *fine, hc_ratio ratio);
+
+// The same cells, with narrow subdomains handed to a neighbour to the west or south.
+hc_partition hc_levels_agglomerate(const hc_partition *spread);
+
+// The index of the coarse cell that holds fine cell `index` of `count`. Both may lie beyond the
+// ends of the axis, which is then taken to repeat.
+int hc_levels_parent(int index, int count, int ratio);

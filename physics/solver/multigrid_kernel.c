@@ -2,9 +2,8 @@
 //
 // The smoother is Jacobi's, with Chebyshev's weights. Unlike red-black Gauss-Seidel it needs no
 // colouring, which a periodic axis of odd length does not have.
-#include "physics/solver/multigrid_kernel.h"
-
-#include "physics/solver/operator_kernel.h"
+#include "grid/kernel.h"
+#include "physics/solver/kernels.h"
 
 // The eigenvalues of A over its diagonal lie in (0, 2], and a coarser level cannot see those above
 // about 1/3. These are 1 / the roots of the cubic that is least on [1/3, 2]: 7/6 + 5/6 cos(angle),
@@ -14,52 +13,55 @@
 #define THIRD_WEIGHT HC_R(2.2473)
 
 HC_INLINE hc_real residual_of(const hc_operator *op, const hc_real *rhs, hc_tile tile, hc_point p,
-                              const hc_real *plane) {
-    return rhs[p.c] - hc_operator_apply(op, tile, p, plane + p.s, HC_ROW);
+                              const hc_real *x) {
+    return rhs[p.c] - hc_operator_apply(op, p.c, tile.pitch, x + p.s, HC_ROW);
 }
 
-HC_INLINE hc_real sweep(const hc_operator *op, const hc_real *rhs, hc_tile tile, hc_point p,
-                        const hc_real *plane, hc_real weight) {
-    return hc_fma(weight * op->per_diagonal[p.c], residual_of(op, rhs, tile, p, plane), plane[p.s]);
+// x + weight (rhs - A x) / diagonal, where x is in a scratch plane.
+HC_INLINE hc_real jacobi_sweep(const hc_operator *op, const hc_real *rhs, hc_tile tile, hc_point p,
+                               const hc_real *x, hc_real weight) {
+    return hc_fma(weight * op->per_diagonal[p.c], residual_of(op, rhs, tile, p, x), x[p.s]);
 }
 
-HC_KERNEL(hc_descend, tile, a) {
+// Three sweeps from x = 0, and the residual that they leave.
+HC_KERNEL(hc_presmooth, tile, a) {
     HC_PLANE(odd, 3);
     HC_PLANE(even, 2);
     HC_EACH (p, hc_rim(tile, 3))
         odd[p.s] = FIRST_WEIGHT * a->op.per_diagonal[p.c] * a->rhs[p.c];
     HC_EACH (p, hc_rim(tile, 2))
-        even[p.s] = sweep(&a->op, a->rhs, tile, p, odd, SECOND_WEIGHT);
+        even[p.s] = jacobi_sweep(&a->op, a->rhs, tile, p, odd, SECOND_WEIGHT);
     HC_EACH (p, hc_rim(tile, 1))
-        odd[p.s] = sweep(&a->op, a->rhs, tile, p, even, THIRD_WEIGHT);
+        odd[p.s] = jacobi_sweep(&a->op, a->rhs, tile, p, even, THIRD_WEIGHT);
     HC_EACH (p, tile) {
         a->smoothed[p.c] = odd[p.s];
         a->residual[p.c] = residual_of(&a->op, a->rhs, tile, p, odd);
     }
 }
 
-// Each wet cell takes its parent's value: the transpose of hc_restrict, as symmetry demands.
-HC_INLINE hc_real correction(const hc_ascend_args *a, hc_point p) {
+// Each wet cell takes its parent's value. This is the transpose of hc_restrict, for symmetry.
+HC_INLINE hc_real prolongation(const hc_postsmooth_args *a, hc_point p) {
     const hc_real *row = a->coarse + a->parent_j[p.j] * a->coarse_pitch;
     return hc_only(a->op.per_diagonal[p.c] > 0, row[a->parent_i[p.i]]);
 }
 
-HC_KERNEL(hc_ascend, tile, a) {
+// Adds the coarse correction, and makes three more sweeps.
+HC_KERNEL(hc_postsmooth, tile, a) {
     HC_PLANE(even, 3);
     HC_PLANE(odd, 2);
     if (a->coarse) {
         HC_EACH (p, hc_rim(tile, 3))
-            even[p.s] = a->smoothed[p.c] + correction(a, p);
+            even[p.s] = a->smoothed[p.c] + prolongation(a, p);
     } else {
         HC_EACH (p, hc_rim(tile, 3))
             even[p.s] = a->smoothed[p.c];
     }
     HC_EACH (p, hc_rim(tile, 2))
-        odd[p.s] = sweep(&a->op, a->rhs, tile, p, even, FIRST_WEIGHT);
+        odd[p.s] = jacobi_sweep(&a->op, a->rhs, tile, p, even, FIRST_WEIGHT);
     HC_EACH (p, hc_rim(tile, 1))
-        even[p.s] = sweep(&a->op, a->rhs, tile, p, odd, SECOND_WEIGHT);
+        even[p.s] = jacobi_sweep(&a->op, a->rhs, tile, p, odd, SECOND_WEIGHT);
     HC_EACH (p, tile)
-        a->solution[p.c] = sweep(&a->op, a->rhs, tile, p, even, THIRD_WEIGHT);
+        a->solution[p.c] = jacobi_sweep(&a->op, a->rhs, tile, p, even, THIRD_WEIGHT);
 }
 
 HC_INLINE hc_real sum_along(const hc_children *x, const hc_real *row, ptrdiff_t i) {

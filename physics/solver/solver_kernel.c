@@ -1,12 +1,12 @@
-// The implicit free surface, cell by cell. With flow* = flow + dt forcing, the new height obeys
+// The implicit free surface, cell by cell. T is the barotropic transport, and ' marks new values:
 //
-//     area eta' - g dt^2 div(H grad eta') = area eta - dt div(flow*),
+//     T* = T + dt F                                                    hc_predict_transport
+//     area (eta' - g dt^2 div(H grad eta')) = area (eta - dt div(T*))  A x = b
+//     T' = T* - g dt H grad eta'                                       hc_correct_transport
 //
-// which is divided by dy^2 here to keep its numbers near 1. Then flow' = flow* - g dt H grad eta'.
-#include "physics/solver/solver_kernel.h"
-
+// A and b are divided by dy^2, to keep their numbers near 1.
 #include "grid/exact_kernel.h"
-#include "physics/solver/operator_kernel.h"
+#include "physics/solver/kernels.h"
 
 HC_INLINE ptrdiff_t index_in(ptrdiff_t pitch, hc_point p) {
     return p.j * pitch + p.i;
@@ -24,28 +24,28 @@ HC_KERNEL(hc_build_operator, tile, a) {
     }
 }
 
-HC_KERNEL(hc_predict_flow, tile, a) {
+HC_KERNEL(hc_predict_transport, tile, a) {
     const hc_prediction *to = &a->predicted;
     HC_EACH (p, tile) {
         const ptrdiff_t c = index_in(to->pitch, p);
-        to->height[c] = hc_only(a->mesh.cell.levels[p.c] > 0, a->eta[p.c]);
-        to->flow_u[c] =
-            hc_only(a->mesh.u.levels[p.c] > 0, hc_fma(a->dt, a->forcing_u[p.c], a->flow_u[p.c]));
-        to->flow_v[c] =
-            hc_only(a->mesh.v.levels[p.c] > 0, hc_fma(a->dt, a->forcing_v[p.c], a->flow_v[p.c]));
+        to->eta[c] = hc_only(a->mesh.cell.levels[p.c] > 0, a->eta[p.c]);
+        to->transport_u[c] = hc_only(a->mesh.u.levels[p.c] > 0,
+                                     hc_fma(a->dt, a->forcing_u[p.c], a->transport_u[p.c]));
+        to->transport_v[c] = hc_only(a->mesh.v.levels[p.c] > 0,
+                                     hc_fma(a->dt, a->forcing_v[p.c], a->transport_v[p.c]));
     }
 }
 
-HC_KERNEL(hc_project_flow, tile, a) {
+HC_KERNEL(hc_correct_transport, tile, a) {
     const hc_prediction *from = &a->predicted;
     HC_EACH (p, tile) {
         const ptrdiff_t c = index_in(from->pitch, p);
-        const hc_real slope_x = (from->height[c] - from->height[c - 1]) * a->mesh.row[p.j].per_dx;
-        const hc_real slope_y = (from->height[c] - from->height[c - from->pitch]) * a->mesh.per_dy;
-        const hc_real u = from->flow_u[c] - a->g_dt * a->mesh.u.depth[p.c] * slope_x;
-        const hc_real v = from->flow_v[c] - a->g_dt * a->mesh.v.depth[p.c] * slope_y;
-        a->flow_u[p.c] = a->mean_u[p.c] = u;
-        a->flow_v[p.c] = a->mean_v[p.c] = v;
+        const hc_real slope_x = (from->eta[c] - from->eta[c - 1]) * a->mesh.row[p.j].per_dx;
+        const hc_real slope_y = (from->eta[c] - from->eta[c - from->pitch]) * a->mesh.per_dy;
+        const hc_real u = from->transport_u[c] - a->g_dt * a->mesh.u.depth[p.c] * slope_x;
+        const hc_real v = from->transport_v[c] - a->g_dt * a->mesh.v.depth[p.c] * slope_y;
+        a->transport_u[p.c] = a->mean_u[p.c] = u;
+        a->transport_v[p.c] = a->mean_v[p.c] = v;
     }
 }
 
@@ -62,44 +62,45 @@ HC_INLINE void add_dot(hc_exact *sum, hc_tile tile, const hc_real *x, const hc_r
     hc_tally_flush(sum->word, tally, HC_EXACT_WORDS);
 }
 
-// The volume that the predicted flow takes out of a cell in a step, over dy^2.
+// The volume that the predicted transport takes out of a cell in a step, over dy^2.
 HC_INLINE hc_real outflow(const hc_cg_start_args *a, hc_point p) {
-    const hc_real *u = a->predicted.flow_u + p.c, *v = a->predicted.flow_v + p.c;
+    const hc_real *u = a->predicted.transport_u + p.c, *v = a->predicted.transport_v + p.c;
     const hc_row *row = &a->mesh.row[p.j];
     const hc_real across = v[a->predicted.pitch] * row[1].dx_v - v[0] * row[0].dx_v;
     return a->dt * a->mesh.per_dy * (u[1] - u[0] + across * a->mesh.per_dy);
 }
 
-// The mass terms of the two sides cancel, so a sea at rest has no residual at any height.
+// r = b - A x. The mass terms of the two cancel, so a sea at rest has no residual at any height.
 HC_KERNEL(hc_cg_start, tile, a) {
     const hc_cg_vectors *v = &a->v;
-    hc_real *rhs = v->guess_image; // free until the first probe
-    HC_EACH (p, tile) {
-        const hc_real lost = outflow(a, p);
-        rhs[p.c] = v->op.mass[p.c] * v->height[p.c] - lost;
-        v->residual[p.c] = -lost - hc_operator_faces(&v->op, tile, p, v->height + p.c, tile.pitch);
-        v->direction[p.c] = v->direction_image[p.c] = 0;
+    hc_real *b = v->Az; // free until the first iteration
+    HC_EACH (at, tile) {
+        const hc_real lost = outflow(a, at);
+        b[at.c] = v->op.mass[at.c] * v->x[at.c] - lost;
+        v->r[at.c] = -lost - hc_operator_faces(&v->op, at.c, tile.pitch, v->x + at.c, tile.pitch);
+        v->p[at.c] = v->Ap[at.c] = 0;
     }
-    add_dot(&v->sums[0], tile, v->residual, v->residual);
-    add_dot(&v->sums[1], tile, rhs, rhs);
+    add_dot(&v->sums[0], tile, v->r, v->r);
+    add_dot(&v->sums[1], tile, b, b);
 }
 
-HC_KERNEL(hc_cg_probe, tile, v) {
-    HC_EACH (p, tile)
-        v->guess_image[p.c] = hc_operator_apply(&v->op, tile, p, v->guess + p.c, tile.pitch);
-    add_dot(&v->sums[0], tile, v->guess, v->residual);
-    add_dot(&v->sums[1], tile, v->guess, v->guess_image);
+HC_KERNEL(hc_cg_apply, tile, v) {
+    HC_EACH (at, tile)
+        v->Az[at.c] = hc_operator_apply(&v->op, at.c, tile.pitch, v->z + at.c, tile.pitch);
+    add_dot(&v->sums[0], tile, v->z, v->r);
+    add_dot(&v->sums[1], tile, v->z, v->Az);
 }
 
-HC_KERNEL(hc_cg_move, tile, a) {
+// p = z + beta p,    x += alpha p,    r -= alpha A p.
+HC_KERNEL(hc_cg_update, tile, a) {
     const hc_cg_vectors *v = &a->v;
-    HC_EACH (p, tile) {
-        const hc_real direction = hc_fma(a->keep, v->direction[p.c], v->guess[p.c]);
-        const hc_real image = hc_fma(a->keep, v->direction_image[p.c], v->guess_image[p.c]);
-        v->direction[p.c] = direction;
-        v->direction_image[p.c] = image;
-        v->height[p.c] = hc_fma(a->distance, direction, v->height[p.c]);
-        v->residual[p.c] = hc_fma(-a->distance, image, v->residual[p.c]);
+    HC_EACH (at, tile) {
+        const hc_real p = hc_fma(a->beta, v->p[at.c], v->z[at.c]);
+        const hc_real Ap = hc_fma(a->beta, v->Ap[at.c], v->Az[at.c]);
+        v->p[at.c] = p;
+        v->Ap[at.c] = Ap;
+        v->x[at.c] = hc_fma(a->alpha, p, v->x[at.c]);
+        v->r[at.c] = hc_fma(-a->alpha, Ap, v->r[at.c]);
     }
-    add_dot(&v->sums[0], tile, v->residual, v->residual);
+    add_dot(&v->sums[0], tile, v->r, v->r);
 }

@@ -1,4 +1,4 @@
-// The Coriolis force, in a form that does no work, and the sphere's metric terms.
+// The Coriolis force, and the metric terms of the sphere.
 #pragma once
 
 #include "physics/terms/stencil.h"
@@ -12,7 +12,7 @@ HC_INLINE hc_real hc_u_at_v(const hc_real *u, ptrdiff_t pitch) {
     return HC_R(0.25) * ((u[-pitch] + u[1 - pitch]) + (u[0] + u[1]));
 }
 
-// The acceleration along `axis`, on that axis's face.
+// du/dt = f v and dv/dt = -f u, averaged so that the force does no work.
 HC_INLINE hc_real hc_coriolis(hc_axis axis, const hc_row *row, const hc_real *u, const hc_real *v,
                               ptrdiff_t pitch) {
     if (axis == HC_X)
@@ -21,12 +21,19 @@ HC_INLINE hc_real hc_coriolis(hc_axis axis, const hc_row *row, const hc_real *u,
            hc_fma(row->f_south, u[-pitch] + u[1 - pitch], row->f_north * (u[0] + u[1]));
 }
 
-// On a sphere, water that goes straight changes its compass heading.
-HC_INLINE hc_real hc_turning(hc_axis axis, const hc_row *row, const hc_real *u, const hc_real *v,
-                             ptrdiff_t pitch) {
-    if (axis == HC_X)
-        return row->curvature * u[0] * hc_v_at_u(v, pitch);
-    return -row->curvature_v * hc_u_at_v(u, pitch) * hc_u_at_v(u, pitch);
+// du/dt = u v tan(latitude) / R and dv/dt = -u u tan(latitude) / R. On a sphere, water that goes
+// straight changes its compass heading.
+HC_INLINE void hc_add_metric_term(hc_axis axis, hc_tile tile, const hc_ocean *a, int k,
+                                  hc_real *out) {
+    const hc_real *u = a->u.now + k * tile.plane, *v = a->v.now + k * tile.plane;
+    HC_EACH (p, tile) {
+        const hc_row *row = a->mesh.row + p.j;
+        if (axis == HC_X)
+            out[p.s] += row->curvature * u[p.c] * hc_v_at_u(v + p.c, tile.pitch);
+        else
+            out[p.s] +=
+                -row->curvature_v * hc_u_at_v(u + p.c, tile.pitch) * hc_u_at_v(u + p.c, tile.pitch);
+    }
 }
 
 // Depth-mean velocities and the depths of their faces, each pointing at the point itself.
@@ -35,22 +42,24 @@ typedef struct {
     ptrdiff_t pitch;
     const hc_real *depth_u, *depth_v;
     ptrdiff_t depth_pitch;
-} hc_slab;
+} hc_barotropic_velocity;
 
-// Two faces act on each other over the depth that they share.
-HC_INLINE hc_real hc_shared_pair(hc_real depth, const hc_real *other_depth, const hc_real *other) {
+// The sum of two neighbouring velocities, each times the depth that it shares with this face.
+HC_INLINE hc_real hc_transport_pair(hc_real depth, const hc_real *other_depth,
+                                    const hc_real *other) {
     return hc_fma(hc_min(depth, other_depth[0]), other[0],
                   hc_min(depth, other_depth[1]) * other[1]);
 }
 
 // The depth integral of hc_coriolis for a flow that is the same at all depths, m2/s2.
-HC_INLINE hc_real hc_column_coriolis(hc_axis axis, const hc_row *row, hc_slab s) {
+HC_INLINE hc_real hc_barotropic_coriolis(hc_axis axis, const hc_row *row,
+                                         hc_barotropic_velocity s) {
     if (axis == HC_X)
         return HC_R(0.25) * row->f *
-               (hc_shared_pair(*s.depth_u, s.depth_v - 1, s.v - 1) +
-                hc_shared_pair(*s.depth_u, s.depth_v + s.depth_pitch - 1, s.v + s.pitch - 1));
+               (hc_transport_pair(*s.depth_u, s.depth_v - 1, s.v - 1) +
+                hc_transport_pair(*s.depth_u, s.depth_v + s.depth_pitch - 1, s.v + s.pitch - 1));
     return HC_R(-0.25) *
            hc_fma(row->f_south,
-                  hc_shared_pair(*s.depth_v, s.depth_u - s.depth_pitch, s.u - s.pitch),
-                  row->f_north * hc_shared_pair(*s.depth_v, s.depth_u, s.u));
+                  hc_transport_pair(*s.depth_v, s.depth_u - s.depth_pitch, s.u - s.pitch),
+                  row->f_north * hc_transport_pair(*s.depth_v, s.depth_u, s.u));
 }

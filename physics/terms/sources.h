@@ -1,27 +1,26 @@
 // Sources and sinks of tracers. Each goes through hc_add_source, so the budgets count it.
 #pragma once
 
-#include "physics/kernels/kernels.h"
 #include "physics/terms/stencil.h"
 
-// Changes tracer n of a wet cell by dt times a rate, and books what that put into the column.
+// next += dt rate, for tracer n of a wet cell. It also records what that adds to the column.
 HC_INLINE void hc_add_source(hc_tile tile, const hc_ocean *a, int n, int k, hc_point p,
                              hc_real rate) {
     hc_real *next = a->next_tracers + ((ptrdiff_t)n * a->mesh.nz + k) * tile.plane + p.c;
     const hc_real before = *next;
     const hc_real after = before + hc_only(hc_wet(true, k, a->mesh.cell.levels[p.c]), a->dt * rate);
     *next = after;
-    a->added[n * tile.plane + p.c] +=
-        (after - before) * a->mesh.level[k].dz * a->columns.stretch[p.c];
+    a->added_by_sources[n * tile.plane + p.c] +=
+        (after - before) * a->mesh.level[k].dz * a->zstar[p.c];
 }
 
 // All sources of tracer n at level k, where its values are c[p.c].
 HC_INLINE void hc_add_sources(hc_tile tile, const hc_ocean *a, int n, int k, const hc_real *c) {
+    // Restoring of surface temperature and salinity: S = restoring (target - c) / dz.
     if (a->physics.restoring != 0 && k == 0 && n < HC_FIRST_PASSIVE) {
         const hc_real rate = a->physics.restoring * a->mesh.level[0].per_dz;
-        const hc_real *target = a->targets + n * tile.plane;
+        const hc_real *target = a->restoring_targets + n * tile.plane;
         HC_EACH (p, tile)
-            hc_add_source(tile, a, n, k, p,
-                          rate * a->columns.per_stretch[p.c] * (target[p.c] - c[p.c]));
+            hc_add_source(tile, a, n, k, p, rate * a->per_zstar[p.c] * (target[p.c] - c[p.c]));
     }
 }

@@ -77,20 +77,21 @@ static double face_depth(const problem *p, int axis, int i, int j) {
            hc_imin(wet_levels(p, i, j), wet_levels(p, i - (axis == 0), j - axis));
 }
 
-// The new height and flow are chosen, and the equations give the old ones that lead to them.
+// The new height and transport are chosen, and the equations give the old ones that lead to them.
 static double new_height(const problem *p, int i, int j) {
     return wet_levels(p, i, j) ? 1 + noise(p, 3, i, j) : 0;
 }
 
-static double new_flow(const problem *p, int axis, int i, int j) {
+static double new_transport(const problem *p, int axis, int i, int j) {
     return face_depth(p, axis, i, j) * 0.01 * noise(p, 4 + axis, i, j);
 }
 
 static double old_height(const problem *p, int i, int j) {
     const hc_shape *s = &p->shape;
-    const double out = (new_flow(p, 0, i + 1, j) - new_flow(p, 0, i, j)) * hc_shape_dy(s) +
-                       new_flow(p, 1, i, j + 1) * hc_shape_dx(s, j + 1) -
-                       new_flow(p, 1, i, j) * hc_shape_dx(s, j);
+    const double out =
+        (new_transport(p, 0, i + 1, j) - new_transport(p, 0, i, j)) * hc_shape_dy(s) +
+        new_transport(p, 1, i, j + 1) * hc_shape_dx(s, j + 1) -
+        new_transport(p, 1, i, j) * hc_shape_dx(s, j);
     return new_height(p, i, j) + p->dt * out / (hc_shape_dx(s, j + 0.5) * hc_shape_dy(s));
 }
 
@@ -98,21 +99,21 @@ static double forcing(const problem *p, int axis, int i, int j) {
     return face_depth(p, axis, i, j) * 1e-5 * noise(p, 6 + axis, i, j);
 }
 
-static double old_flow(const problem *p, int axis, int i, int j) {
+static double old_transport(const problem *p, int axis, int i, int j) {
     const double gap = axis ? hc_shape_dy(&p->shape) : hc_shape_dx(&p->shape, j + 0.5);
     const double slope = (new_height(p, i, j) - new_height(p, i - (axis == 0), j - axis)) / gap;
-    return new_flow(p, axis, i, j) +
+    return new_transport(p, axis, i, j) +
            p->dt * (GRAVITY * face_depth(p, axis, i, j) * slope - forcing(p, axis, i, j));
 }
 
-// Input n is eta, then the two flows, then the two forcings.
+// Input n is eta, then the two transports, then the two forcings.
 static double input(const problem *p, int n, int i, int j) {
     if (p->start == AT_REST)
         return n == 0 && wet_levels(p, i, j) ? 0.3 : 0;
     if (p->start == ONE_NAN && n == 3 && i == 27 && j == 11)
         return NAN;
     return n == 0  ? old_height(p, i, j)
-           : n < 3 ? old_flow(p, n - 1, i, j)
+           : n < 3 ? old_transport(p, n - 1, i, j)
                    : forcing(p, n - 3, i, j);
 }
 
@@ -241,21 +242,21 @@ static void assert_same_bits(outcome part, const outcome *whole) {
     release(&part);
 }
 
-// The flow is what is left of terms as large as the old flow, so its error is measured by those.
-static void assert_manufactured_flow(const problem *p, const outcome *o) {
+// The new transport is a difference of terms as large as the old one, which scales its error.
+static void assert_manufactured_transport(const problem *p, const outcome *o) {
     double error = 0, scale = 0;
     assert_true(o->ok && o->residual <= p->settings.tolerance);
     for (int n = 0; n < 2 * hc_box_cells(o->place); n++) {
         const int axis = n % 2, i = n / 2 % o->place.nx, j = n / 2 / o->place.nx;
-        const double miss = fabs(mean_at(o, axis, i, j) - new_flow(p, axis, i, j));
+        const double miss = fabs(mean_at(o, axis, i, j) - new_transport(p, axis, i, j));
         assert_true(isfinite(miss));
         error = fmax(error, miss);
-        scale = fmax(scale, fabs(old_flow(p, axis, i, j)));
+        scale = fmax(scale, fabs(old_transport(p, axis, i, j)));
     }
     assert_true(error <= (10 * p->settings.tolerance + 100 * HC_EPSILON) * scale);
 }
 
-static void awkward_grids_give_the_manufactured_flow_on_any_ranks(void **state) {
+static void awkward_grids_give_the_manufactured_transport_on_any_ranks(void **state) {
     (void)state;
     const problem problems[] = {
         plane(67, 41, HC_PERIODIC_XY, 1e5, true),   plane(33, 65, HC_PERIODIC_NONE, 1e5, true),
@@ -266,7 +267,7 @@ static void awkward_grids_give_the_manufactured_flow_on_any_ranks(void **state) 
         problem p = problems[n / 2];
         p.settings.levels = n % 2 ? 99 : 0; // down to one cell, or as many as help
         outcome whole = solve_alone(&p);
-        assert_manufactured_flow(&p, &whole);
+        assert_manufactured_transport(&p, &whole);
         assert_same_bits(solve_together(&p), &whole);
         release(&whole);
     }
@@ -364,7 +365,7 @@ static void a_nan_stops_every_rank_before_any_iteration(void **state) {
 int main(void) {
     hc_error error;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(awkward_grids_give_the_manufactured_flow_on_any_ranks),
+        cmocka_unit_test(awkward_grids_give_the_manufactured_transport_on_any_ranks),
         cmocka_unit_test(thin_subdomains_and_the_emulated_device_change_no_bit),
         cmocka_unit_test(copies_of_a_patch_give_the_bits_of_one),
         cmocka_unit_test(refining_four_times_adds_at_most_three_iterations),

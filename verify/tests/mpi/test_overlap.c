@@ -91,7 +91,7 @@ static void a_device_queues_the_whole_interior(void **state) {
     assert_int_equal(seen.calls, 2);
 }
 
-static void exchanges_share_the_pretended_bandwidth_but_not_the_latency(void **state) {
+static void exchanges_share_the_simulated_bandwidth_but_not_the_latency(void **state) {
     (void)state;
     hc_link link = {.bandwidth = 1000, .latency = 8};
     assert_true(hc_link_send(&link, 2000) == 2 + 8);
@@ -104,7 +104,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cpu_leaves_rows_whole_once_the_halos_have_come),
         cmocka_unit_test(a_device_queues_the_whole_interior),
-        cmocka_unit_test(exchanges_share_the_pretended_bandwidth_but_not_the_latency),
+        cmocka_unit_test(exchanges_share_the_simulated_bandwidth_but_not_the_latency),
     };
     hc_error error;
     if (!hc_world_start(&error))

@@ -53,7 +53,8 @@ static void weno_keeps_flat_fields_and_steps(void **state) {
             hc_real q[6];
             for (int i = 0; i < 6; i++)
                 q[i] = i < edge ? 0 : heights[n];
-            // Below the floor on the roughness, a step is smooth and the scheme is linear.
+            // Below the floor on the smoothness indicator, a step is smooth and the scheme is
+            // linear.
             const double limit = (n == 1 ? 0.5 : n == 2 ? 1e-6 : 8 * HC_EPSILON) * heights[n];
             assert_true(hc_abs(value(HC_WENO5, q, 1) - q[2]) <= limit);
             assert_true(hc_abs(value(HC_WENO5, q, -1) - q[3]) <= limit);
