@@ -23,11 +23,12 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS memory/*.c grid/*.c comm/*.c ph
 file(GLOB_RECURSE test_sources verify/tests/*.c)
 list(REMOVE_ITEM core_sources ${test_sources})
 hc_add_library(core ${core_sources})
+target_link_libraries(core PUBLIC jansson)
 
 file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS app/*.c)
 list(FILTER app_sources EXCLUDE REGEX "/app/main\\.c$")
 hc_add_library(app ${app_sources} ${HC_GENERATED_SOURCES})
-target_link_libraries(app PUBLIC core hdf5_parallel jansson)
+target_link_libraries(app PUBLIC core hdf5_parallel)
 add_dependencies(app build_facts)
 
 add_executable(halocline app/main.c)

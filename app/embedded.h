@@ -11,3 +11,6 @@ typedef struct {
 
 // Sorted by name. A row whose name is NULL ends it.
 extern const hc_embedded_file hc_embedded_files[];
+
+// The file whose whole name is this stem, in any letter case, and this extension; or NULL.
+const hc_embedded_file *hc_embedded_find(const char *stem, const char *extension);

@@ -1,8 +1,7 @@
 // Halocline, an ocean model that measures and checks a machine. Each command is one row here.
 #include "app/commands/commands.h"
 #include "app/embedded.h"
-#include "app/job.h"
-#include "app/report/console.h"
+#include "app/report/report.h"
 #include "comm/runtime.h"
 
 #include <stdlib.h>

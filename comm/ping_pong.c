@@ -88,10 +88,10 @@ static void round_trip(const hc_channel *channel) {
 }
 
 // The times are not part of what is measured, so they take no path and no simulated link.
-static hc_flight swap_times(const hc_channel *channel, hc_flight mine) {
+static hc_one_way_time swap_times(const hc_channel *channel, hc_one_way_time mine) {
     const hc_message message = {
         .peer = channel->peer, .tag = HC_TAG_PROBE_TIMES, .bytes = sizeof mine};
-    hc_flight theirs;
+    hc_one_way_time theirs;
     MPI_Request requests[2];
     hc_isend_post(channel->domain->comm, HC_RECEIVE, &message, 1, &theirs, &requests[0]);
     hc_isend_post(channel->domain->comm, HC_SEND, &message, 1, &mine, &requests[1]);
@@ -101,24 +101,24 @@ static hc_flight swap_times(const hc_channel *channel, hc_flight mine) {
     return theirs;
 }
 
-hc_flight hc_ping_pong(const hc_channel *channel, int trips) {
-    swap_times(channel, (hc_flight){0}); // so that both start together
+hc_one_way_time hc_ping_pong(const hc_channel *channel, int trips) {
+    swap_times(channel, (hc_one_way_time){0}); // so that both start together
     const double start_on_core = hc_thread_seconds(), start = hc_now();
     for (int trip = 0; trip < trips; trip++)
         round_trip(channel);
     const double legs = (channel->peer == channel->domain->rank ? 1.0 : 2.0) * trips;
-    const hc_flight mine = {(hc_now() - start) / legs,
+    const hc_one_way_time mine = {(hc_now() - start) / legs,
                             (hc_thread_seconds() - start_on_core) / legs};
-    const hc_flight theirs = swap_times(channel, mine);
-    return (hc_flight){fmax(mine.wall, theirs.wall), fmin(mine.busy, theirs.busy)};
+    const hc_one_way_time theirs = swap_times(channel, mine);
+    return (hc_one_way_time){fmax(mine.wall, theirs.wall), fmin(mine.busy, theirs.busy)};
 }
 
 // Both ends see the same times, and so take the same turns without being told.
-hc_flight hc_ping_pong_for(const hc_channel *channel, double seconds) {
+hc_one_way_time hc_ping_pong_for(const hc_channel *channel, double seconds) {
     double spent = 2 * hc_ping_pong(channel, 1).wall, wall = 0, busy = INFINITY;
     int batches = 0;
     for (int trips = 1; spent < seconds || batches == 0;) {
-        const hc_flight batch = hc_ping_pong(channel, trips);
+        const hc_one_way_time batch = hc_ping_pong(channel, trips);
         const double took = 2 * trips * batch.wall;
         spent += took;
         if (took < seconds / 16 && trips < 1 << 20) {
@@ -129,5 +129,5 @@ hc_flight hc_ping_pong_for(const hc_channel *channel, double seconds) {
         wall += batch.wall;
         busy = fmin(busy, batch.busy);
     }
-    return (hc_flight){wall / batches, busy};
+    return (hc_one_way_time){wall / batches, busy};
 }

@@ -35,11 +35,11 @@ bool hc_channel_close(hc_channel *channel);
 typedef struct {
     double wall;
     double busy; // on a core, at the end that had less: waiting for a core adds nothing to it
-} hc_flight;
+} hc_one_way_time;
 
 // The mean of so many round trips.
-hc_flight hc_ping_pong(const hc_channel *channel, int trips);
+hc_one_way_time hc_ping_pong(const hc_channel *channel, int trips);
 
 // Batches of round trips for about this long, after one to warm up. `wall` is their mean, which is
 // what other benchmarks give, and `busy` their least, which noise spoils last.
-hc_flight hc_ping_pong_for(const hc_channel *channel, double seconds);
+hc_one_way_time hc_ping_pong_for(const hc_channel *channel, double seconds);

@@ -69,19 +69,20 @@ static void remove_from_running(const hc_timer *timer) {
     running_count--;
 }
 
-void hc_timer_stop(hc_timer *timer) {
+double hc_timer_stop(hc_timer *timer) {
     if (!timer || timer->depth == 0 || --timer->depth > 0)
-        return;
+        return 0;
+    const double seconds = timer->counting ? hc_now() - timer->started : 0;
     if (timer->counting) {
-        const double now = hc_now();
         timer->total.calls++;
-        timer->total.seconds += now - timer->started;
+        timer->total.seconds += seconds;
         if (record_region)
-            record_region(timer->name, timer->started, now);
+            record_region(timer->name, timer->started, timer->started + seconds);
     }
     if (profiler_pop)
         profiler_pop();
     remove_from_running(timer);
+    return seconds;
 }
 
 void hc_timer_add_work(hc_timer *timer, double bytes, double flops) {

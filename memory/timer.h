@@ -42,9 +42,9 @@ const hc_timer *hc_first_timer(void);
 // while its own timer runs, so that set-up and checks do not show up in them.
 extern hc_timer hc_setup_timer, hc_step_timer;
 
-// These do nothing with NULL.
+// These do nothing with NULL. Stopping returns the seconds that it adds to the total.
 void hc_timer_start(hc_timer *timer);
-void hc_timer_stop(hc_timer *timer);
+double hc_timer_stop(hc_timer *timer);
 void hc_timer_add_work(hc_timer *timer, double bytes, double flops);
 
 // The name of the innermost running timer, or "untimed". Safe in a signal handler.

@@ -5,8 +5,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-hc_check *hc_checks_append(hc_checks *checks, const hc_check *check) {
+static hc_check *append(hc_checks *checks, const hc_check *check) {
     hc_check *longer = realloc(checks->check, (checks->count + 1) * sizeof *longer);
     if (!longer)
         hc_fatal(HC_EXIT_SYSTEM, "out of memory for the list of checks");
@@ -23,7 +24,7 @@ hc_check *hc_checks_add(hc_checks *checks, const char *name, bool pass, double v
     va_start(arguments, format);
     vsnprintf(check.detail, sizeof check.detail, format, arguments);
     va_end(arguments);
-    return hc_checks_append(checks, &check);
+    return append(checks, &check);
 }
 
 hc_check *hc_checks_skip(hc_checks *checks, const char *name, const char *why) {
@@ -32,11 +33,19 @@ hc_check *hc_checks_skip(hc_checks *checks, const char *name, const char *why) {
     return check;
 }
 
-int hc_checks_count(const hc_checks *checks, hc_outcome status) {
-    int count = 0;
+hc_check *hc_checks_find(const hc_checks *checks, const char *name) {
     for (int n = 0; n < checks->count; n++)
-        count += checks->check[n].status == status;
-    return count;
+        if (strcmp(checks->check[n].name, name) == 0)
+            return &checks->check[n];
+    return NULL;
+}
+
+void hc_checks_drop_if_not_run(hc_checks *checks, const char *name) {
+    hc_check *check = hc_checks_find(checks, name);
+    if (!check || check->status != HC_CHECK_NOT_RUN)
+        return;
+    const hc_check *end = checks->check + --checks->count;
+    memmove(check, check + 1, (size_t)(end - check) * sizeof *check);
 }
 
 const hc_check *hc_checks_failure(const hc_checks *checks) {

@@ -23,9 +23,12 @@ typedef struct hc_checks {
 hc_check *hc_checks_add(hc_checks *checks, const char *name, bool pass, double value, double limit,
                         const char *format, ...) HC_PRINTF(6, 7);
 hc_check *hc_checks_skip(hc_checks *checks, const char *name, const char *why);
-hc_check *hc_checks_append(hc_checks *checks, const hc_check *check);
 
-int hc_checks_count(const hc_checks *checks, hc_outcome status);
+// The check of this name, or NULL.
+hc_check *hc_checks_find(const hc_checks *checks, const char *name);
+
+// Takes a check off the list if it is there and has not run.
+void hc_checks_drop_if_not_run(hc_checks *checks, const char *name);
 
 // The first check that failed, or NULL: then the verdict is "pass".
 const hc_check *hc_checks_failure(const hc_checks *checks);

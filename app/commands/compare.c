@@ -1,6 +1,6 @@
 // halocline compare: speed-up, efficiency and differences, each against the first report.
 #include "app/commands/commands.h"
-#include "app/report/console.h"
+#include "app/report/report.h"
 #include "memory/arena.h"
 
 #include <jansson.h>
@@ -16,10 +16,6 @@ typedef struct {
     json_t *phases; // seconds a step by name, the whole step first
     double cells, units;
 } run;
-
-static double number(const json_t *object, const char *field) {
-    return json_number_value(json_object_get(object, field));
-}
 
 static const char *text(const json_t *object, const char *field, const char *otherwise) {
     const char *value = json_string_value(json_object_get(object, field));
@@ -57,16 +53,17 @@ static json_t *facts_of(const json_t *report) {
 }
 
 static json_t *phases_of(const run *r) {
-    json_t *phases = json_pack("{sf}", "step", r->cells / number(r->json, "cell_steps_per_second"));
+    json_t *phases =
+        json_pack("{sf}", "step", r->cells / hc_json_get(r->json, "cell_steps_per_second"));
     json_t *timers = json_object_get(r->json, "timers"), *timer;
     double steps = 0;
     size_t n;
     json_array_foreach(timers, n, timer) {
         if (strcmp(text(timer, "name", ""), "step") == 0)
-            steps = number(timer, "calls");
+            steps = hc_json_get(timer, "calls");
         if (strcmp(text(timer, "part_of", ""), "step") == 0)
             json_object_set_new(phases, text(timer, "name", ""),
-                                json_real(number(timer, "mean") / steps));
+                                json_real(hc_json_get(timer, "mean") / steps));
     }
     return phases;
 }
@@ -79,30 +76,31 @@ static const char *problem_of(const run *r) {
 static bool read_run(run *r, const run *base, hc_error *error) {
     json_error_t cause;
     r->json = json_load_file(r->path, 0, &cause);
-    if (number(r->json, "schema") != 1)
+    if (hc_json_get(r->json, "schema") != 1)
         return hc_fail(error, HC_EXIT_INPUT, "%.400s is not a report that report.file wrote: %s",
                        r->path, r->json ? "it has no \"schema\": 1" : cause.text);
-    r->cells = number(r->json, "cells");
+    r->cells = hc_json_get(r->json, "cells");
     if (strcmp(text(r->json, "verdict", ""), "pass") != 0 || !(r->cells > 0) ||
-        !(number(r->json, "cell_steps_per_second") > 0))
+        !(hc_json_get(r->json, "cell_steps_per_second") > 0))
         return hc_fail(error, HC_EXIT_INPUT,
                        "%.400s has no score; only a run or bench that passed has one", r->path);
     if (strcmp(problem_of(r), problem_of(base)) != 0 ||
-        number(r->json, "revision") != number(base->json, "revision"))
+        hc_json_get(r->json, "revision") != hc_json_get(base->json, "revision"))
         return hc_fail(error, HC_EXIT_INPUT,
                        "different problems or revisions cannot be ranked: %.200s is %.200s, "
                        "revision %g, but %.200s is %.200s, revision %g",
-                       base->path, problem_of(base), number(base->json, "revision"), r->path,
-                       problem_of(r), number(r->json, "revision"));
-    const double gpus = number(r->json, "gpus");
-    r->units = gpus > 0 ? gpus : number(r->json, "ranks") * fmax(1, number(r->json, "threads"));
+                       base->path, problem_of(base), hc_json_get(base->json, "revision"), r->path,
+                       problem_of(r), hc_json_get(r->json, "revision"));
+    const double gpus = hc_json_get(r->json, "gpus");
+    r->units =
+        gpus > 0 ? gpus : hc_json_get(r->json, "ranks") * fmax(1, hc_json_get(r->json, "threads"));
     r->facts = facts_of(r->json);
     r->phases = phases_of(r);
     return true;
 }
 
 static bool has_gpus(const run *r) {
-    return number(r->json, "gpus") > 0;
+    return hc_json_get(r->json, "gpus") > 0;
 }
 
 // Cores and GPUs have no common unit, and so no efficiency.
@@ -116,7 +114,7 @@ static const char *scaling_of(const run *r, const run *base) {
 
 // The gain in cells a second, which serves weak and strong scaling alike.
 static double speed_up(const run *r, const run *base, const char *phase) {
-    const double ours = number(r->phases, phase), theirs = number(base->phases, phase);
+    const double ours = hc_json_get(r->phases, phase), theirs = hc_json_get(base->phases, phase);
     return ours > 0 && theirs > 0 ? theirs / ours * r->cells / base->cells : NAN;
 }
 
@@ -157,7 +155,7 @@ static void print_details(const run *r, const run *base) {
     const char *phase;
     json_object_foreach(r->phases, phase, value)
         hc_say("    %-20.20s %12s %12s %9s %11s\n", phase,
-               hc_seconds_text(number(base->phases, phase)).text,
+               hc_seconds_text(hc_json_get(base->phases, phase)).text,
                hc_seconds_text(json_number_value(value)).text,
                figure(speed_up(r, base, phase), "%.2f", "-").text,
                figure(100 * efficiency(r, base, phase), "%.1f%%", "-").text);
@@ -169,8 +167,8 @@ static void print_text(const run *runs, int count) {
     for (const run *r = runs; r < runs + count; r++)
         hc_say("%-22s %7.0f %7.0f %12.4g %9.2f %10s %7s\n",
                r->path + (strlen(r->path) > 22 ? strlen(r->path) - 22 : 0),
-               number(r->json, "ranks"), r->units, number(r->json, "cell_steps_per_second"),
-               speed_up(r, runs, "step"),
+               hc_json_get(r->json, "ranks"), r->units,
+               hc_json_get(r->json, "cell_steps_per_second"), speed_up(r, runs, "step"),
                figure(100 * efficiency(r, runs, "step"), "%.1f%%", "-").text, scaling_of(r, runs));
     hc_say("Units are GPUs, or else ranks times threads.\n");
     for (const run *r = runs + 1; r < runs + count; r++)
@@ -188,8 +186,9 @@ static void print_csv(const run *r, const run *base) {
     json_object_foreach(r->phases, phase, value) {
         hc_say("\"");
         print_quoted(r->path);
-        hc_say("\",%.0f,%.0f,%.0f,%s,%.6g,%.6g,%s,%s,%s,\"", number(r->json, "ranks"), r->units,
-               r->cells, phase, json_number_value(value), number(r->json, "cell_steps_per_second"),
+        hc_say("\",%.0f,%.0f,%.0f,%s,%.6g,%.6g,%s,%s,%s,\"", hc_json_get(r->json, "ranks"),
+               r->units, r->cells, phase, json_number_value(value),
+               hc_json_get(r->json, "cell_steps_per_second"),
                figure(speed_up(r, base, phase), "%.6g", "").text,
                figure(efficiency(r, base, phase), "%.6g", "").text, scaling_of(r, base));
         for (size_t n = 0; strcmp(phase, "step") == 0 && n < json_array_size(changes); n++) {

@@ -1,7 +1,7 @@
 // halocline keys: the table of keys, for a terminal or, with --markdown, as docs/keys.md.
 #include "app/settings/keys.h"
 #include "app/commands/commands.h"
-#include "app/report/console.h"
+#include "app/report/report.h"
 
 #include <string.h>
 

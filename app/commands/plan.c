@@ -1,8 +1,5 @@
 // halocline plan: what a job would need, worked out without MPI and without allocating its fields.
-#include "app/bench/problem.h"
-#include "app/capacity.h"
 #include "app/commands/commands.h"
-#include "app/report/console.h"
 #include "app/report/report.h"
 
 #include <math.h>
@@ -30,12 +27,12 @@ static void list_exchanges(job_plan *plan, const hc_model_settings *model, int n
         plan->exchange[plan->exchanges++] = (exchange){e->name, e->width, e->levels};
 }
 
-static void weigh_rank(job_plan *plan, const hc_settings *settings, int rank, int narrowest) {
-    const hc_backend backend = settings->device.backend;
+static void measure_rank(job_plan *plan, const hc_settings *settings, int rank, int narrowest) {
+    const hc_backend backend = settings->job.device.backend;
     const bool on_device = backend == HC_BACKEND_AUTO ? strcmp(hc_gpu_platform(), "none") != 0
                                                       : backend != HC_BACKEND_CPU;
-    const double fields =
-        hc_field_need(settings, hc_partition_box(&plan->partition, rank), narrowest, on_device);
+    const double fields = hc_job_bytes(&settings->job, hc_partition_box(&plan->partition, rank),
+                                       narrowest, on_device);
     double buffers = 0;
     for (exchange *e = plan->exchange; e < plan->exchange + plan->exchanges; e++) {
         hc_field blank = {.levels = e->levels, .members = 1, .type = HC_TYPE_REAL};
@@ -55,14 +52,14 @@ static bool make_plan(job_plan *plan, const hc_settings *settings, int ranks,
                       const hc_partition_request *request, hc_error *error) {
     *plan = (job_plan){0};
     hc_partition *partition = &plan->partition;
-    if (!hc_partition_create(partition, &settings->model.shape, ranks,
-                             hc_model_halo(&settings->model), request, error))
+    if (!hc_partition_create(partition, &settings->job.model.shape, ranks,
+                             hc_model_halo(&settings->job.model), request, error))
         return false;
     const int narrowest = hc_partition_narrowest(partition);
-    list_exchanges(plan, &settings->model, narrowest);
+    list_exchanges(plan, &settings->job.model, narrowest);
     for (int row = 0; row < partition->py && (row < 2 || request->y_count); row++)
         for (int column = 0; column < partition->px && (column < 2 || request->x_count); column++)
-            weigh_rank(plan, settings, row * partition->px + column, narrowest);
+            measure_rank(plan, settings, row * partition->px + column, narrowest);
     return true;
 }
 
@@ -70,19 +67,20 @@ static bool make_plan(job_plan *plan, const hc_settings *settings, int ranks,
 // the smallest subdomain fits.
 static double ranks_at_least(const hc_settings *settings) {
     enum { SIDE = 4096 };
-    const hc_shape *shape = &settings->model.shape;
-    const int halo = hc_model_halo(&settings->model);
-    const double column = 0.98 * hc_field_need(settings, (hc_box){0, 0, SIDE, SIDE}, halo, false) /
+    const hc_shape *shape = &settings->job.model.shape;
+    const int halo = hc_model_halo(&settings->job.model);
+    const double column = 0.98 *
+                          hc_job_bytes(&settings->job, (hc_box){0, 0, SIDE, SIDE}, halo, false) /
                           (double)hc_layout_of(SIDE, SIDE, halo).plane;
-    const double side = sqrt((double)settings->plan.memory / column) - 2 * halo;
+    const double side = sqrt((double)settings->job.memory_limit / column) - 2 * halo;
     return side < 1 ? INFINITY : (double)shape->nx * shape->ny / (side * side);
 }
 
 // With the partition left open; 0 if none is found. A count with few divisors can need more than a
 // smaller one, so each is tried in turn.
 static int fewest_nodes(const hc_settings *settings) {
-    const hc_shape *shape = &settings->model.shape;
-    const int per_node = settings->plan.ranks_per_node, halo = hc_model_halo(&settings->model);
+    const hc_shape *shape = &settings->job.model.shape;
+    const int per_node = settings->ranks_per_node, halo = hc_model_halo(&settings->job.model);
     const double first = fmax(1, ceil(ranks_at_least(settings) / per_node));
     const double most =
         fmin(MOST_RANKS, (double)hc_imax(1, shape->nx / halo) * hc_imax(1, shape->ny / halo));
@@ -93,79 +91,56 @@ static int fewest_nodes(const hc_settings *settings) {
         const bool cut =
             make_plan(&plan, settings, nodes * per_node, &(hc_partition_request){0}, &error);
         hc_partition_destroy(&plan.partition);
-        if (cut && plan.fields + plan.buffers <= (double)settings->plan.memory)
+        if (cut && plan.fields + plan.buffers <= (double)settings->job.memory_limit)
             return nodes;
     }
     return 0;
 }
 
-static void report_layout(hc_report *report, const job_plan *plan, int ranks) {
-    const hc_shape *shape = &report->settings->model.shape;
+static void add_layout(json_t *tree, const hc_settings *settings, const job_plan *plan, int ranks) {
     const hc_partition *partition = &plan->partition;
-    const json_int_t cells = (json_int_t)shape->nx * shape->ny * shape->nz;
-    const int nodes = hc_pieces(ranks, report->settings->plan.ranks_per_node);
     hc_box most = {0};
     for (int n = 0; n < partition->px; n++)
         most.nx = hc_imax(most.nx, partition->x_start[n + 1] - partition->x_start[n]);
     for (int n = 0; n < partition->py; n++)
         most.ny = hc_imax(most.ny, partition->y_start[n + 1] - partition->y_start[n]);
-    hc_say_item("grid", "%d x %d x %d = %lld cells", shape->nx, shape->ny, shape->nz, cells);
-    hc_say_item("partition", "%d x %d = %d ranks on %d nodes, with at most %d x %d columns each",
-                partition->px, partition->py, ranks, nodes, most.nx, most.ny);
-    hc_say_item("memory", "%s a rank: %s of fields and %s of message buffers",
-                hc_bytes_text(plan->fields + plan->buffers).text, hc_bytes_text(plan->fields).text,
-                hc_bytes_text(plan->buffers).text);
-    json_object_update_new(
-        report->json,
-        json_pack("{si si sI sI s{si si so so s[ii]} s{sI sI sI}}", "ranks", ranks, "nodes", nodes,
-                  "cells", cells, "steps", (json_int_t)report->settings->steps, "partition", "px",
-                  partition->px, "py", partition->py, "x",
-                  hc_json_widths(partition->x_start, partition->px), "y",
-                  hc_json_widths(partition->y_start, partition->py), "largest", most.nx, most.ny,
-                  "memory_per_rank", "total", (json_int_t)fmin(plan->fields + plan->buffers, 9e18),
-                  "fields", (json_int_t)fmin(plan->fields, 9e18), "buffers",
-                  (json_int_t)plan->buffers));
+    json_t *cuts = hc_json_partition(partition);
+    hc_json_add(cuts, "{s[ii]}", "largest", most.nx, most.ny);
+    hc_json_add(tree, "{si si sI sI so}", "ranks", ranks, "nodes",
+                hc_pieces(ranks, settings->ranks_per_node), "cells",
+                (json_int_t)hc_cell_count(&settings->job.model), "steps",
+                (json_int_t)settings->steps, "partition", cuts);
+    hc_json_add(tree, "{s{sI sI sI}}", "memory_per_rank", "total",
+                (json_int_t)fmin(plan->fields + plan->buffers, 9e18), "fields",
+                (json_int_t)fmin(plan->fields, 9e18), "buffers", (json_int_t)plan->buffers);
+    for (const exchange *e = plan->exchange; e < plan->exchange + plan->exchanges; e++)
+        hc_json_append(tree, "exchanges", "{ss si si sI sI}", "name", e->name, "halo", e->width,
+                       "messages", e->most.messages, "largest", (json_int_t)e->most.largest,
+                       "bytes", (json_int_t)e->most.bytes);
 }
 
-static void report_messages(hc_report *report, const job_plan *plan) {
-    json_t *list = json_array();
-    hc_say("\n%-28s %6s %9s %12s %12s\n", "An exchange, busiest rank", "halo", "messages",
-           "largest", "all");
-    for (const exchange *e = plan->exchange; e < plan->exchange + plan->exchanges; e++) {
-        hc_say("  %-26s %6d %9d %12s %12s\n", e->name, e->width, e->most.messages,
-               hc_bytes_text((double)e->most.largest).text,
-               hc_bytes_text((double)e->most.bytes).text);
-        json_array_append_new(list, json_pack("{ss si si sI sI}", "name", e->name, "halo", e->width,
-                                              "messages", e->most.messages, "largest",
-                                              (json_int_t)e->most.largest, "bytes",
-                                              (json_int_t)e->most.bytes));
-    }
-    hc_report_set(report, "exchanges", list);
-}
-
-static bool report_fit(hc_report *report, const job_plan *plan, hc_error *error) {
-    const hc_settings *settings = report->settings;
-    const double need = plan->fields + plan->buffers, memory = (double)settings->plan.memory;
+static bool check_fit(hc_results *results, const hc_settings *settings, const job_plan *plan,
+                      hc_error *error) {
+    const double need = plan->fields + plan->buffers, memory = (double)settings->job.memory_limit;
     const int nodes = memory > 0 ? fewest_nodes(settings) : 0;
-    hc_report_set(report, "fewest_nodes", nodes > 0 ? json_integer(nodes) : json_null());
-    hc_checks checks = {0};
+    hc_json_add(results->tree, "{so}", "fewest_nodes",
+                nodes > 0 ? json_integer(nodes) : json_null());
+    hc_checks *checks = &results->checks;
     if (memory == 0)
-        hc_checks_skip(&checks, "memory", "set plan.memory");
+        hc_checks_skip(checks, "memory", "set plan.memory");
     else if (nodes == 0)
-        hc_checks_add(&checks, "memory", need <= memory, need, memory,
+        hc_checks_add(checks, "memory", need <= memory, need, memory,
                       "no count of nodes was found to fit; raise plan.memory");
     else
-        hc_checks_add(&checks, "memory", need <= memory, need, memory,
+        hc_checks_add(checks, "memory", need <= memory, need, memory,
                       "the fewest nodes that fit are %d, with %d ranks of %s", nodes,
-                      nodes * settings->plan.ranks_per_node, hc_bytes_text(memory).text);
+                      nodes * settings->ranks_per_node, hc_bytes_text(memory).text);
     int64_t largest = 0;
     for (const exchange *e = plan->exchange; e < plan->exchange + plan->exchanges; e++)
         largest = e->most.largest > largest ? e->most.largest : largest;
-    hc_checks_add(&checks, "message size", largest <= INT32_MAX, (double)largest, INT32_MAX, "%s",
+    hc_checks_add(checks, "message size", largest <= INT32_MAX, (double)largest, INT32_MAX, "%s",
                   largest <= INT32_MAX ? "MPI can count it" : "over MPI's 2 GiB; use more ranks");
-    const bool ok = hc_report_checks(report, &checks, true, error);
-    hc_checks_destroy(&checks);
-    return ok;
+    return hc_results_add_checks(results, true, error);
 }
 
 // Takes `--ranks N` or `--ranks=N` out of the arguments.
@@ -193,19 +168,20 @@ bool hc_plan_command(int count, char **arguments, hc_error *error) {
     hc_problem problem;
     if (!take_ranks(&count, arguments, &ranks, error) ||
         !hc_settings_load(&settings, NULL, count, arguments, error) ||
-        (hc_is_problem(&settings) && !hc_problem_lay_out(&problem, &settings, ranks, error)))
+        (hc_frozen_problem_of(settings.deck) &&
+         !hc_settings_make_problem(&settings, &problem, ranks, error)))
         return false;
     // The job's own files need not be writable from here.
     *settings.trace.file = *settings.output.file = *settings.checkpoint.file = '\0';
-    const hc_partition_request request = hc_settings_partition(&settings);
+    const hc_partition_request request = hc_partition_request_of(&settings.job.partition);
     job_plan plan;
-    hc_report report;
+    hc_results results;
     bool ok = make_plan(&plan, &settings, ranks, &request, error) &&
-              hc_report_open(&report, "plan", &settings, error);
+              hc_report_open(&results, "plan", &settings, error);
     if (ok) {
-        report_layout(&report, &plan, ranks);
-        report_messages(&report, &plan);
-        ok = hc_report_close(&report, report_fit(&report, &plan, error), 0, error);
+        add_layout(results.tree, &settings, &plan, ranks);
+        ok = hc_report_close(&results, &settings, check_fit(&results, &settings, &plan, error),
+                             error);
     }
     hc_partition_destroy(&plan.partition);
     return ok;

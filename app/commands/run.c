@@ -1,27 +1,32 @@
-// halocline run: checks the halos, simulates, checks conservation, and reports.
+// halocline run: checks the halos, simulates with output and checkpoints, and reports.
 #include "app/commands/commands.h"
-#include "app/report/console.h"
+#include "app/files/files.h"
 #include "app/report/report.h"
-#include "app/report/roofline.h"
-#include "app/simulate.h"
 #include "comm/collective.h"
 #include "physics/stability.h"
-#include "verify/digest.h"
+#include "verify/roofline/roofline.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 
-typedef struct {
-    hc_job job;
-    hc_report report;
-    hc_checks checks;
-    hc_output *output;
-    char *settings_text;
-    bool finished; // it has a final state
-} run_state;
+static HC_TIMER(output_timer, "output", NULL, 510);
+static HC_TIMER(checkpoint_timer, "checkpoint", NULL, 520);
 
-static bool check_fault_can_act(const hc_job *job, hc_error *error) {
-    const hc_fault fault = job->settings->verify.inject;
+enum { STEPS_BETWEEN_PAUSES = 10 }; // at most
+
+typedef struct {
+    hc_settings settings;
+    char *settings_text; // as the files record them
+    hc_results results;
+    hc_inputs inputs;
+    hc_job job;
+    hc_run run;
+    hc_output *output; // or NULL
+    hc_progress progress;
+} simulation;
+
+static bool check_fault_can_act(const hc_job *job, hc_fault fault, hc_error *error) {
     if (fault == HC_FAULT_SKIP_SYNC && job->device->settings.backend == HC_BACKEND_CPU)
         return hc_fail(error, HC_EXIT_INPUT,
                        "the fault skip_sync cannot act on the CPU, where no work is queued; add "
@@ -31,16 +36,6 @@ static bool check_fault_can_act(const hc_job *job, hc_error *error) {
                        "the fault %s cannot act without messages; use two ranks or more",
                        hc_fault_names[fault]);
     return true;
-}
-
-// A run with a deliberate error in it never passes, even if the error slips through.
-static void check_fault_was_caught(run_state *run) {
-    const hc_fault fault = run->job.settings->verify.inject;
-    if (fault != HC_FAULT_NONE && fault != HC_FAULT_SLOW_RANK && !hc_checks_failure(&run->checks))
-        hc_checks_add(&run->checks, "injected fault", false, NAN, NAN,
-                      "no check caught %s: it had nothing to act on in this run, or only a "
-                      "comparison of digests shows it",
-                      hc_fault_names[fault]);
 }
 
 // Two digits, rounded down.
@@ -68,151 +63,151 @@ static void warn_of_instability(hc_model *model) {
                     stability.i, stability.j, stability.k);
 }
 
-// A dataset with a misspelt name is passed over, and only this list shows it.
-static void announce_initial_file(const hc_job *job) {
-    char names[400];
-    hc_initial_list(job->initial, names, sizeof names);
-    hc_say_item("start", "from %s, which gives %s", job->settings->init.file, names);
-}
-
-static bool announce_start(run_state *run, const hc_origin *origin, hc_error *error) {
-    const hc_settings *settings = run->job.settings;
-    const int64_t first = run->job.model->clock.step, steps = settings->steps - first;
-    if (steps < 0)
+static bool start(simulation *s, hc_error *error) {
+    const hc_settings *settings = &s->settings;
+    const hc_origin *origin =
+        s->inputs.checkpoint ? hc_checkpoint_origin(s->inputs.checkpoint) : NULL;
+    if (!hc_job_start(&s->job, error))
+        return false;
+    const long long first = s->job.model->clock.step;
+    if (first > settings->steps)
         return hc_fail(error, HC_EXIT_INPUT,
                        "the checkpoint is at step %lld, past time.steps = %lld, which is the step "
                        "number at which to stop; raise it",
-                       (long long)first, (long long)settings->steps);
-    if (origin)
-        hc_say_item("restart", "from step %lld of %s", (long long)first, settings->init.restart);
-    else if (*settings->init.file)
-        announce_initial_file(&run->job);
-    hc_say_item("time", "%lld steps of %g s, or %s", (long long)steps, settings->model.dt,
-                hc_seconds_text((double)steps * settings->model.dt).text);
-    if (origin && origin->dt != settings->model.dt)
+                       first, (long long)settings->steps);
+    if (s->inputs.initial && !origin) {
+        char names[400];
+        hc_initial_list(s->inputs.initial, names, sizeof names);
+        hc_json_add(s->results.tree, "{ss}", "initial_fields", names);
+    }
+    hc_json_add(s->results.tree, "{sI}", "first_step", first);
+    hc_print_results(&s->results);
+    if (origin && origin->dt != settings->job.model.dt)
         hc_complain("warning", "time.dt changes from the checkpoint's %g s to %g s at step %lld",
-                    origin->dt, settings->model.dt, (long long)first);
-    hc_report_set(&run->report, "first_step", json_integer(first));
-    return true;
-}
+                    origin->dt, settings->job.model.dt, first);
 
-static bool start(run_state *run, hc_error *error) {
-    hc_job *job = &run->job;
-    const hc_origin *origin = job->checkpoint ? hc_checkpoint_origin(job->checkpoint) : NULL;
-    if (!hc_job_start(job, error) || !announce_start(run, origin, error))
-        return false;
     hc_timer_start(&hc_setup_timer);
-    warn_of_instability(job->model);
-    const char *path = job->settings->output.file;
-    if (*path)
-        run->output = hc_output_open(path, job->model, run->settings_text, origin, error);
-    hc_job_close_files(job);
+    warn_of_instability(s->job.model);
+    if (*settings->output.file)
+        s->output =
+            hc_output_open(settings->output.file, s->job.model, s->settings_text, origin, error);
+    s->inputs.files.close(&s->inputs.files); // a new checkpoint may be about to replace one of them
     hc_timer_stop(&hc_setup_timer);
-    return run->output || !*path;
+    return s->output || !*settings->output.file;
 }
 
-static void check_solver(run_state *run, bool ok, const hc_error *error) {
-    const hc_surface_settings *settings = &run->job.settings->model.surface;
-    const hc_surface *surface = run->job.model->surface;
-    if (settings->method != HC_SURFACE_IMPLICIT)
-        return;
-    if (!run->job.warm || settings->fixed_iterations > 0)
-        hc_checks_skip(&run->checks, "solver", "no solve had a tolerance");
-    else if (!ok && !(surface->residual <= settings->tolerance))
-        hc_checks_add(&run->checks, "solver", false, surface->residual, settings->tolerance, "%s",
-                      error->text);
-    else
-        hc_checks_add(&run->checks, "solver", true, surface->residual, settings->tolerance,
-                      "%d iterations", surface->iterations);
+static bool due(int64_t step, int64_t every) {
+    return every > 0 && step % every == 0;
 }
 
-static bool simulate(run_state *run, hc_error *error) {
-    hc_job *job = &run->job;
-    const hc_settings *settings = job->settings;
-    const hc_monitor_settings watch = {settings->verify.every, settings->steps,
-                                       (uint64_t)settings->verify.seed};
-    hc_timer_start(&hc_checks_timer);
-    hc_monitor *monitor = hc_monitor_create(job->model, &watch);
-    hc_timer_stop(&hc_checks_timer);
+static int64_t next_pause(const hc_settings *settings, int64_t step) {
+    do
+        step++;
+    while (step < settings->steps && !due(step, STEPS_BETWEEN_PAUSES) &&
+           !due(step, settings->output.every) && !due(step, settings->checkpoint.every) &&
+           !due(step, settings->report.every));
+    return step;
+}
 
-    run->finished = hc_simulate(job, monitor, run->output, run->settings_text, error);
-
+// Prints a row of progress and writes the files, as far as each is due. The state is looked at
+// before it is written, so that a blow-up never replaces a good checkpoint.
+static bool at_pause(simulation *s, bool last, hc_error *error) {
+    const hc_settings *settings = &s->settings;
+    const int64_t step = s->job.model->clock.step;
+    const bool first = step == s->progress.first;
+    const bool record = s->output && (first || last || due(step, settings->output.every));
+    const bool checkpoint =
+        *settings->checkpoint.file && (last || (!first && due(step, settings->checkpoint.every)));
     hc_timer_start(&hc_checks_timer);
-    hc_model_settle(job->model);
-    hc_monitor_finish(monitor, &run->checks);
-    hc_monitor_destroy(monitor);
-    check_solver(run, run->finished, error);
-    hc_job_check_messages(job, &run->checks);
-    if (run->finished)
-        check_fault_was_caught(run);
+    int row = last || hc_progress_due(&s->progress, &s->run);
+    hc_allreduce(MPI_COMM_WORLD, &row, 1, MPI_INT, MPI_MAX);
+    hc_vitals vitals = {0};
+    bool ok = !(row || record || checkpoint) || hc_monitor_look(s->run.monitor, &vitals, error);
     hc_timer_stop(&hc_checks_timer);
-    return run->finished;
+    if (ok && row)
+        hc_progress_show(&s->progress, &s->run, vitals);
+    if (ok && record) {
+        hc_timer_start(&output_timer);
+        ok = hc_output_write(s->output, error);
+        hc_timer_stop(&output_timer);
+    }
+    if (ok && checkpoint) {
+        hc_timer_start(&checkpoint_timer);
+        ok = hc_checkpoint_write(settings->checkpoint.file, s->job.model, s->settings_text, error);
+        hc_timer_stop(&checkpoint_timer);
+    }
+    return ok;
+}
+
+// Runs to time.steps, or to a signal and its checkpoint.
+static bool simulate(simulation *s, hc_error *error) {
+    const hc_settings *settings = &s->settings;
+    const hc_clock *clock = &s->job.model->clock;
+    hc_run_monitor(&s->run, &settings->verify);
+    s->progress = hc_progress_begin(clock->step, settings->report.every);
+    bool ok = true, last = false;
+    for (int64_t pause = clock->step; ok && !last; pause = next_pause(settings, pause)) {
+        ok = hc_run_until(&s->run, pause, error);
+        last = clock->step == settings->steps || s->run.signal;
+        ok = ok && at_pause(s, last, error);
+    }
+    if (s->progress.terminal)
+        hc_say("\n");
+    if (ok && s->run.signal && !*settings->checkpoint.file)
+        ok = hc_fail(error, HC_EXIT_SYSTEM,
+                     "%s stopped the run at step %lld; with checkpoint.file it could go on later",
+                     s->run.signal == SIGTERM ? "SIGTERM" : "SIGUSR1", (long long)clock->step);
+    hc_run_finish(&s->run, &s->results.checks);
+    if (ok) {
+        hc_check_fault_was_caught(&s->results.checks, settings->verify.inject,
+                                  "only a comparison of digests shows it");
+        hc_json_add(s->results.tree, "{sb so}", "stopped_by_signal", s->run.signal != 0, "digest",
+                    hc_json_digest(hc_digest(s->job.model)));
+    }
+    return ok;
 }
 
 // Only a run that passes replaces an earlier output file.
-static bool end_output(run_state *run, bool ok, hc_error *error) {
-    if (!run->output)
+static bool end_output(simulation *s, bool ok, hc_error *error) {
+    if (!s->output)
         return ok;
-    hc_timer_start(&hc_output_timer);
-    if (ok && !hc_checks_failure(&run->checks))
-        ok = hc_output_finish(run->output, error);
+    hc_timer_start(&output_timer);
+    if (ok && !hc_checks_failure(&s->results.checks))
+        ok = hc_output_finish(s->output, error);
     else
-        hc_output_abandon(run->output);
-    hc_timer_stop(&hc_output_timer);
+        hc_output_abandon(s->output);
+    hc_timer_stop(&output_timer);
     return ok;
 }
 
-// Returns the figure of merit, or NaN.
-static double report_result(run_state *run) {
-    const hc_settings *settings = run->job.settings;
-    const hc_shape *shape = &settings->model.shape;
-    const hc_clock *clock = &run->job.model->clock;
-    const double seconds = hc_seconds_per_step(&run->job);
-    hc_report *report = &run->report;
-    hc_report_set(report, "steps", json_integer(clock->step));
-    hc_report_set(report, "model_time", hc_json_number(clock->time));
-    hc_report_set(report, "seconds_per_step", hc_json_number(seconds));
-    hc_report_set(report, "surface_iterations", json_integer(run->job.model->surface->iterations));
-    if (!run->finished)
-        return NAN;
-    hc_report_set(report, "stopped_by_signal", json_boolean(clock->step < settings->steps));
-    if (clock->step < settings->steps)
-        hc_say("stopped by a signal at step %lld; init.restart continues from the checkpoint\n",
-               (long long)clock->step);
-    hc_report_digest(report, "digest", hc_digest(run->job.model));
-    return (double)shape->nx * shape->ny * shape->nz / seconds;
-}
-
-static bool run_job(run_state *run, double *merit, hc_error *error) {
-    hc_report_job(&run->report, &run->job);
-    bool ok =
-        !hc_job_check_halos(&run->job, &run->checks) || (start(run, error) && simulate(run, error));
-    ok = end_output(run, ok, error);
-    if (!ok && error->status == HC_EXIT_INPUT)
-        return false;
-    hc_report_timers(&run->report);
-    hc_report_arenas(&run->report, &run->job);
-    if (ok && run->finished && run->job.settings->report.roofline)
-        hc_report_roofline(&run->report, &run->job, hc_seconds_per_step(&run->job));
-    hc_error later; // the first failure is the one to tell of
-    ok = hc_report_checks(&run->report, &run->checks, false, ok ? error : &later) && ok;
-    *merit = report_result(run);
-    return ok;
+static bool run_job(simulation *s, hc_error *error) {
+    hc_results *results = &s->results;
+    hc_model *model = s->job.model;
+    s->run = (hc_run){model, s->settings.steps};
+    const bool halos_are_right = hc_check_halos(model, &results->checks);
+    const bool ok = !halos_are_right || end_output(s, start(s, error) && simulate(s, error), error);
+    hc_results_add_usage(results, &s->run);
+    hc_results_add_speed(results, &s->run);
+    if (ok && halos_are_right && s->settings.report.roofline)
+        hc_results_add_roofline(results, &s->run);
+    hc_json_add(results->tree, "{sI so si}", "steps", (json_int_t)model->clock.step, "model_time",
+                hc_json_number(model->clock.time), "surface_iterations",
+                model->surface->iterations);
+    return hc_results_add_checks(results, ok, error);
 }
 
 bool hc_run_command(int count, char **arguments, hc_error *error) {
     hc_catch_stop_signals();
-    hc_settings settings;
-    run_state run = {0};
-    if (!hc_settings_load(&settings, NULL, count, arguments, error) ||
-        !hc_report_open(&run.report, "run", &settings, error))
+    simulation s = {0};
+    if (!hc_settings_load(&s.settings, NULL, count, arguments, error) ||
+        !hc_report_open(&s.results, "run", &s.settings, error))
         return false;
-    run.settings_text = hc_settings_text(&settings);
-    double merit = NAN;
-    const bool ok = hc_job_create(&run.job, &settings, MPI_COMM_WORLD, NULL, error) &&
-                    check_fault_can_act(&run.job, error) && run_job(&run, &merit, error);
-    hc_job_destroy(&run.job);
-    hc_checks_destroy(&run.checks);
-    free(run.settings_text);
-    return hc_report_close(&run.report, ok, merit, error);
+    s.settings_text = hc_settings_text(&s.settings);
+    s.job = hc_job_of(&s.settings, &s.inputs);
+    const bool ok = hc_job_create(&s.job, MPI_COMM_WORLD, error) &&
+                    check_fault_can_act(&s.job, s.settings.verify.inject, error) &&
+                    hc_results_add_job(&s.results, &s.job, error) && run_job(&s, error);
+    hc_job_destroy(&s.job);
+    free(s.settings_text);
+    return hc_report_close(&s.results, &s.settings, ok, error);
 }

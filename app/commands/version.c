@@ -1,7 +1,6 @@
 // halocline --version: how this binary was built.
 #include "app/build_facts.h"
 #include "app/commands/commands.h"
-#include "app/report/console.h"
 #include "app/report/report.h"
 
 bool hc_version_command(int count, char **arguments, hc_error *error) {

@@ -2,9 +2,8 @@
 //
 // Sizes alone cannot tell: a transposed square has the right shape. So where a file names its
 // dimensions or gives their coordinates, those must agree too.
-#include "app/files/axes.h"
-
-#include "app/files/slab.h"
+#include "app/files/format.h"
+#include "memory/text.h"
 
 #include <ctype.h>
 #include <hdf5_hl.h>
@@ -92,11 +91,9 @@ static bool check_dimension(const hc_hdf *file, const char *name, dimension foun
 }
 
 static void print_size(char *text, size_t room, int axes, const hsize_t *size) {
-    size_t used = 0;
-    text[0] = '\0';
-    for (int n = 0; n < axes && used < room; n++)
-        used += snprintf(text + used, room - used, "%s%llu", n ? ", " : "",
-                         (unsigned long long)size[n]);
+    *text = '\0';
+    for (int n = 0; n < axes; n++)
+        hc_append(text, room, "%s%llu", n ? ", " : "", (unsigned long long)size[n]);
 }
 
 bool hc_axes_check(const hc_hdf *file, hid_t dataset, const char *name, bool deep,

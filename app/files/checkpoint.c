@@ -1,10 +1,7 @@
 // Checkpoints: the sea floor, the forcing, the model's memory and its clock, under one checksum.
-#include "app/files/checkpoint.h"
+#include "app/files/format.h"
 
-#include "app/files/slab.h"
-#include "app/files/stamp.h"
 #include "comm/collective.h"
-#include "physics/scene.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -95,7 +92,7 @@ static uint64_t write_field(const hc_hdf *file, const hc_model *model, const hc_
 }
 
 static void write_contents(const hc_hdf *file, hc_model *model, const hc_origin *origin) {
-    hc_stamp_write(file, "checkpoint", &model->settings, origin->settings);
+    hc_header_write(file, "checkpoint", &model->settings, origin->settings);
     hc_hdf_put(file, file->id, "step", H5T_NATIVE_INT64, &origin->clock.step);
     hc_hdf_put(file, file->id, "time", H5T_NATIVE_DOUBLE, &origin->clock.time);
     hc_hdf_put(file, file->id, "wave_depth", H5T_NATIVE_DOUBLE, &origin->clock.wave_depth);
@@ -104,8 +101,8 @@ static void write_contents(const hc_hdf *file, hc_model *model, const hc_origin 
     for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)
         if (hc_field_table[id].roles & HC_IN_CHECKPOINT && model->field[id].data)
             sum += write_field(file, model, &model->field[id]);
-    char checksum[CHECKSUM_BYTES], grid[HC_STAMP_BYTES];
-    hc_stamp_grid(&model->settings, grid);
+    char checksum[CHECKSUM_BYTES], grid[HC_GRID_TEXT_BYTES];
+    hc_header_grid(&model->settings, grid);
     finish_checksum(model, grid, origin, sum, checksum);
     hc_hdf_put_text(file, file->id, "checksum", checksum);
     hc_hdf_must(file, H5Fflush(file->id, H5F_SCOPE_LOCAL)); // each rank's node syncs its own part
@@ -154,7 +151,7 @@ hc_checkpoint *hc_checkpoint_open(const char *path, MPI_Comm comm,
     checkpoint->shape = settings->shape;
     hc_hdf_enter();
     const bool ok = hc_hdf_open(file, error) &&
-                    hc_stamp_check(file, "checkpoint", settings, error) &&
+                    hc_header_check(file, "checkpoint", settings, error) &&
                     read_origin(file, &checkpoint->origin, error);
     hc_hdf_leave();
     if (hc_agree(comm, ok, error))

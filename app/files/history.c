@@ -2,14 +2,12 @@
 //
 // If the run that wrote the checkpoint ended well, its records are in the output file. If it was
 // killed they are in its draft, which is known by having the same settings as the checkpoint.
-#include "app/files/history.h"
+#include "app/files/format.h"
 
-#include "app/files/stamp.h"
 #include "comm/collective.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -52,35 +50,13 @@ hc_timeline hc_timeline_read(const hc_hdf *file) {
     return timeline;
 }
 
-static const char *next_line(const char *line) {
-    const char *end = strchr(line, '\n');
-    return end ? end + 1 : line + strlen(line);
-}
-
-// Skips the settings that do not steer the model.
-static const char *steering(const char *line) {
-    static const char *const idle[] = {"time.steps", "time.duration", "init."};
-    for (size_t n = 0; n < sizeof idle / sizeof *idle; n++)
-        if (strncmp(line, idle[n], strlen(idle[n])) == 0)
-            return steering(next_line(line));
-    return line;
-}
-
-static bool same_physics(const char *a, const char *b) {
-    for (a = steering(a), b = steering(b); *a || *b;
-         a = steering(next_line(a)), b = steering(next_line(b)))
-        if (strncmp(a, b, strcspn(a, "\n") + 1) != 0)
-            return false;
-    return true;
-}
-
 static survey survey_records(const hc_hdf *file, const restart *run) {
     const hc_clock *clock = &run->origin->clock;
     const double dt = run->model->settings.dt;
     char *settings = hc_hdf_get_text(file->id, "settings");
     survey found = {.last_step = -1, .last_before = -1};
-    found.wrote_checkpoint = strcmp(settings, run->origin->settings) == 0;
-    found.same_course = same_physics(settings, run->settings);
+    found.wrote_checkpoint = hc_same_settings(settings, run->origin->settings, false);
+    found.same_course = hc_same_settings(settings, run->settings, true);
     const hc_timeline timeline = hc_timeline_read(file);
 
     // A record that a kill cut short has no step yet.
@@ -101,7 +77,7 @@ static survey survey_records(const hc_hdf *file, const restart *run) {
 static bool survey_file(const char *path, const restart *run, survey *found, hc_error *error) {
     hc_hdf file = hc_hdf_named("output.file", path, MPI_COMM_SELF);
     const bool ok =
-        hc_hdf_open(&file, error) && hc_stamp_check(&file, "output", &run->model->settings, error);
+        hc_hdf_open(&file, error) && hc_header_check(&file, "output", &run->model->settings, error);
     if (ok)
         *found = survey_records(&file, run);
     hc_hdf_close(&file);

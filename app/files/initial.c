@@ -1,9 +1,8 @@
 // Initial states from an HDF5 or netCDF-4 file, decoded as the CF conventions say.
-#include "app/files/initial.h"
+#include "app/files/format.h"
 
-#include "app/files/axes.h"
-#include "app/files/slab.h"
 #include "comm/collective.h"
+#include "memory/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -128,11 +127,9 @@ void hc_initial_close(hc_initial *initial) {
 
 void hc_initial_list(const hc_initial *initial, char *text, size_t size) {
     *text = '\0';
-    for (const source *from = initial->sources; from < initial->sources + initial->count; from++) {
-        const size_t used = strlen(text);
+    for (const source *from = initial->sources; from < initial->sources + initial->count; from++)
         if (from->dataset >= 0)
-            snprintf(text + used, size - used, "%s%s", used ? ", " : "", from->name.text);
-    }
+            hc_append(text, size, "%s%s", *text ? ", " : "", from->name.text);
 }
 
 // NaN where the file has no value.

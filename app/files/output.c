@@ -1,10 +1,6 @@
 // The output file: its draft, the records that are added to it, and its end.
-#include "app/files/output.h"
+#include "app/files/format.h"
 
-#include "app/files/history.h"
-#include "app/files/slab.h"
-#include "app/files/stamp.h"
-#include "app/files/variables.h"
 #include "comm/collective.h"
 
 #include <errno.h>
@@ -22,7 +18,7 @@ struct hc_output {
     char path[HC_PATH_BYTES];
     hc_history history;
     int64_t records, last_step;
-    bool heir; // a restart from the same checkpoint would find this draft
+    bool same_settings; // a restart from the same checkpoint would find this draft
 };
 
 // Creates an empty file under the first free number, so that no two runs share a name.
@@ -84,9 +80,9 @@ static void end_record(hc_output *output, int64_t step, double time) {
 
 // Deletes the old partial file once its records are copied. Otherwise each killed run would leave
 // one behind.
-static void remove_spent_draft(hc_output *output) {
+static void remove_covered_draft(hc_output *output) {
     hc_history *history = &output->history;
-    if (history->draft == 0 || output->last_step < history->spent_at)
+    if (history->draft == 0 || output->last_step < history->covered_at)
         return;
     char name[HC_PATH_BYTES];
     hc_numbered_name(output->path, "partial", history->draft, name);
@@ -100,8 +96,8 @@ static void flush(hc_output *output) {
     hc_hdf_enter();
     hc_hdf_must(&output->draft, H5Fflush(output->draft.id, H5F_SCOPE_LOCAL));
     hc_hdf_leave();
-    if (output->heir)
-        remove_spent_draft(output);
+    if (output->same_settings)
+        remove_covered_draft(output);
 }
 
 // A variable that is newer than the source has no earlier values, and gets NaN.
@@ -176,7 +172,7 @@ static bool create_draft(hc_output *output, const char *settings, hc_error *erro
         return false;
     hc_hdf_put_text(draft, draft->id, "Conventions", "CF-1.8");
     hc_hdf_put_text(draft, draft->id, "source", "Halocline");
-    hc_stamp_write(draft, "output", &model->settings, settings);
+    hc_header_write(draft, "output", &model->settings, settings);
     hc_variables_define(draft, model);
     return true;
 }
@@ -187,7 +183,7 @@ hc_output *hc_output_open(const char *path, hc_model *model, const char *setting
     output->model = model;
     output->draft = hc_hdf_named("output.file", "", model->domain->comm);
     output->last_step = -1;
-    output->heir = origin && strcmp(settings, origin->settings) == 0;
+    output->same_settings = origin && hc_same_settings(settings, origin->settings, false);
     snprintf(output->path, sizeof output->path, "%s", path);
     hc_hdf_enter();
     const bool ok = hc_history_find(&output->history, path, model, settings, origin, error) &&
@@ -254,7 +250,7 @@ bool hc_output_finish(hc_output *output, hc_error *error) {
         hc_output_abandon(output);
         return false;
     }
-    remove_spent_draft(output);
+    remove_covered_draft(output);
     free(output);
     return true;
 }

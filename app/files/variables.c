@@ -1,7 +1,5 @@
 // The datasets of an output file, with their dimensions, units and CF names.
-#include "app/files/variables.h"
-
-#include "app/files/slab.h"
+#include "app/files/format.h"
 
 #include <hdf5_hl.h>
 #include <stdlib.h>

@@ -1,10 +1,9 @@
 // Printing within 80 columns.
-#include "app/report/console.h"
+#include "app/report/report.h"
 
 #include "comm/runtime.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -62,34 +61,4 @@ void hc_complain(const char *kind, const char *format, ...) {
     defuse(text);
     if (hc_world_get()->rank == 0)
         fprintf(stderr, "halocline: %s: %s\n", kind, text);
-}
-
-typedef struct {
-    const char *name;
-    double size;
-} unit;
-
-// `units` grow, and end with a NULL name.
-static hc_label in_units(double value, const unit *units) {
-    while (units[1].name && value >= units[1].size)
-        units++;
-    const double number = value / units->size;
-    hc_label label = {"-"};
-    if (isfinite(value))
-        snprintf(label.text, sizeof label.text,
-                 number >= 999.5 && number < 1e6 ? "%.0f %s" : "%.3g %s", number,
-                 value == 0 && units->size < 1 ? "s" : units->name);
-    return label;
-}
-
-hc_label hc_bytes_text(double bytes) {
-    static const unit units[] = {{"B", 1},        {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30},
-                                 {"TiB", 0x1p40}, {"PiB", 0x1p50}, {NULL, 0}};
-    return in_units(bytes, units);
-}
-
-hc_label hc_seconds_text(double seconds) {
-    static const unit units[] = {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"min", 60},
-                                 {"h", 3600},  {"d", 86400}, {NULL, 0}};
-    return in_units(seconds, units);
 }

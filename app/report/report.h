@@ -1,54 +1,65 @@
-// What a command tells of its work. Each part is printed and added to one JSON object.
-//
-// A command adds fields of its own with Jansson's calls on `json`. Rank 0's object is the one
-// written. Calls are collective over the world.
+// What a command tells of its work: the text and the JSON that are made from its tree of results,
+// the timeline, and messages. Only the world's rank 0 prints.
 #pragma once
 
-#include "app/job.h"
+#include "app/settings/settings.h"
 
-#include <jansson.h>
-
-typedef struct {
-    const hc_settings *settings;
-    json_t *json;
-} hc_report;
-
-// Refuses files that cannot be written, or one file named for two purposes. Then prints the title
-// and records the schema, the command, the build, the settings, and the ranks, threads and nodes.
-// If it succeeds, hc_report_close is due.
-bool hc_report_open(hc_report *report, const char *command, const hc_settings *settings,
+// Refuses files that cannot be written, or one file named for two purposes. Then starts the tree,
+// with the command, the build and the settings, and prints the title. If it succeeds,
+// hc_report_close is due. Collective over the world.
+bool hc_report_open(hc_results *results, const char *command, const hc_settings *settings,
                     hc_error *error);
 
-// What runs where: the grid, the partition and its balance, back end, GPUs and halo path.
-void hc_report_job(hc_report *report, const hc_job *job);
-void hc_report_machine(hc_report *report, const hc_domain *domain); // only the last three
-
-// The table of timers, with min, mean and max over the ranks; the peaks of the device's arenas.
-void hc_report_timers(hc_report *report);
-void hc_report_arenas(hc_report *report, const hc_job *job);
-
-// The table of checks. Each has its detail beside it, cut short unless it failed or `in_full`.
-// Fails with HC_EXIT_CHECK, naming the first, if any has failed.
-bool hc_report_checks(hc_report *report, const hc_checks *checks, bool in_full, hc_error *error);
-
-// Adds a field such as "digest", as 16 hex digits.
-void hc_report_digest(hc_report *report, const char *field, uint64_t digest);
-
-// Prints the verdict, writes report.file and trace.file unless the input was refused, and frees the
-// report. No device may have work queued. Unless `ok`, the verdict is "fail", `error` is recorded
-// and the figure of merit is null; pass 0 for no figure. Returns `ok`, or false if a file cannot be
-// written: end a command with `return` and this call.
-bool hc_report_close(hc_report *report, bool ok, double cell_steps_per_second, hc_error *error);
-
-// Adds a field. The value becomes the report's.
-void hc_report_set(hc_report *report, const char *field, json_t *value);
+// Prints the rest and the verdict, and writes report.file and trace.file, unless the input was
+// refused. Then frees the results. Unless `ok`, the verdict is "fail", `error` is recorded, and
+// there is no figure of merit. Returns `ok`, or false if a file cannot be written. No device may
+// have work queued. Collective over the world.
+bool hc_report_close(hc_results *results, const hc_settings *settings, bool ok, hc_error *error);
 
 // The facts of `halocline --version`.
 json_t *hc_json_build(void);
 
-// The widths of the parts of an axis, from its `parts + 1` cuts.
-json_t *hc_json_widths(const int *start, int parts);
+// Prints each part of the tree that is there and has not been printed yet, but for the verdict.
+void hc_print_results(hc_results *results);
+void hc_print_verdict(const json_t *tree);
 
-// JSON values that cannot fail: bytes that are not UTF-8 become U+FFFD, NaN and infinity null.
-json_t *hc_json_text(const char *text);
-json_t *hc_json_number(double value);
+// Print one probe's figures and advice, and the suspects of a diagnosis.
+void hc_print_probe(const json_t *tree, const char *probe);
+void hc_print_diagnosed_suspects(const json_t *tree);
+
+// Loops over the items of an object's list.
+#define HC_EACH_ITEM(item, object, list)                                                           \
+    for (size_t item##_index = 0;                                                                  \
+         ((item) = json_array_get(json_object_get(object, list), item##_index)); item##_index++)
+
+// A field as a time or a size, for printf.
+#define HC_SECONDS(object, field) hc_seconds_text(hc_json_get(object, field)).text
+#define HC_BYTES(object, field) hc_bytes_text(hc_json_get(object, field)).text
+
+// The timeline of trace.file. The ranks share `spans` evenly, and each keeps its earliest. Both
+// calls are collective over the world.
+void hc_trace_file_begin(int spans);
+bool hc_trace_file_write(const char *path, hc_error *error);
+
+// Progress is one line that updates itself on a terminal, and plain rows in a log.
+typedef struct {
+    int64_t first, every;   // steps; `every` is 0 to choose
+    int64_t shown;          // the step of the latest row, or -1
+    double began, shown_at; // by hc_now
+    int64_t steps;          // the run's totals at the latest row
+    double seconds;
+    bool terminal;
+} hc_progress;
+
+hc_progress hc_progress_begin(int64_t first, int64_t every);
+bool hc_progress_due(const hc_progress *progress,
+                     const hc_run *run); // by the clock, so ranks may differ
+void hc_progress_show(hc_progress *progress, const hc_run *run, hc_vitals vitals);
+
+void hc_say(const char *format, ...) HC_PRINTF(1, 2);
+
+// "  label   text", with the text folded to fit 80 columns.
+void hc_say_item(const char *label, const char *format, ...) HC_PRINTF(2, 3);
+
+// A "warning" or an "error", on standard error. It is not folded, so that grep finds a phrase.
+void hc_complain(const char *kind, const char *format, ...) HC_PRINTF(2, 3);

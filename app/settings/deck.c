@@ -1,6 +1,4 @@
 // The INI syntax of a deck.
-#include "app/settings/deck.h"
-
 #include "app/settings/keys.h"
 
 #include <ctype.h>

@@ -2,7 +2,20 @@
 // hc_settings_defaults its default.
 #include "app/settings/keys.h"
 
-#include "verify/monitor.h"
+hc_settings hc_settings_defaults(void) {
+    hc_settings settings = {
+        .job = {hc_model_defaults(), hc_device_defaults(), .comm = {.overlap = true},
+                .partition = {.balance = true}},
+        .verify = {.inject_rank = -1, .every = HC_WATCH_EVERY},
+        .bench = {.size = HC_SMALL},
+        .diagnose = {.sysfs = "/sys", .budget = 30, .slowdown = 1.35, .link_slowdown = 1.7},
+        .timeout = 300,
+        .trace = {.spans = 200000},
+        .ranks_per_node = 1,
+    };
+    settings.job.model.shape.dx = settings.job.model.shape.dy = 0;
+    return settings;
+}
 
 #define MEMBER(member) (((hc_settings *)0)->member)
 
@@ -10,21 +23,22 @@
 #define AT(member) offsetof(hc_settings, member), sizeof MEMBER(member), _Generic(MEMBER(member),  \
     int: HC_KEY_INT, int64_t: HC_KEY_INT64, float: HC_KEY_FLOAT, double: HC_KEY_DOUBLE,            \
     bool: HC_KEY_SWITCH, unsigned: HC_KEY_CHOICE, char *: HC_KEY_TEXT, hc_list: HC_KEY_LIST)
-#define SHAPE(member) AT(model.shape.member)
-#define PHYSICS(member) AT(model.physics.member)
-#define SURFACE(member) AT(model.surface.member)
+#define SHAPE(member) AT(job.model.shape.member)
+#define PHYSICS(member) AT(job.model.physics.member)
+#define SURFACE(member) AT(job.model.surface.member)
 #define ONE_OF(...) .choices = (const char *const[]){__VA_ARGS__, NULL}
 #define SAME .same_answer = true
 
 #define ARENA(name, space)                                                                         \
-    {"arena." name "_initial", AT(device.arena[space].initial),                                    \
+    {"arena." name "_initial", AT(job.device.arena[space].initial),                                    \
      "First hunk of the " name " arena; 0 for none", "B", 0, 1e15, .unset = "auto", SAME},         \
-    {"arena." name "_hunk", AT(device.arena[space].hunk),                                          \
-     "Least size of its later hunks", "B", 0, 1e15, SAME},                                         \
-    {"arena." name "_release", AT(device.arena[space].release),                                    \
-     "It returns free hunks while it holds more than this", "B", 0, 1e15, .unset = "auto", SAME},  \
-    {"arena." name "_defragment", AT(device.arena[space].defragment),                              \
-     "It trades free hunks for one large one before it grows", SAME}
+    {"arena." name "_hunk", AT(job.device.arena[space].hunk),                                          \
+     "Least size of later hunks of the " name " arena", "B", 0, 1e15, SAME},                                         \
+    {"arena." name "_release", AT(job.device.arena[space].release),                                    \
+     "The " name " arena returns free hunks while it holds more than this", "B", 0, 1e15,          \
+     .unset = "auto", SAME},                                                                       \
+    {"arena." name "_defragment", AT(job.device.arena[space].defragment),                              \
+     "The " name " arena trades free hunks for one large one before it grows", SAME}
 
 const hc_key hc_keys[] = {
     {"grid.nx", SHAPE(nx), "Cells from west to east", "", 1, 1e7, .required = true},
@@ -41,24 +55,24 @@ const hc_key hc_keys[] = {
     {"grid.geometry", SHAPE(geometry),
      "A plane, or latitudes and longitudes", ONE_OF("cartesian", "sphere")},
     {"grid.south", SHAPE(south), "Latitude of a sphere's southern wall", "deg", -89, 89},
-    {"grid.north", SHAPE(north), "Latitude of its northern wall", "deg", -89, 89},
-    {"grid.longitudes", SHAPE(longitudes), "Its width", "deg", 1e-3, 360},
-    {"grid.radius", SHAPE(radius), "Its radius", "m", 1, 1e9},
+    {"grid.north", SHAPE(north), "Latitude of a sphere's northern wall", "deg", -89, 89},
+    {"grid.longitudes", SHAPE(longitudes), "Width of a sphere from west to east", "deg", 1e-3, 360},
+    {"grid.radius", SHAPE(radius), "Radius of a sphere", "m", 1, 1e9},
     {"grid.resolution", AT(resolution),
-     "Its cell size, which sets grid.nx, grid.ny, time.dt and closure.viscosity unless they are "
-     "given", "deg", 1e-4, 90, .unset = "none"},
+     "Cell size on a sphere; it sets grid.nx, grid.ny, time.dt and closure.viscosity unless they "
+     "are given", "deg", 1e-4, 90, .unset = "none"},
 
-    {"partition.px", AT(partition.px), "Ranks from west to east", "", 0, 1e7, .unset = "auto", SAME},
-    {"partition.py", AT(partition.py), "Ranks from south to north", "", 0, 1e7,
+    {"partition.px", AT(job.partition.px), "Ranks from west to east", "", 0, 1e7, .unset = "auto", SAME},
+    {"partition.py", AT(job.partition.py), "Ranks from south to north", "", 0, 1e7,
      .unset = "auto", SAME},
-    {"partition.x", AT(partition.x), "Widths from west to east, such as 5,17,9", "", 1, 1e7,
+    {"partition.x", AT(job.partition.x), "Widths from west to east, such as 5,17,9", "", 1, 1e7,
      .unset = "auto", SAME},
-    {"partition.y", AT(partition.y), "Widths from south to north", "", 1, 1e7,
+    {"partition.y", AT(job.partition.y), "Widths from south to north", "", 1, 1e7,
      .unset = "auto", SAME},
-    {"partition.balance", AT(partition.balance),
+    {"partition.balance", AT(job.partition.balance),
      "Choose the widths that are not given so as to share out the wet cells", SAME},
 
-    {"time.dt", AT(model.dt), "Time step", "s", 1e-9, 1e9, .required = true},
+    {"time.dt", AT(job.model.dt), "Time step", "s", 1e-9, 1e9, .required = true},
     {"time.steps", AT(steps), "The step number at which to stop", "", 0, 1e12, .required = true},
     {"time.duration", AT(duration),
      "Instead of time.steps: sets it to this over time.dt, rounded up", "s", 1e-9, 1e15,
@@ -68,18 +82,18 @@ const hc_key hc_keys[] = {
     {"physics.gravity", PHYSICS(gravity), "Acceleration of gravity", "m/s2", 1e-9, 1e4},
     {"physics.rho0", PHYSICS(rho0), "Reference density", "kg/m3", 1e-3, 1e5},
     {"physics.f0", SHAPE(f0), "Coriolis parameter at the southern edge of a plane", "1/s", -100, 100},
-    {"physics.beta", SHAPE(beta), "Its northward gradient: f = f0 + beta y", "1/m/s", -100, 100},
+    {"physics.beta", SHAPE(beta), "Northward gradient of the Coriolis parameter: f = f0 + beta y", "1/m/s", -100, 100},
     {"physics.rotation", SHAPE(rotation), "Rotation rate of a sphere", "1/s", -100, 100},
     {"physics.density", PHYSICS(density), "Equation of state", ONE_OF("linear", "teos10")},
     {"physics.thermal_expansion", PHYSICS(thermal_expansion),
-     "Of the linear density, about 10 degrees C", "1/K", -1, 1},
+     "Thermal expansion of the linear density, about 10 degrees C", "1/K", -1, 1},
     {"physics.haline_contraction", PHYSICS(haline_contraction),
-     "Of the linear density, about 35 g/kg", "kg/g", -1, 1},
+     "Haline contraction of the linear density, about 35 g/kg", "kg/g", -1, 1},
 
     {"advection.tracers", PHYSICS(tracer_scheme),
-     "Scheme for tracers", ONE_OF("", "centered2", "upwind3", "weno5")},
+     "Advection scheme for tracers", ONE_OF("", "centered2", "upwind3", "weno5")},
     {"advection.momentum", PHYSICS(momentum_scheme),
-     "Scheme for momentum", ONE_OF("none", "centered2", "upwind3", "weno5")},
+     "Advection scheme for momentum", ONE_OF("none", "centered2", "upwind3", "weno5")},
 
     {"closure.lateral", PHYSICS(lateral),
      "Lateral mixing", ONE_OF("none", "laplacian", "biharmonic", "leith")},
@@ -97,12 +111,12 @@ const hc_key hc_keys[] = {
     {"closure.shear_mixing", PHYSICS(shear_mixing),
      "What the Richardson closure adds where Ri is 0", "m2/s", 0, 1e9},
     {"closure.convective_mixing", PHYSICS(convective_mixing),
-     "The diffusivity that it adds where dense water lies on light", "m2/s", 0, 1e9},
+     "Diffusivity that the Richardson closure adds in unstable columns", "m2/s", 0, 1e9},
 
-    {"forcing.wind", AT(model.scene.wind),
+    {"forcing.wind", AT(job.model.scene.wind),
      "Greatest wind stress of the built-in scene", "N/m2", -1e3, 1e3},
-    {"forcing.linear_drag", PHYSICS(linear_drag), "Bottom drag", "m/s", 0, 1e3},
-    {"forcing.quadratic_drag", PHYSICS(quadratic_drag), "Bottom drag coefficient", "", 0, 1e3},
+    {"forcing.linear_drag", PHYSICS(linear_drag), "Linear bottom drag", "m/s", 0, 1e3},
+    {"forcing.quadratic_drag", PHYSICS(quadratic_drag), "Quadratic bottom drag coefficient", "", 0, 1e3},
     {"forcing.restoring", PHYSICS(restoring),
      "Draws surface temperature and salinity to the scene's targets", "m/s", 0, 1e3},
 
@@ -116,18 +130,18 @@ const hc_key hc_keys[] = {
     {"free_surface.tolerance", SURFACE(tolerance),
      "Relative residual that ends an implicit solve", "", 1e-30, 1},
     {"free_surface.max_iterations", SURFACE(max_iterations),
-     "A solve that needs more is an error", "", 1, 1e6},
+     "An implicit solve that needs more iterations is an error", "", 1, 1e6},
     {"free_surface.fixed_iterations", SURFACE(fixed_iterations),
-     "Exactly this many iterations, whatever the residual", "", 0, 1e6, .unset = "none"},
+     "An implicit solve takes exactly this many iterations, whatever the residual", "", 0, 1e6, .unset = "none"},
     {"free_surface.levels", SURFACE(levels), "Multigrid levels", "", 0, 32, .unset = "auto"},
 
-    {"init.scene", AT(model.scene.kind), "Built-in sea floor, forcing and initial state",
+    {"init.scene", AT(job.model.scene.kind), "Built-in sea floor, forcing and initial state",
      ONE_OF("rest", "channel", "gyre", "lock_exchange", "seamount", "global", "patch", "coast")},
-    {"init.land", AT(model.scene.land),
+    {"init.land", AT(job.model.scene.land),
      "Land added to the scene: the northern half of the rows, a round continent of the same area, "
      "or three islands", ONE_OF("none", "half", "continent", "islands")},
-    {"init.noise", AT(model.scene.noise), "Amplitude of noise in the scene's temperature", "K", 0, 100},
-    {"init.seed", AT(model.scene.seed), "Seed of that noise", "", 0, 1e15},
+    {"init.noise", AT(job.model.scene.noise), "Amplitude of noise in the scene's temperature", "K", 0, 100},
+    {"init.seed", AT(job.model.scene.seed), "Seed of the scene's noise", "", 0, 1e15},
     {"init.file", AT(init.file), "HDF5 initial state, which takes the place of the scene"},
     {"init.restart", AT(init.restart),
      "Checkpoint to continue from; its state overrides that of init.file", SAME},
@@ -136,7 +150,7 @@ const hc_key hc_keys[] = {
     {"output.every", AT(output.every),
      "Steps between records; the first and the last are always written", "", 0, 1e12,
      .unset = "none", SAME},
-    {"checkpoint.file", AT(checkpoint.file), "Checkpoint", SAME},
+    {"checkpoint.file", AT(checkpoint.file), "The checkpoint to write", SAME},
     {"checkpoint.every", AT(checkpoint.every),
      "Steps between checkpoints; the last step always has one", "", 0, 1e12, .unset = "none", SAME},
     {"report.file", AT(report.file), "JSON report", SAME},
@@ -145,30 +159,30 @@ const hc_key hc_keys[] = {
     {"report.roofline", AT(report.roofline),
      "Measure the machine's ceilings, and give each kernel's share of them", SAME},
     {"trace.file", AT(trace.file), "A timeline for Perfetto", SAME},
-    {"trace.spans", AT(trace.spans), "The most spans that it holds", "", 1, 1e7, SAME},
+    {"trace.spans", AT(trace.spans), "The most spans that trace.file holds", "", 1, 1e7, SAME},
 
-    {"comm.overlap", AT(comm.overlap), "Work while halos are in flight", SAME},
-    {"comm.gpu_aware", AT(comm.gpu_aware),
+    {"comm.overlap", AT(job.comm.overlap), "Work while halos are in flight", SAME},
+    {"comm.gpu_aware", AT(job.comm.gpu_aware),
      "Hand device pointers to MPI; auto asks the library", ONE_OF("auto", "on", "off"), SAME},
-    {"comm.buffers", AT(comm.buffers), "Keep message buffers, or take them anew for each exchange",
+    {"comm.buffers", AT(job.comm.buffers), "Keep message buffers, or take them anew for each exchange",
      ONE_OF("persistent", "per_exchange"), SAME},
     {"comm.timeout", AT(timeout), "How long any wait may take", "s", 1e-3, 1e9, SAME},
-    {"comm.simulated_bandwidth", AT(comm.simulated_bandwidth),
-     "Rate of a pretended link", "B/s", 0, 1e15, .unset = "none", SAME},
-    {"comm.simulated_latency", AT(comm.simulated_latency),
-     "Latency of a pretended link", "s", 0, 1e3, .unset = "none", SAME},
+    {"comm.simulated_bandwidth", AT(job.comm.simulated_bandwidth),
+     "Rate of a simulated link", "B/s", 0, 1e15, .unset = "none", SAME},
+    {"comm.simulated_latency", AT(job.comm.simulated_latency),
+     "Latency of a simulated link", "s", 0, 1e3, .unset = "none", SAME},
 
-    {"device.backend", AT(device.backend), "Where kernels run; auto takes a GPU if there is one",
+    {"device.backend", AT(job.device.backend), "Where kernels run; auto takes a GPU if there is one",
      ONE_OF("auto", "cpu", "gpu", "emulated"), SAME},
-    {"device.schedule", AT(device.schedule),
+    {"device.schedule", AT(job.device.schedule),
      "The emulated device runs work when something waits for it, or at once",
      ONE_OF("lazy", "eager"), SAME},
-    {"device.tile_x", AT(device.tile_x), "Width of a CPU tile", "", 0, HC_CPU_TILE_X,
+    {"device.tile_x", AT(job.device.tile_x), "Width of a CPU tile", "", 0, HC_CPU_TILE_X,
      .unset = "auto", SAME},
-    {"device.tile_y", AT(device.tile_y), "Rows of a CPU tile", "", 0, HC_CPU_TILE_Y,
+    {"device.tile_y", AT(job.device.tile_y), "Rows of a CPU tile", "", 0, HC_CPU_TILE_Y,
      .unset = "auto", SAME},
-    {"device.poison", AT(device.poison), "Memory starts as NaN, to expose unset values", SAME},
-    {"device.time_kernels", AT(device.time_kernels),
+    {"device.poison", AT(job.device.poison), "Memory starts as NaN, to expose unset values", SAME},
+    {"device.time_kernels", AT(job.device.time_kernels),
      "Wait for each kernel, so that its timer holds its run time", SAME},
 
     ARENA("host", HC_SPACE_HOST),
@@ -179,9 +193,9 @@ const hc_key hc_keys[] = {
     {"verify.every", AT(verify.every),
      "Steps between looks for a blow-up", "", 1, HC_WATCH_EVERY_MAX, SAME},
     {"verify.inject", AT(verify.inject), "A deliberate fault", .choices = hc_fault_names, SAME},
-    {"verify.inject_rank", AT(verify.inject_rank), "The rank that has it", "", 0, 1e9,
+    {"verify.inject_rank", AT(verify.inject_rank), "The rank that has the fault", "", 0, 1e9,
      .unset = "last", SAME},
-    {"verify.seed", AT(verify.seed), "Chooses its cell and step", "", 0, 1e15, SAME},
+    {"verify.seed", AT(verify.seed), "Chooses the fault's cell and step", "", 0, 1e15, SAME},
 
     {"bench.size", AT(bench.size),
      "Size of the patch", ONE_OF("tiny", "small", "medium", "large"), SAME},
@@ -190,7 +204,7 @@ const hc_key hc_keys[] = {
     {"bench.rounds", AT(bench.rounds), "Repeat the problem this often", "", 1, 1e12,
      .unset = "auto", SAME},
     {"bench.duration", AT(bench.duration),
-     "Repeat it for this long; auto is 10 s unless bench.rounds is given", "s", 0, 1e9,
+     "Repeat the problem for this long; auto is 10 s unless bench.rounds is given", "s", 0, 1e9,
      .unset = "auto", SAME},
     {"bench.seed", AT(bench.seed),
      "Seed of the patch's noise; only 0 has a built-in reference", "", 0, 1e15, SAME},
@@ -206,21 +220,21 @@ const hc_key hc_keys[] = {
     {"diagnose.slowdown", AT(diagnose.slowdown),
      "A rank that always takes this many times as long as is typical is a suspect", "", 1, 1e6, SAME},
     {"diagnose.link_slowdown", AT(diagnose.link_slowdown),
-     "The same for large messages between nodes", "", 1, 1e6, SAME},
+     "A link between nodes that is this many times slower than is typical is a suspect", "", 1, 1e6, SAME},
     {"diagnose.min_speed", AT(diagnose.min_speed),
      "A rank with fewer cell-steps a second is a suspect", "", 0, 1e30, .unset = "none", SAME},
     {"diagnose.min_memory_bandwidth", AT(diagnose.min_memory_bandwidth),
-     "A rank with less is a suspect", "B/s", 0, 1e30, .unset = "none", SAME},
+     "A rank with less memory bandwidth is a suspect", "B/s", 0, 1e30, .unset = "none", SAME},
     {"diagnose.min_bandwidth", AT(diagnose.min_bandwidth),
-     "A link with less is a suspect", "B/s", 0, 1e30, .unset = "none", SAME},
+     "A link with less bandwidth is a suspect", "B/s", 0, 1e30, .unset = "none", SAME},
     {"diagnose.max_latency", AT(diagnose.max_latency),
-     "A link with more is a suspect", "s", 0, 1e6, .unset = "none", SAME},
-    {"diagnose.sysfs", AT(diagnose.sysfs), "Where sysfs is mounted; none leaves it unread", SAME},
+     "A link with more latency is a suspect", "s", 0, 1e6, .unset = "none", SAME},
+    {"diagnose.sysfs", AT(diagnose.sysfs), "Where sysfs is mounted, for the links of adapters and GPUs; none leaves it unread", SAME},
 
-    {"plan.memory", AT(plan.memory),
+    {"plan.memory", AT(job.memory_limit),
      "Memory of one rank, or of its GPU; a job that needs more is refused", "B", 0, 1e15,
      .unset = "none", SAME},
-    {"plan.ranks_per_node", AT(plan.ranks_per_node), "Ranks on each node", "", 1, 1e6, SAME},
+    {"plan.ranks_per_node", AT(ranks_per_node), "Ranks on each node", "", 1, 1e6, SAME},
 };
 // clang-format on
 

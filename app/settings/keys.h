@@ -1,4 +1,5 @@
 // The table of keys, from which come parsing, `halocline keys`, the reference page and the report.
+// It also declares the readers of decks and numbers.
 #pragma once
 
 #include "app/settings/settings.h"
@@ -48,3 +49,17 @@ hc_value hc_key_get(const hc_key *key, const hc_settings *settings);
 
 // What the key takes, such as "on, off" or "1 to 4096".
 hc_value hc_key_range(const hc_key *key);
+
+enum { HC_MAX_DECK_BYTES = 1 << 20 };
+
+// The bytes are UTF-8, UTF-16 with a byte-order mark, or any superset of ASCII. Errors name the
+// line of `settings->deck`.
+bool hc_deck_read(hc_settings *settings, const char *bytes, size_t size, hc_error *error);
+
+// One `section.key=value`. It overrides the deck, which comes first, and earlier arguments.
+bool hc_deck_override(hc_settings *settings, const char *argument, hc_error *error);
+
+// Reads a number as people write it: 1e-4, 1.0d-4, 5 km, 2 h, 64 MiB.
+// Gives the double nearest to the number in `unit`, which is "" for a pure number. A unit scales
+// the decimal digits before they are rounded, so 0.7 km has the bits of 700.
+bool hc_number_parse(const char *text, const char *unit, double *value, hc_error *error);

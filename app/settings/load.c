@@ -1,7 +1,7 @@
 // Finding the deck, and bringing it to every rank with one read of the file.
 #include "app/embedded.h"
-#include "app/report/console.h"
-#include "app/settings/deck.h"
+#include "app/report/report.h"
+#include "app/settings/keys.h"
 #include "comm/collective.h"
 #include "comm/runtime.h"
 
@@ -37,20 +37,27 @@ static bool read_file(const char *path, deck_text *deck, hc_error *error) {
     return ok;
 }
 
+const hc_embedded_file *hc_embedded_find(const char *stem, const char *extension) {
+    const size_t length = strlen(stem);
+    for (const hc_embedded_file *file = hc_embedded_files; file->name; file++)
+        if (strncasecmp(file->name, stem, length) == 0 &&
+            strcmp(file->name + length, extension) == 0)
+            return file;
+    return NULL;
+}
+
 static bool read_built_in(const char *name, deck_text *deck, hc_error *error) {
-    char known[400] = "";
-    for (const hc_embedded_file *file = hc_embedded_files; file->name; file++) {
-        const size_t stem = strcspn(file->name, ".");
-        if (strcmp(file->name + stem, ".ini") != 0)
-            continue;
-        if (name && strlen(name) == stem && strncasecmp(name, file->name, stem) == 0) {
-            deck->size = file->size;
-            memcpy(deck->bytes, file->bytes, file->size);
-            return true;
-        }
-        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%.*s", *known ? ", " : "",
-                 (int)stem, file->name);
+    const hc_embedded_file *file = name ? hc_embedded_find(name, ".ini") : NULL;
+    if (file) {
+        deck->size = file->size;
+        memcpy(deck->bytes, file->bytes, file->size);
+        return true;
     }
+    char known[400] = "";
+    for (file = hc_embedded_files; file->name; file++)
+        if (strstr(file->name, ".ini"))
+            hc_append(known, sizeof known, "%s%.*s", *known ? ", " : "",
+                      (int)strcspn(file->name, "."), file->name);
     if (!name)
         return hc_fail(error, HC_EXIT_INPUT, "name a deck first: a file, or one of %s", known);
     return hc_fail(error, HC_EXIT_INPUT,
@@ -97,7 +104,7 @@ bool hc_settings_load(hc_settings *settings, const char *fallback, int count,
                                count - named, arguments + named, error) &&
              apply_to_process(settings, error);
         if (ok && settings->closure_converted)
-            warn_of_conversion(&settings->model.physics);
+            warn_of_conversion(&settings->job.model.physics);
     }
     free(deck);
     return hc_agree(MPI_COMM_WORLD, ok, error);

@@ -1,5 +1,5 @@
 // Reads a decimal number and its unit.
-#include "app/settings/number.h"
+#include "app/settings/keys.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,52 +8,53 @@
 
 enum { MAX_LENGTH = 127 }; // of a number, without its unit
 
-// One of `spellings` is `factor` times the base unit.
+// One of `spellings` is factor * 10^power of the base unit.
 typedef struct {
     const char *base, *spellings;
-    long double factor;
+    int64_t factor;
+    int power;
 } unit_row;
 
 static const unit_row units[] = {
-    {"m", "m metre metres meter meters", 1},
-    {"m", "km kilometre kilometres kilometer kilometers", 1e3L},
-    {"m", "cm", 1e-2L},
-    {"s", "s sec secs second seconds", 1},
-    {"s", "ms", 1e-3L},
-    {"s", "us µs μs", 1e-6L},
-    {"s", "ns", 1e-9L},
-    {"s", "min mins minute minutes", 60},
-    {"s", "h hr hrs hour hours", 3600},
-    {"s", "d day days", 86400},
-    {"s", "yr year years", 31536000},
-    {"deg", "deg degree degrees °", 1},
-    {"K", "K C degC °C", 1},
-    {"m/s", "m/s ms-1", 1},
-    {"m/s", "cm/s", 1e-2L},
-    {"m/s", "mm/s", 1e-3L},
-    {"m/s2", "m/s2 ms-2", 1},
-    {"m2/s", "m2/s m2s-1 m4/s m4s-1", 1},
-    {"1/s", "1/s /s s-1 rad/s", 1},
-    {"1/m/s", "1/m/s /m/s 1/(ms) m-1s-1", 1},
-    {"1/K", "1/K /K K-1", 1},
-    {"kg/g", "kg/g", 1},
-    {"kg/m3", "kg/m3 kgm-3", 1},
-    {"N/m2", "N/m2 Nm-2 Pa", 1},
-    {"B", "B byte bytes", 1},
-    {"B", "kB", 1e3L},
-    {"B", "MB", 1e6L},
-    {"B", "GB", 1e9L},
-    {"B", "KiB", 1 << 10},
-    {"B", "MiB", 1 << 20},
-    {"B", "GiB", 1 << 30},
-    {"B/s", "B/s", 1},
-    {"B/s", "kB/s", 1e3L},
-    {"B/s", "MB/s", 1e6L},
-    {"B/s", "GB/s", 1e9L},
-    {"B/s", "MiB/s", 1 << 20},
-    {"B/s", "GiB/s", 1 << 30},
-    {"B/s", "Mbit/s Mbps", 125e3L},
-    {"B/s", "Gbit/s Gbps", 125e6L},
+    {"m", "m metre metres meter meters", 1, 0},
+    {"m", "km kilometre kilometres kilometer kilometers", 1, 3},
+    {"m", "cm", 1, -2},
+    {"s", "s sec secs second seconds", 1, 0},
+    {"s", "ms", 1, -3},
+    {"s", "us µs μs", 1, -6},
+    {"s", "ns", 1, -9},
+    {"s", "min mins minute minutes", 60, 0},
+    {"s", "h hr hrs hour hours", 3600, 0},
+    {"s", "d day days", 86400, 0},
+    {"s", "yr year years", 31536000, 0},
+    {"deg", "deg degree degrees °", 1, 0},
+    {"K", "K C degC °C", 1, 0},
+    {"m/s", "m/s ms-1", 1, 0},
+    {"m/s", "cm/s", 1, -2},
+    {"m/s", "mm/s", 1, -3},
+    {"m/s2", "m/s2 ms-2", 1, 0},
+    {"m2/s", "m2/s m2s-1 m4/s m4s-1", 1, 0},
+    {"1/s", "1/s /s s-1 rad/s", 1, 0},
+    {"1/m/s", "1/m/s /m/s 1/(ms) m-1s-1", 1, 0},
+    {"1/K", "1/K /K K-1", 1, 0},
+    {"kg/g", "kg/g", 1, 0},
+    {"kg/m3", "kg/m3 kgm-3", 1, 0},
+    {"N/m2", "N/m2 Nm-2 Pa", 1, 0},
+    {"B", "B byte bytes", 1, 0},
+    {"B", "kB", 1, 3},
+    {"B", "MB", 1, 6},
+    {"B", "GB", 1, 9},
+    {"B", "KiB", 1 << 10, 0},
+    {"B", "MiB", 1 << 20, 0},
+    {"B", "GiB", 1 << 30, 0},
+    {"B/s", "B/s", 1, 0},
+    {"B/s", "kB/s", 1, 3},
+    {"B/s", "MB/s", 1, 6},
+    {"B/s", "GB/s", 1, 9},
+    {"B/s", "MiB/s", 1 << 20, 0},
+    {"B/s", "GiB/s", 1 << 30, 0},
+    {"B/s", "Mbit/s Mbps", 125, 3},
+    {"B/s", "Gbit/s Gbps", 125, 6},
 };
 enum { UNITS = sizeof units / sizeof *units };
 
@@ -80,17 +81,27 @@ static bool take_decimal(const char **text, char plain[MAX_LENGTH + 1]) {
     }
     char *end;
     (void)strtod(plain, &end); // it leaves an e without digits, so "2d" is two days
+    *end = '\0';
     *text = after[end - plain];
     return end > plain;
 }
 
-// The product is nearly exact in long double. Rounding it to 18 digits makes it exact if it has no
-// more digits than that, so it is rounded to a double only once.
-static double scaled(const char *number, long double factor) {
-    char product[40];
-    snprintf(product, sizeof product, "%.17Le", strtold(number, NULL) * factor);
-    const double value = strtod(factor == 1 ? number : product, NULL);
-    return value == 0 ? 0 : value; // -0 is 0
+// The unit multiplies the decimal digits, so that strtod rounds only once. Multiplying its result
+// would round twice, and 0.7 km would miss 700 by one bit.
+static double scaled(char *number, const unit_row *unit) {
+    const int end = (int)strcspn(number, "eE"), first = (int)strspn(number, "+-");
+    const double exponent = number[end] ? strtod(number + end + 1, NULL) : 0;
+    long long carry = 0;
+    for (int n = end - 1; n >= first; n--)
+        if (number[n] != '.') {
+            carry += (number[n] - '0') * unit->factor;
+            number[n] = (char)('0' + carry % 10);
+            carry /= 10;
+        }
+    char product[2 * MAX_LENGTH];
+    snprintf(product, sizeof product, "%lld%.*se%.0f", carry, end - first, number + first, exponent + unit->power);
+    const double size = strtod(product, NULL);
+    return *number == '-' && size > 0 ? -size : size;
 }
 
 // So that "m^2 / s" and "m²/s" both become "m2/s".
@@ -131,8 +142,7 @@ static bool refuse_unit(const char *rest, const char *base, hc_error *error) {
     char known[128] = "";
     for (const unit_row *row = units; row < units + UNITS; row++)
         if (strcmp(row->base, base) == 0)
-            snprintf(known + strlen(known), sizeof known - strlen(known), "%s%.*s",
-                     *known ? ", " : "", (int)strcspn(row->spellings, " "), row->spellings);
+            hc_append(known, sizeof known, "%s%.*s", *known ? ", " : "", (int)strcspn(row->spellings, " "), row->spellings);
     return hc_fail(error, HC_EXIT_INPUT, "\"%.40s\" is not a unit of this key, which takes %s",
                    rest, known);
 }
@@ -150,6 +160,6 @@ bool hc_number_parse(const char *text, const char *unit, double *value, hc_error
     const unit_row *row = *name ? find_unit(unit, name) : &(unit_row){.factor = 1};
     if (!row)
         return refuse_unit(text + strspn(text, " \t"), unit, error);
-    *value = scaled(number, row->factor);
+    *value = scaled(number, row);
     return true;
 }

@@ -1,37 +1,18 @@
-// The defaults, what follows from the keys that are given, and the rules that join several keys.
+// What follows from the keys that are given, and the rules that join several keys.
 #include "app/settings/settings.h"
 
-#include "app/settings/deck.h"
 #include "app/settings/keys.h"
-#include "verify/monitor.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-hc_settings hc_settings_defaults(void) {
-    hc_settings settings = {
-        .model = hc_model_defaults(),
-        .device = hc_device_defaults(),
-        .comm = {.overlap = true},
-        .timeout = 300,
-        .partition = {.balance = true},
-        .trace = {.spans = 200000},
-        .bench = {.size = HC_SMALL},
-        .diagnose = {.sysfs = "/sys", .budget = 30, .slowdown = 1.35, .link_slowdown = 1.7},
-        .plan = {.ranks_per_node = 1},
-        .verify = {.inject_rank = -1, .every = HC_WATCH_EVERY},
-    };
-    settings.model.shape.dx = settings.model.shape.dy = 0;
-    return settings;
-}
-
-static int origin_of(const hc_settings *settings, const char *key) {
+int hc_settings_origin(const hc_settings *settings, const char *key) {
     return settings->origin[hc_key_find(key) - hc_keys];
 }
 
 bool hc_settings_given(const hc_settings *settings, const char *key) {
-    return origin_of(settings, key) != 0;
+    return hc_settings_origin(settings, key) != 0;
 }
 
 // 1 / dx^2 + 1 / dy^2 of the smallest cell. The shortest wave's Laplacian is four times that.
@@ -44,7 +25,7 @@ static double inverse_squares(const hc_shape *shape) {
 // The step keeps f dt and the speed of internal waves within their limits. The viscosity makes the
 // western boundary layer, (nu / beta)^(1/3), most of a cell wide, as far as that is stable.
 static void follow_resolution(hc_settings *settings) {
-    hc_shape *shape = &settings->model.shape;
+    hc_shape *shape = &settings->job.model.shape;
     if (!hc_settings_given(settings, "grid.nx"))
         shape->nx = (int)fmax(1, round(shape->longitudes / settings->resolution));
     if (!hc_settings_given(settings, "grid.ny"))
@@ -52,14 +33,14 @@ static void follow_resolution(hc_settings *settings) {
     const double degrees =
         fmin(shape->longitudes / shape->nx, (shape->north - shape->south) / shape->ny);
     if (!hc_settings_given(settings, "time.dt"))
-        settings->model.dt = 1200 * fmin(degrees, 2);
+        settings->job.model.dt = 1200 * fmin(degrees, 2);
     if (hc_settings_given(settings, "closure.viscosity"))
         return;
     const double per_d2 = inverse_squares(shape);
     const double widest = hc_shape_dx(shape, shape->ny / 2.0);
     const double munk = fabs(shape->rotation) / shape->radius * widest * widest * widest;
-    const double laplacian = fmin(munk, 0.08 / (settings->model.dt * per_d2));
-    hc_physics *physics = &settings->model.physics;
+    const double laplacian = fmin(munk, 0.08 / (settings->job.model.dt * per_d2));
+    hc_physics *physics = &settings->job.model.physics;
     physics->viscosity =
         (hc_real)(physics->lateral == HC_BIHARMONIC ? laplacian / (4 * per_d2) : laplacian);
 }
@@ -67,16 +48,16 @@ static void follow_resolution(hc_settings *settings) {
 // A deck's m4/s mean nothing as m2/s. So when an argument changes the closure's order, the deck's
 // coefficients become those that damp the shortest wave at the same rate.
 static void follow_closure(hc_settings *settings, hc_lateral of_deck) {
-    hc_physics *physics = &settings->model.physics;
+    hc_physics *physics = &settings->job.model.physics;
     if (of_deck == HC_NO_CLOSURE || physics->lateral == HC_NO_CLOSURE ||
         (of_deck == HC_BIHARMONIC) == (physics->lateral == HC_BIHARMONIC))
         return;
-    const double shortest = 4 * inverse_squares(&settings->model.shape);
+    const double shortest = 4 * inverse_squares(&settings->job.model.shape);
     const double factor = of_deck == HC_BIHARMONIC ? shortest : 1 / shortest;
     const char *const keys[] = {"closure.viscosity", "closure.diffusivity"};
     hc_real *const values[] = {&physics->viscosity, &physics->diffusivity};
     for (int n = 0; n < 2; n++)
-        if (origin_of(settings, keys[n]) > 0 && *values[n] > 0) {
+        if (hc_settings_origin(settings, keys[n]) > 0 && *values[n] > 0) {
             *values[n] = (hc_real)(*values[n] * factor);
             settings->closure_converted = true;
         }
@@ -84,12 +65,12 @@ static void follow_closure(hc_settings *settings, hc_lateral of_deck) {
 
 // An argument for either key overrides the deck's line for the other.
 static bool follow_duration(hc_settings *settings, hc_error *error) {
-    const int steps = origin_of(settings, "time.steps");
-    const int duration = origin_of(settings, "time.duration");
+    const int steps = hc_settings_origin(settings, "time.steps");
+    const int duration = hc_settings_origin(settings, "time.duration");
     if (steps != 0 && (steps > 0) == (duration > 0))
         return hc_fail(error, HC_EXIT_INPUT,
                        "time.steps and time.duration are both given; keep one");
-    const double count = ceil(settings->duration / settings->model.dt - 1e-6);
+    const double count = ceil(settings->duration / settings->job.model.dt - 1e-6);
     settings->duration = 0;
     if (steps == HC_FROM_ARGUMENT)
         return true;
@@ -106,7 +87,7 @@ static bool follows_from_another(const hc_settings *settings, const hc_key *key)
 }
 
 static bool check_required(const hc_settings *settings, hc_error *error) {
-    const hc_shape *shape = &settings->model.shape;
+    const hc_shape *shape = &settings->job.model.shape;
     const char *missing = NULL;
     if (shape->geometry == HC_CARTESIAN && shape->dx == 0 && shape->dy == 0)
         missing = "grid.dx";
@@ -120,15 +101,15 @@ static bool check_required(const hc_settings *settings, hc_error *error) {
 }
 
 static bool check_geometry(const hc_settings *settings, hc_error *error) {
-    const hc_shape *shape = &settings->model.shape;
+    const hc_shape *shape = &settings->job.model.shape;
     const bool sphere = shape->geometry == HC_SPHERE;
     static const char *const only_on[2][6] = {
         {"grid.dx", "grid.dy", "physics.f0", "physics.beta"},
         {"grid.south", "grid.north", "grid.longitudes", "grid.radius", "physics.rotation"}};
     // A deck's lines for the other geometry are harmless once an argument has switched it.
-    const bool switched = origin_of(settings, "grid.geometry") == HC_FROM_ARGUMENT;
+    const bool switched = hc_settings_origin(settings, "grid.geometry") == HC_FROM_ARGUMENT;
     for (const char *const *key = only_on[!sphere]; *key; key++)
-        if (switched ? origin_of(settings, *key) < 0 : hc_settings_given(settings, *key))
+        if (switched ? hc_settings_origin(settings, *key) < 0 : hc_settings_given(settings, *key))
             return hc_fail(error, HC_EXIT_INPUT,
                            "%s has no effect with grid.geometry = %s; drop it", *key,
                            sphere ? "sphere" : "cartesian");
@@ -147,12 +128,12 @@ static bool check_geometry(const hc_settings *settings, hc_error *error) {
 static bool complete(hc_settings *settings, hc_error *error) {
     if (!check_required(settings, error) || !check_geometry(settings, error))
         return false;
-    hc_shape *shape = &settings->model.shape;
+    hc_shape *shape = &settings->job.model.shape;
     shape->dx = shape->dx > 0 ? shape->dx : shape->dy;
     shape->dy = shape->dy > 0 ? shape->dy : shape->dx;
     if (settings->resolution > 0)
         follow_resolution(settings);
-    settings->device.time_kernels |= settings->report.roofline;
+    settings->job.device.time_kernels |= settings->report.roofline;
     return settings->duration == 0 || follow_duration(settings, error);
 }
 
@@ -161,7 +142,7 @@ bool hc_settings_parse(hc_settings *settings, const char *deck, const char *byte
     *settings = hc_settings_defaults();
     snprintf(settings->deck, sizeof settings->deck, "%s", deck);
     bool ok = hc_deck_read(settings, bytes, size, error);
-    const hc_lateral closure = settings->model.physics.lateral;
+    const hc_lateral closure = settings->job.model.physics.lateral;
     for (int n = 0; ok && n < count; n++)
         ok = hc_deck_override(settings, arguments[n], error);
     if (!ok || !complete(settings, error))
@@ -181,8 +162,28 @@ char *hc_settings_text(const hc_settings *settings) {
     return text;
 }
 
-hc_partition_request hc_settings_partition(const hc_settings *settings) {
-    return (hc_partition_request){settings->partition.px,      settings->partition.py,
-                                  settings->partition.x.count, settings->partition.y.count,
-                                  settings->partition.x.item,  settings->partition.y.item};
+// The value of a key in such a text, up to the end of its line.
+static hc_value value_in(const char *text, const hc_key *key, const hc_settings *defaults) {
+    const size_t length = strlen(key->name);
+    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n')
+        if (strncmp(line, key->name, length) == 0 && strncmp(line + length, " = ", 3) == 0) {
+            hc_value value;
+            line += length + 3;
+            snprintf(value.text, sizeof value.text, "%.*s", (int)strcspn(line, "\n"), line);
+            return value;
+        }
+    return hc_key_get(key, defaults);
+}
+
+bool hc_same_settings(const char *a, const char *b, bool physics_only) {
+    const hc_settings defaults = hc_settings_defaults();
+    for (const hc_key *key = hc_keys; key < hc_keys + hc_key_count; key++) {
+        const bool starts_or_stops = strncmp(key->name, "init.", 5) == 0 ||
+                                     strcmp(key->name, "time.steps") == 0 ||
+                                     strcmp(key->name, "time.duration") == 0;
+        if (!key->same_answer && !(physics_only && starts_or_stops) &&
+            strcmp(value_in(a, key, &defaults).text, value_in(b, key, &defaults).text) != 0)
+            return false;
+    }
+    return true;
 }

@@ -1,41 +1,25 @@
 // Everything that a deck and the command line can set.
 #pragma once
 
-#include "comm/domain.h"
-#include "memory/fault.h"
-#include "physics/model.h"
+#include "verify/bench/bench.h"
+#include "verify/diagnose/diagnosis.h"
 
-enum {
-    HC_PATH_SIZE = 1024,
-    HC_MAX_WIDTHS = 1024, // entries of partition.x or partition.y
-    HC_MAX_KEYS = 192,
-};
-
-typedef struct {
-    int count;
-    int item[HC_MAX_WIDTHS];
-} hc_list;
-
-typedef enum { HC_TINY, HC_SMALL, HC_MEDIUM, HC_LARGE } hc_bench_size;
+enum { HC_PATH_SIZE = 1024, HC_MAX_KEYS = 192 };
 
 // Plain data, so a copy is an assignment. An empty path names no file.
 typedef struct {
     char deck[HC_PATH_SIZE]; // as the user named it, or empty
 
-    hc_model_settings model;
-    hc_device_settings device; // `threads` and `node_rank` are filled in by hc_job_create
-    hc_comm_settings comm;
+    hc_job_settings job;
+    hc_check_settings verify;
+    hc_bench_settings bench;
+    hc_diagnose_settings diagnose;
 
     double resolution; // degrees; if not 0, it sets the cells, dt and viscosity of a sphere
     int64_t steps;     // the step number at which to stop
     double duration;   // s; if not 0, it sets `steps`, and is then cleared
     double timeout;    // s
 
-    struct {
-        int px, py;
-        hc_list x, y;
-        bool balance; // choose uneven widths that share out the wet cells
-    } partition;
     struct {
         char file[HC_PATH_SIZE], restart[HC_PATH_SIZE];
     } init;
@@ -52,29 +36,7 @@ typedef struct {
         char file[HC_PATH_SIZE];
         int spans; // of the whole job
     } trace;
-    struct {
-        hc_fault inject;
-        int inject_rank; // -1 for the last
-        int every;       // steps between looks for a blow-up
-        int64_t seed;    // chooses the cell and the step of an injected fault
-    } verify;
-    struct {
-        hc_bench_size size;
-        char copies[32], expect[64];
-        int64_t rounds, seed;
-        double duration, min_score;
-        bool keeps_start; // not a key: ranks hold a copy of the initial state
-    } bench;
-    struct {
-        char only[128], sysfs[HC_PATH_SIZE];
-        double budget; // s
-        double slowdown, link_slowdown;
-        double min_speed, min_memory_bandwidth, min_bandwidth, max_latency; // or 0
-    } diagnose;
-    struct {
-        int64_t memory; // bytes a rank, or 0
-        int ranks_per_node;
-    } plan;
+    int ranks_per_node; // for `plan`
 
     // For each row of the table of keys: 0 if it has its default, the line of the deck that set it,
     // or HC_FROM_ARGUMENT.
@@ -98,12 +60,20 @@ bool hc_settings_parse(hc_settings *settings, const char *deck, const char *byte
 bool hc_settings_load(hc_settings *settings, const char *fallback, int count,
                       char *const *arguments, hc_error *error);
 
-// Whether the deck or an argument set this key, such as "grid.nx".
+// As in `origin`, and whether that is not 0, for a key such as "grid.nx".
+int hc_settings_origin(const hc_settings *settings, const char *key);
 bool hc_settings_given(const hc_settings *settings, const char *key);
 
 // One "section.key = value" line for each key that shapes the answer, so the same on any partition
 // and machine. For the caller to free.
 char *hc_settings_text(const hc_settings *settings);
 
-// The request points into the settings.
-hc_partition_request hc_settings_partition(const hc_settings *settings);
+// Whether two such texts give every key the same value. A key that one of them lacks, because it is
+// newer than that text, has its default there. With `physics_only`, the keys that say how a run
+// starts and when it stops do not count.
+bool hc_same_settings(const char *a, const char *b, bool physics_only);
+
+// Makes a benchmark's problem of the settings, and changes them from those of a patch to those of
+// all copies. The problem points into them. Needs no MPI.
+bool hc_settings_make_problem(hc_settings *settings, hc_problem *problem, int ranks,
+                              hc_error *error);

@@ -1,10 +1,9 @@
 // Finding a key, and turning its value from text into a member of the settings and back.
 #include "app/settings/keys.h"
-#include "app/settings/number.h"
+#include "memory/text.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,13 +161,7 @@ bool hc_key_set(const hc_key *key, hc_settings *settings, const char *value, hc_
     }
 }
 
-HC_PRINTF(2, 3) static void append(hc_value *value, const char *format, ...) {
-    const size_t used = strlen(value->text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(value->text + used, sizeof value->text - used, format, arguments);
-    va_end(arguments);
-}
+#define append(value, ...) hc_append((value)->text, sizeof(hc_value), __VA_ARGS__)
 
 static void append_real(hc_value *value, double number, bool single) {
     char text[32];

@@ -1,8 +1,8 @@
 // Each rank describes itself, and rank 0 compares the ranks that share hardware.
 #include "comm/collective.h"
-#include "comm/runtime/cores.h"
 #include "comm/runtime/internal.h"
 #include "grid/maths.h"
+#include "memory/text.h"
 
 #include <hwloc.h>
 
@@ -142,25 +142,28 @@ static int kind_of(const hc_rank_info *info) {
 }
 
 static void list_hosts(const hc_census *census, int kind, int count, hc_error *error) {
-    hc_fail(error, HC_EXIT_SYSTEM, "%s; %d with %s and %s halos, on", error->text, count,
-            hc_backend_name(kind / PATHS), hc_halo_path_name(kind % PATHS));
+    hc_append(error->text, sizeof error->text, "; %d with %s and %s halos, on", count,
+              hc_backend_name(kind / PATHS), hc_halo_path_name(kind % PATHS));
     const char *last = "";
     for (int rank = 0, listed = 0; rank < census->ranks && listed <= LISTED_HOSTS; rank++) {
         if (kind_of(&census->rank[rank]) != kind || strcmp(census->rank[rank].host, last) == 0)
             continue;
         last = census->rank[rank].host;
         if (listed++ < LISTED_HOSTS)
-            hc_fail(error, HC_EXIT_SYSTEM, "%s %s (rank %d)", error->text, last, rank);
+            hc_append(error->text, sizeof error->text, " %s (rank %d)", last, rank);
         else
-            hc_fail(error, HC_EXIT_SYSTEM, "%s and more", error->text);
+            hc_append(error->text, sizeof error->text, " and more");
     }
 }
 
 bool hc_check_same_backend(const hc_census *census, hc_error *error) {
     int count[KINDS] = {0};
+    bool same = true;
     for (int rank = 0; census->rank && rank < census->ranks; rank++)
-        count[kind_of(&census->rank[rank])]++;
-    const bool same = !census->rank || count[kind_of(census->rank)] == census->ranks;
+        if (census->rank[rank].backend != HC_BACKEND_AUTO) { // else it takes no part in the job
+            count[kind_of(&census->rank[rank])]++;
+            same &= kind_of(&census->rank[rank]) == kind_of(census->rank);
+        }
     if (!same)
         hc_fail(error, HC_EXIT_SYSTEM,
                 "the ranks differ in back end or halo path, so check the odd hosts' GPUs and MPI, "

@@ -1,8 +1,7 @@
 // Finds a rank's share of the cores, so that by default a node has no more threads than cores.
-#include "comm/runtime/cores.h"
+#include "comm/runtime/internal.h"
 
 #include "comm/collective.h"
-#include "comm/runtime/internal.h"
 
 #include <math.h>
 #include <stdio.h>

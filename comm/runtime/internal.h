@@ -37,3 +37,12 @@ int hc_topology_core_of(int cpu);
 // Fills in numa, node_gpus, gpu_numa and adapter, for a rank that runs on `cpu` and whose bus_id
 // and visible_gpus are set.
 void hc_topology_locate(hc_rank_info *info, int cpu);
+
+// Sets the world's `threads` and `crowded`. Collective over the ranks of one node.
+void hc_choose_threads(MPI_Comm node, hc_world *world);
+
+// Of CPU_SETSIZE entries, sets 1 for each core that this process may run on.
+void hc_mark_cores(int *allowed);
+
+// The cores that this process could be bound to.
+cpu_set_t hc_permitted_cores(void);

@@ -1,6 +1,5 @@
 // Starts and stops MPI, and turns a fatal error on one rank into the end of the job.
 #include "comm/collective.h"
-#include "comm/runtime/cores.h"
 #include "comm/runtime/internal.h"
 #include "memory/device.h"
 

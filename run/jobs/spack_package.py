@@ -1,4 +1,4 @@
-"""A Spack package that builds a checkout of the source. docs/benchmark.md says how to use it."""
+"""A Spack package that builds a checkout of the source. docs/building.md says how to use it."""
 
 from spack.package import conflicts, depends_on, variant, version
 

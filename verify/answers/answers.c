@@ -2,23 +2,24 @@
 #include "verify/answers/answers.h"
 
 #include "comm/collective.h"
+#include "verify/run.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static const hc_answer *const answers[] = {
+static const hc_known_answer *const answers[] = {
     &hc_gravity_wave, &hc_adjustment,  &hc_internal_wave, &hc_ekman_layer,
     &hc_stommel_gyre, &hc_solid_body,  &hc_advection_2,   &hc_advection_3,
     &hc_advection_5,  &hc_resting_sea, &hc_stirred_sea,   &hc_lock_exchange,
 };
-enum { ANSWERS = sizeof answers / sizeof(hc_answer *), MAX_GRIDS = 3 };
+enum { ANSWERS = sizeof answers / sizeof(hc_known_answer *), MAX_GRIDS = 3 };
 
 // Grids this coarse have not quite reached the limit in which an order holds.
 static const double order_tolerance = 0.25;
 
 // Adds the model's value less the answer to misfit[k][j][i], in every wet cell.
-static void add_misfit(const hc_answer *answer, hc_model *model, hc_field_id quantity,
+static void add_misfit(const hc_known_answer *answer, hc_model *model, hc_field_id quantity,
                        hc_real *values, double *misfit) {
     const hc_shape *shape = &model->grid.shape;
     const hc_field field = hc_model_field(model, quantity, 0);
@@ -38,21 +39,21 @@ static void add_misfit(const hc_answer *answer, hc_model *model, hc_field_id qua
             }
 }
 
-// Steps a started model to the end, and returns its error: NaN if it got lost on the way.
-static double error_at_end(const hc_answer *answer, const hc_setup *setup, hc_model *model) {
+// Steps a started model to the end, and returns its error: NaN if a step failed.
+static double error_at_end(const hc_known_answer *answer, const hc_setup *setup, hc_model *model) {
     const size_t cells =
         hc_box_cells(model->grid.own) * hc_field_levels(answer->quantity, &model->settings);
     const int samples = hc_imax(1, setup->averaged), quantities = 1 + answer->and_next;
     hc_real *values = hc_allocate(cells, sizeof *values);
     double *misfit = hc_allocate(quantities * cells, sizeof *misfit);
     hc_error unused;
+    hc_run run = {model, setup->steps};
     bool ok = true;
-    for (int left = setup->steps; left > 0 && ok; left--) {
-        ok = hc_model_step(model, &unused);
-        for (int n = 0; n < quantities && left <= samples && !answer->measure; n++)
+    for (int step = setup->steps - samples + 1; step <= setup->steps && ok; step++) {
+        ok = hc_run_until(&run, step, &unused);
+        for (int n = 0; n < quantities && !answer->measure; n++)
             add_misfit(answer, model, answer->quantity + n, values, misfit + n * cells);
     }
-    hc_model_settle(model);
     double squares = 0;
     for (size_t n = 0; n < quantities * cells; n++)
         squares += misfit[n] * misfit[n];
@@ -64,21 +65,27 @@ static double error_at_end(const hc_answer *answer, const hc_setup *setup, hc_mo
                            : sqrt(squares / (double)cells) / samples / answer->scale;
 }
 
-static bool run_alone(const hc_workshop *workshop, const hc_answer *answer, int refinement,
+hc_job_settings hc_settings_for_case(const hc_job_settings *deck, const hc_setup *setup) {
+    hc_job_settings settings = {setup->model, deck->device, deck->comm,
+                                .memory_limit = deck->memory_limit};
+    settings.comm.simulated_bandwidth = settings.comm.simulated_latency = 0;
+    return settings;
+}
+
+static bool run_alone(const hc_job_settings *deck, const hc_known_answer *answer, int refinement,
                       double *result, hc_error *error) {
     const hc_setup setup = answer->setup(refinement);
     const hc_moment start = {0, setup.model.dt};
-    const hc_scene scene = {answer->value, &start};
-    hc_model *model = workshop->build(workshop->context,
-                                      &(hc_recipe){MPI_COMM_SELF, &setup.model, &scene}, error);
-    const bool ok = model && workshop->start(workshop->context, error);
+    const hc_job_settings settings = hc_settings_for_case(deck, &setup);
+    hc_job job = {&settings, {answer->value, &start}};
+    const bool ok = hc_job_create(&job, MPI_COMM_SELF, error) && hc_job_start(&job, error);
     if (ok)
-        *result = error_at_end(answer, &setup, model);
-    workshop->discard(workshop->context);
+        *result = error_at_end(answer, &setup, job.model);
+    hc_job_destroy(&job);
     return ok;
 }
 
-static void judge(const hc_answer *answer, const double *errors, hc_checks *checks) {
+static void judge(const hc_known_answer *answer, const double *errors, hc_checks *checks) {
     const int last = answer->grids - 1;
     const hc_setup finest = answer->setup(1 << last);
     const hc_shape *shape = &finest.model.shape;
@@ -94,20 +101,18 @@ static void judge(const hc_answer *answer, const double *errors, hc_checks *chec
                   errors[last]);
 }
 
-bool hc_check_answers(const hc_stage *stage, hc_checks *checks, hc_error *error) {
-    int rank, ranks;
-    MPI_Comm_rank(stage->comm, &rank);
-    MPI_Comm_size(stage->comm, &ranks);
+bool hc_check_answers(const hc_job_settings *deck, hc_checks *checks, hc_error *error) {
+    const int rank = hc_rank_in(MPI_COMM_WORLD), ranks = hc_size_of(MPI_COMM_WORLD);
     double errors[ANSWERS][MAX_GRIDS] = {{0}};
     bool ok = true;
     // Grid by grid, so that runs of like cost follow one another and go to different ranks.
     for (int grid = 0, turn = 0; grid < MAX_GRIDS; grid++)
         for (int n = 0; n < ANSWERS; n++)
             if (grid < answers[n]->grids && turn++ % ranks == rank && ok)
-                ok = run_alone(&stage->workshop, answers[n], 1 << grid, &errors[n][grid], error);
-    if (!hc_agree(stage->comm, ok, error))
+                ok = run_alone(deck, answers[n], 1 << grid, &errors[n][grid], error);
+    if (!hc_agree(MPI_COMM_WORLD, ok, error))
         return false;
-    hc_allreduce(stage->comm, errors, ANSWERS * MAX_GRIDS, MPI_DOUBLE, MPI_SUM);
+    hc_allreduce(MPI_COMM_WORLD, errors, ANSWERS * MAX_GRIDS, MPI_DOUBLE, MPI_SUM);
     for (int n = 0; n < ANSWERS; n++)
         judge(answers[n], errors[n], checks);
     return true;

@@ -1,7 +1,8 @@
 // Cases whose answers are known from theory, and the check that the model converges to them.
 #pragma once
 
-#include "verify/stage.h"
+#include "physics/job.h"
+#include "verify/checks.h"
 
 typedef struct {
     hc_model_settings model;
@@ -32,17 +33,20 @@ typedef struct {
     int grids;    // each twice as fine as the last
     double limit; // of the error on the finest
     int order;    // of convergence between the two finest, or 0
-} hc_answer;
+} hc_known_answer;
 
 // waves.c
-extern const hc_answer hc_gravity_wave, hc_adjustment, hc_internal_wave;
-extern const hc_answer hc_advection_2, hc_advection_3, hc_advection_5;
+extern const hc_known_answer hc_gravity_wave, hc_adjustment, hc_internal_wave;
+extern const hc_known_answer hc_advection_2, hc_advection_3, hc_advection_5;
 
 // currents.c
-extern const hc_answer hc_ekman_layer, hc_stommel_gyre, hc_solid_body, hc_lock_exchange;
+extern const hc_known_answer hc_ekman_layer, hc_stommel_gyre, hc_solid_body, hc_lock_exchange;
 
 // islands.c
-extern const hc_answer hc_resting_sea, hc_stirred_sea;
+extern const hc_known_answer hc_resting_sea, hc_stirred_sea;
 
-// Deals the runs out among the stage's ranks, each to run alone. Collective.
-bool hc_check_answers(const hc_stage *stage, hc_checks *checks, hc_error *error);
+// A case takes only the device and the way to communicate from the deck.
+hc_job_settings hc_settings_for_case(const hc_job_settings *deck, const hc_setup *setup);
+
+// Shares the runs out among the ranks of the world, each to run alone. Collective.
+bool hc_check_answers(const hc_job_settings *deck, hc_checks *checks, hc_error *error);

@@ -48,9 +48,9 @@ static double ekman(const void *moment, const hc_shape *shape, hc_field_id quant
 }
 
 // The scale is the answer's own root mean square.
-const hc_answer hc_ekman_layer = {"Ekman layer", ekman_setup,      ekman,
-                                  HC_U,          .and_next = true, .scale = 4.73e-3,
-                                  .grids = 2,    .limit = 0.02,    .order = 2};
+const hc_known_answer hc_ekman_layer = {"Ekman layer", ekman_setup,      ekman,
+                                        HC_U,          .and_next = true, .scale = 4.73e-3,
+                                        .grids = 2,    .limit = 0.02,    .order = 2};
 
 static const double gyre_wind = 1e-3, gyre_drag = 2e-6; // N/m2 and 1/s
 
@@ -84,9 +84,9 @@ static double stommel(const void *moment, const hc_shape *shape, hc_field_id qua
 }
 
 // The scale is the greatest speed of Sverdrup's interior flow.
-const hc_answer hc_stommel_gyre = {"Stommel gyre", stommel_setup,    stommel,
-                                   HC_U,           .and_next = true, .scale = 1.57e-3,
-                                   .grids = 2,     .limit = 0.01,    .order = 2};
+const hc_known_answer hc_stommel_gyre = {"Stommel gyre", stommel_setup,    stommel,
+                                         HC_U,           .and_next = true, .scale = 1.57e-3,
+                                         .grids = 2,     .limit = 0.01,    .order = 2};
 
 static hc_setup solid_body_setup(int refinement) {
     hc_setup setup = basin(8 * refinement, 16 * refinement, 1, 0, 2998, 86400, 48 * refinement);
@@ -114,8 +114,9 @@ static double solid_body(const void *moment, const hc_shape *shape, hc_field_id 
 }
 
 // The scale is that fall.
-const hc_answer hc_solid_body = {"solid-body flow", solid_body_setup, solid_body,    HC_ETA,
-                                 .scale = 1905,     .grids = 2,       .limit = 1e-3, .order = 2};
+const hc_known_answer hc_solid_body = {
+    "solid-body flow", solid_body_setup, solid_body,    HC_ETA,
+    .scale = 1905,     .grids = 2,       .limit = 1e-3, .order = 2};
 
 static const double cold = 5, warm = 30;
 
@@ -150,5 +151,5 @@ static double lock_front_error(hc_model *model) {
     return fabs(front / 1000 - mitgcm);
 }
 
-const hc_answer hc_lock_exchange = {"lock-exchange front, km",   lock_setup, lock,
-                                    .measure = lock_front_error, .grids = 1, .limit = 1};
+const hc_known_answer hc_lock_exchange = {"lock-exchange front, km",   lock_setup, lock,
+                                          .measure = lock_front_error, .grids = 1, .limit = 1};

@@ -48,8 +48,8 @@ static double resting(const void *moment, const hc_shape *shape, hc_field_id qua
     }
 }
 
-const hc_answer hc_resting_sea = {"rest over a seamount", sea_setup,  resting,    HC_U,
-                                  .and_next = true,       .scale = 1, .grids = 1, .limit = 0};
+const hc_known_answer hc_resting_sea = {"rest over a seamount", sea_setup,  resting,    HC_U,
+                                        .and_next = true,       .scale = 1, .grids = 1, .limit = 0};
 
 static hc_setup stirred_setup(int refinement) {
     hc_setup setup = sea_setup(refinement);
@@ -66,10 +66,10 @@ static double stirred(const void *moment, const hc_shape *shape, hc_field_id qua
            (stir ? 0.2 * hc_noise(quantity, at->i, at->j, at->k) : 0);
 }
 
-const hc_answer hc_stirred_sea = {"uniform tracer, stirred",
-                                  stirred_setup,
-                                  stirred,
-                                  HC_PASSIVE,
-                                  .scale = 1,
-                                  .grids = 1,
-                                  .limit = 0};
+const hc_known_answer hc_stirred_sea = {"uniform tracer, stirred",
+                                        stirred_setup,
+                                        stirred,
+                                        HC_PASSIVE,
+                                        .scale = 1,
+                                        .grids = 1,
+                                        .limit = 0};

@@ -48,7 +48,7 @@ static double gravity_wave(const void *moment, const hc_shape *shape, hc_field_i
     }
 }
 
-const hc_answer hc_gravity_wave = {
+const hc_known_answer hc_gravity_wave = {
     "inertia-gravity wave", gravity_wave_setup, gravity_wave,  HC_ETA,
     .scale = HEIGHT,        .grids = 3,         .limit = 0.01, .order = 2};
 
@@ -66,8 +66,9 @@ static double adjustment(const void *moment, const hc_shape *shape, hc_field_id 
     return HEIGHT * hc_cos(k * at->x) * (f * f + free * swing) / (w * w);
 }
 
-const hc_answer hc_adjustment = {"Rossby adjustment", adjustment_setup, adjustment,     HC_ETA,
-                                 .scale = HEIGHT,     .grids = 2,       .limit = 0.002, .order = 2};
+const hc_known_answer hc_adjustment = {
+    "Rossby adjustment", adjustment_setup, adjustment,     HC_ETA,
+    .scale = HEIGHT,     .grids = 2,       .limit = 0.002, .order = 2};
 
 #define SPEED 2e-3 // m/s, against a wave speed of 0.64
 
@@ -99,7 +100,7 @@ static double internal_wave(const void *moment, const hc_shape *shape, hc_field_
     }
 }
 
-const hc_answer hc_internal_wave = {
+const hc_known_answer hc_internal_wave = {
     "internal wave", internal_wave_setup, internal_wave, HC_U,
     .scale = SPEED,  .grids = 2,          .limit = 0.02, .order = 2};
 
@@ -143,10 +144,12 @@ static double advection(const void *moment, const hc_shape *shape, hc_field_id q
 }
 
 // The limits are a quarter above 2 pi (k dx)^order / 6, 12 and 60, the errors of linear theory.
-const hc_answer hc_advection_2 = {"centered2 advection", centered_setup, advection,
-                                  HC_TEMPERATURE,        .scale = 1,     .grids = 2,
-                                  .limit = 0.05,         .order = 2};
-const hc_answer hc_advection_3 = {"upwind3 advection", upwind_setup, advection,      HC_TEMPERATURE,
-                                  .scale = 1,          .grids = 2,   .limit = 0.005, .order = 3};
-const hc_answer hc_advection_5 = {"weno5 advection", weno_setup, advection,       HC_TEMPERATURE,
-                                  .scale = 1,        .grids = 2, .limit = 1.6e-4, .order = 5};
+const hc_known_answer hc_advection_2 = {"centered2 advection", centered_setup, advection,
+                                        HC_TEMPERATURE,        .scale = 1,     .grids = 2,
+                                        .limit = 0.05,         .order = 2};
+const hc_known_answer hc_advection_3 = {"upwind3 advection", upwind_setup, advection,
+                                        HC_TEMPERATURE,      .scale = 1,   .grids = 2,
+                                        .limit = 0.005,      .order = 3};
+const hc_known_answer hc_advection_5 = {"weno5 advection", weno_setup, advection,
+                                        HC_TEMPERATURE,    .scale = 1, .grids = 2,
+                                        .limit = 1.6e-4,   .order = 5};

@@ -1,11 +1,9 @@
-// One short, monitored run on the first ranks of the stage.
-#include "verify/stage/trial.h"
-
+// One short, monitored run on the first ranks of the world.
 #include "comm/collective.h"
-#include "comm/runtime.h"
-#include "verify/digest.h"
 #include "verify/halo_check.h"
-#include "verify/monitor.h"
+#include "verify/stage/stage.h"
+
+#include <string.h>
 
 static int ranks_that_fit(const hc_model_settings *settings, int ranks) {
     const hc_partition_request any = {0};
@@ -23,68 +21,41 @@ static int ranks_that_fit(const hc_model_settings *settings, int ranks) {
 static bool halos_are_right(const hc_trial *trial, hc_model *model, hc_checks *checks) {
     bool right = true;
     if (trial->halos >= HC_HALOS_OF_THE_MODEL)
-        right &= hc_halo_verdict_add(checks, "halos",
-                                     hc_halo_check(model->domain, model->plans, model->plan_count));
+        right &= hc_check_halos(model, checks);
     if (trial->halos >= HC_HALOS_OF_EVERY_TYPE)
         right &= hc_halo_verdict_add(checks, "halos of every type",
                                      hc_halo_check_matrix(model->domain, model->grid.layout.halo));
     return right;
 }
 
-// A blow-up or a solver that fails is a failed check. Only a failure to save is an error.
-static bool take_steps(const hc_stage *stage, hc_trial *trial, hc_model *model, hc_checks *checks,
-                       hc_error *error) {
-    const hc_monitor_settings settings = {stage->watch_every, model->clock.step + trial->steps,
-                                          trial->seed};
-    hc_monitor *monitor = hc_monitor_create(model, &settings);
-    bool solved = true, sound = true, saved = true;
-    hc_error failure;
-    for (int step = 1; step <= trial->steps && solved && sound && saved; step++) {
-        solved = hc_model_step(model, &failure);
-        sound = !solved || hc_monitor_step(monitor, &failure);
-        if (solved && sound && step == trial->save_after)
-            saved = stage->workshop.save(stage->workshop.context, error);
-    }
-    hc_model_settle(model);
-    if (!solved)
-        hc_checks_add(checks, "free-surface solver", false, 1, 0, "%s", failure.text);
-    hc_monitor_finish(monitor, checks);
-    trial->outcome.finished = solved && hc_monitor_look(monitor, NULL, &failure);
-    if (trial->outcome.finished)
-        trial->outcome.digest = hc_digest(model);
-    hc_monitor_destroy(monitor);
+static bool take_steps(hc_trial *trial, hc_model *model, hc_checks *checks, hc_error *error) {
+    hc_run run = {model, model->clock.step + trial->steps};
+    hc_run_monitor(&run, &trial->verify);
+    hc_error failure; // the checks will tell of it
+    bool healthy = hc_run_until(&run, model->clock.step + trial->save_after, &failure);
+    const bool saved =
+        !healthy || trial->save_after == 0 || trial->saved->save(trial->saved, model, error);
+    healthy = healthy && saved && hc_run_until(&run, run.last_step, &failure) &&
+              hc_monitor_look(run.monitor, NULL, &failure);
+    hc_run_finish(&run, checks);
+    if (run.solver_failed) // scripts know the failure by this name in the reports of `verify`
+        strcpy(hc_checks_find(checks, "solver")->name, "free-surface solver");
+    trial->outcome.finished = healthy;
+    trial->outcome.digest = healthy ? hc_digest(model) : 0;
     return saved;
 }
 
-static bool run(const hc_stage *stage, hc_trial *trial, hc_checks *checks, hc_error *error) {
-    const hc_workshop *workshop = &stage->workshop;
-    hc_model *model = workshop->build(workshop->context, &trial->recipe, error);
-    bool ok = model != NULL;
-    if (ok) {
-        const hc_domain *domain = model->domain;
-        trial->outcome = (hc_trial_outcome){domain->ranks, domain->partition.px,
-                                            domain->partition.py, model->device->settings.backend};
-        if (domain->rank == hc_imin(trial->faulty_rank, domain->ranks - 1))
-            hc_fault_set(trial->fault);
-        if (halos_are_right(trial, model, checks))
-            ok = workshop->start(workshop->context, error) &&
-                 take_steps(stage, trial, model, checks, error);
-        hc_fault_set(HC_FAULT_NONE);
-    }
-    workshop->discard(workshop->context);
+static bool run_job(hc_trial *trial, hc_job *job, hc_checks *checks, hc_error *error) {
+    const hc_domain *domain = job->domain;
+    trial->outcome = (hc_trial_outcome){domain->ranks, domain->partition.px, domain->partition.py,
+                                        job->device->settings.backend};
+    const int faulty = trial->verify.inject_rank, last = domain->ranks - 1;
+    if (domain->rank == (faulty < 0 || faulty > last ? last : faulty))
+        hc_fault_set(trial->verify.inject);
+    const bool ok = !halos_are_right(trial, job->model, checks) ||
+                    (hc_job_start(job, error) && take_steps(trial, job->model, checks, error));
+    hc_fault_set(HC_FAULT_NONE);
     return ok;
-}
-
-// The first `count` ranks get a communicator of their own, and the others MPI_COMM_NULL.
-static MPI_Comm first_ranks(MPI_Comm comm, int count) {
-    int rank;
-    MPI_Comm_rank(comm, &rank);
-    MPI_Comm first;
-    hc_barrier(comm); // wait here, where a silent rank is named, and not in the split
-    hc_blocking_begin("MPI_Comm_split");
-    MPI_Comm_split(comm, rank < count ? 0 : MPI_UNDEFINED, rank, &first);
-    hc_blocking_end();
-    return first;
 }
 
 static void share_checks(MPI_Comm comm, hc_checks *checks) {
@@ -95,22 +66,25 @@ static void share_checks(MPI_Comm comm, hc_checks *checks) {
     hc_broadcast(comm, checks->check, count * (int)sizeof(hc_check), 0);
 }
 
-bool hc_trial_run(const hc_stage *stage, hc_trial *trial, hc_checks *checks, hc_error *error) {
-    int all;
-    MPI_Comm_size(stage->comm, &all);
-    const hc_model_settings *own = trial->recipe.settings;
-    int ranks = hc_imin(trial->ranks, all);
-    if (own || ranks < all || !stage->whole_job)
-        ranks = ranks_that_fit(own ? own : stage->deck, ranks);
+// A partition that the user has chosen needs every rank, even if the grid is too small for them.
+bool hc_trial_run(hc_trial *trial, hc_checks *checks, hc_error *error) {
+    const hc_world *world = hc_world_get();
+    hc_job_settings settings = trial->settings;
+    int ranks = hc_imin(trial->ranks, world->ranks);
+    if (ranks < world->ranks || hc_partition_is_open(&settings.partition))
+        ranks = ranks_that_fit(&settings.model, ranks);
+    if (ranks < world->ranks)
+        settings.partition = (hc_partition_settings){0};
 
-    trial->recipe.comm = ranks == all ? stage->comm : first_ranks(stage->comm, ranks);
-    const bool idle = trial->recipe.comm == MPI_COMM_NULL;
-    const bool ok = hc_agree(stage->comm, idle || run(stage, trial, checks, error), error);
-    if (ranks < all) {
-        hc_broadcast(stage->comm, &trial->outcome, sizeof trial->outcome, 0);
-        share_checks(stage->comm, checks);
-        if (!idle)
-            MPI_Comm_free(&trial->recipe.comm);
-    }
+    const bool idle = world->rank >= ranks;
+    MPI_Comm comm = hc_split(MPI_COMM_WORLD, idle);
+    hc_job job = {&settings, trial->scene, trial->files};
+    const bool ok = hc_agree(MPI_COMM_WORLD, idle || hc_job_create(&job, comm, error), error) &&
+                    (!trial->results || hc_results_add_job(trial->results, &job, error)) &&
+                    hc_agree(MPI_COMM_WORLD, idle || run_job(trial, &job, checks, error), error);
+    hc_job_destroy(&job);
+    hc_comm_free(&comm);
+    hc_broadcast(MPI_COMM_WORLD, &trial->outcome, sizeof trial->outcome, 0);
+    share_checks(MPI_COMM_WORLD, checks);
     return ok;
 }

@@ -1,5 +1,5 @@
 // The budgets of volume and of every tracer, and the check that a uniform tracer stays so.
-#include "verify/state/budget.h"
+#include "verify/state/state.h"
 
 #include "comm/collective.h"
 #include "comm/sum.h"

@@ -1,5 +1,5 @@
 // The deliberate faults of the state.
-#include "verify/state/inject.h"
+#include "verify/state/state.h"
 
 #include "comm/collective.h"
 #include "grid/maths.h"
@@ -49,7 +49,7 @@ hc_injection hc_injection_plan(hc_model *model, int64_t last_step, uint64_t seed
     hc_allreduce(model->domain->comm, &wet_cells, 1, MPI_INT64_T, MPI_SUM);
     if (injection.here) {
         choose_cell(&model->grid, random, &injection);
-        // A leak spoils half the digits of the total, however small this rank's part of it.
+        // A leak changes half the digits of the total, however small this rank's part of it.
         const double ranks_worth = (double)wet_cells / (double)model->grid.wet_cells;
         injection.loss = fmin(sqrt(HC_EPSILON) * ranks_worth, 0.1);
     }

@@ -1,4 +1,4 @@
-// The kernels that inspect a model's state, and the one that spoils it. None reads a halo.
+// The kernels that inspect a model's state, and the one that corrupts it. None reads a halo.
 #pragma once
 
 #include "grid/exact.h"
@@ -87,3 +87,13 @@ typedef struct {
     hc_word flip;
 } hc_corrupt_args;
 HC_DECLARE_KERNEL(hc_corrupt);
+
+// Adds `weight` times the wrapping sum of a field's bits to `total`, with -0 taken as +0. Dry
+// points hold 0, so there is no mask.
+typedef struct {
+    const hc_real *values;
+    int nz; // 1 for a 2-D field
+    hc_word weight;
+    hc_word *total;
+} hc_sum_bits_args;
+HC_DECLARE_KERNEL(hc_sum_bits);

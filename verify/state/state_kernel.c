@@ -1,4 +1,4 @@
-// The kernels that inspect a model's state, and the one that spoils it.
+// The kernels that inspect a model's state, and the one that corrupts it.
 //
 // No rank splits a column. So a column is summed in a fixed order and the columns are added as
 // integers, and every result is the same on any partition and back end.
@@ -22,6 +22,25 @@ HC_KERNEL(hc_hash_field, tile, a) {
         for (int k = 0; k < wet; k++)
             sum += hash_point(first + k * columns + column, a->values[k * tile.plane + p.c]);
         hc_tally_add(total, sum);
+    }
+    hc_tally_flush(a->total, total, 1);
+}
+
+// Few enough rows at once for a CPU to prefetch, and few enough atomic additions for a GPU.
+enum { LEVELS_AT_ONCE = 8 };
+
+HC_KERNEL(hc_sum_bits, tile, a) {
+    HC_TALLY(total, 1);
+    hc_tally_clear(total, 1);
+    const int levels = hc_imin(tile.levels, a->nz);
+    for (int top = 0; top < levels; top += LEVELS_AT_ONCE) {
+        const int bottom = hc_imin(top + LEVELS_AT_ONCE, levels);
+        HC_EACH_SCALAR (p, tile) {
+            hc_word sum = 0;
+            for (int k = top; k < bottom; k++)
+                sum += hc_bits_of(a->values[k * tile.plane + p.c] + 0);
+            hc_tally_add(total, a->weight * sum);
+        }
     }
     hc_tally_flush(a->total, total, 1);
 }

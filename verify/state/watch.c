@@ -1,5 +1,5 @@
 // The watch for a blow-up. Kernels only say that something is wrong; the host then finds out where.
-#include "verify/state/watch.h"
+#include "verify/state/state.h"
 
 #include "comm/collective.h"
 #include "comm/runtime.h"

@@ -79,7 +79,7 @@ def test_a_deck_from_windows_with_an_odd_name(halocline, build, tmp_path):
     name = 'a="b\\\udce9.ini'  # the last letter is a Latin-1 byte
     (tmp_path / name).write_bytes(text.upper().replace("\n", "\r\n").encode("utf-16"))
     report = halocline("run", name, *TINY[1:], ranks=2, expect=0).report
-    assert report["deck"] == 'a="b\\\ufffd.ini'
+    assert report["deck"] == 'a="b\\.ini'
     assert report["digest"] == halocline("run", *TINY, expect=0).report["digest"]
 
 

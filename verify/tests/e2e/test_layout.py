@@ -1,6 +1,7 @@
-"""The shape of the source tree: which folder may include which."""
+"""The shape of the source tree: which folder may include which, and which file may call what."""
 
 import re
+import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -22,10 +23,10 @@ def read_includes():
 INCLUDES = read_includes()
 
 
-def reached_from(source):
+def reached_from(source, edges=INCLUDES):
     reached, waiting = set(), [source]
     while waiting:
-        new = set(INCLUDES.get(waiting.pop(), [])) - reached
+        new = set(edges.get(waiting.pop(), [])) - reached
         reached |= new
         waiting += new
     return reached
@@ -64,3 +65,60 @@ def test_only_kernels_use_the_kernel_vocabulary():
     """Any other file would be compiled for the CPU alone."""
     users = [s for s in INCLUDES if s.endswith(".c") and "grid/kernel.h" in reached_from(s)]
     assert [source for source in users if not source.endswith("_kernel.c")] == []
+
+
+def read_calls(folder):
+    """Maps each product .c file to those whose functions or variables its objects refer to."""
+    defined_in, used = {}, {}
+    for path in folder.glob("CMakeFiles/*.dir/**/*.c.o"):
+        source = "/".join(path.relative_to(folder).parts[2:]).removesuffix(".o")
+        if source not in INCLUDES:  # generated, or left from a source that has been deleted
+            continue
+        listing = subprocess.run(["nm", "-gP", path], capture_output=True, text=True, check=True)
+        for name, kind, *_ in map(str.split, listing.stdout.splitlines()):
+            if kind == "U":
+                used.setdefault(source, set()).add(name)
+            elif kind in "BCDGRST":
+                defined_in[name] = source
+    return {
+        source: {defined_in[name] for name in names if name in defined_in} - {source}
+        for source, names in used.items()
+    }
+
+
+def circles_in(calls):
+    """The groups of files in which each file reaches every other."""
+    reach = {source: reached_from(source, calls) for source in calls}
+    groups = {tuple(sorted(b for b in reach[a] if a in reach.get(b, ()))) for a in calls}
+    return sorted(group for group in groups if group)
+
+
+def test_no_files_call_each_other_in_a_circle(build):
+    assert circles_in({"a": {"b"}, "b": {"c"}, "c": {"a", "d"}, "d": {"e"}}) == [("a", "b", "c")]
+    calls = read_calls(build.folder)
+    assert "memory/device_cpu.c" in calls["memory/device.c"]  # only through a table of functions
+    assert circles_in(calls) == []
+
+
+COMMUNICATES = re.compile(
+    r"""\bP?MPI_(
+        I?[bsr]?send\w* | I?m?recv\w* | I?m?probe | Start(all)? | (Wait|Test)(all|any|some)?
+        | I?(barrier | bcast | (ex)?scan)(_init)?
+        | I?(neighbor_)?(all)?(gather|scatter|reduce|toall)(?!_local)\w*
+        | Comm_(i?dup|split|create(?!_errhandler|_keyval)|free(?!_keyval)|spawn|connect|accept)\w*
+        | Intercomm_\w+ | (Cart|Graph|Dist_graph)_(create|sub)\w*
+        | Win_\w+ | R?(put|get|accumulate|get_accumulate) | Fetch_and_op | Compare_and_swap
+    )\s*\(""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def test_only_comm_sends_messages():
+    """Its calls have a deadline, and a direct call of MPI has none."""
+    calls = {
+        (source, match[1])
+        for source in INCLUDES
+        for match in COMMUNICATES.finditer((ROOT / source).read_text(encoding="utf-8"))
+    }
+    assert {"Isend", "Irecv", "Iallreduce", "Comm_dup", "Comm_free"} <= {name for _, name in calls}
+    assert sorted(call for call in calls if not call[0].startswith("comm/")) == []

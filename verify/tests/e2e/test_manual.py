@@ -57,8 +57,10 @@ def reports(shared_halocline):
     (adapter / "operstate").write_text("up\n")
     (adapter / "speed").write_text("1000\n")
     more = (1, None, f"{cases.DIAGNOSE} diagnose.sysfs=sys diagnose.only=ranks,links")
+    saved = (1, 0, "run gyre time.steps=1 output.file=start.h5")
+    from_file = (1, 0, "run gyre time.steps=1 init.file=start.h5")
     found = []
-    for ranks, status, line in [*cases.REPORTS.values(), more]:
+    for ranks, status, line in [*cases.REPORTS.values(), saved, from_file, more]:
         backend = [] if cases.EMULATED in line else ["device.backend=cpu"]
         found.append(shared_halocline(*line.split(), *backend, ranks=ranks, expect=status).report)
     return found

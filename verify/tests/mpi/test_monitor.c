@@ -4,9 +4,7 @@
 #include "grid/maths.h"
 #include "memory/fault.h"
 #include "physics/scene.h"
-#include "verify/digest.h"
-#include "verify/monitor.h"
-#include "verify/state/budget.h"
+#include "verify/state/state.h"
 #include "verify/tests/support/model.h"
 
 #include <setjmp.h>

@@ -1,9 +1,8 @@
 // The benchmark's rounds on more ranks than a machine has, under SimGrid, which cannot load HDF5.
 // Takes the arguments of `halocline bench`. run/simgrid builds and runs it.
-#include "app/bench/rounds.h"
-#include "app/report/console.h"
 #include "comm/collective.h"
 #include "comm/runtime.h"
+#include "app/report/report.h"
 
 #include <malloc.h>
 #include <math.h>
@@ -38,32 +37,6 @@ int __wrap_MPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-*)
 
-// In place of app/job.c's, which can read files.
-bool hc_job_start(hc_job *job, hc_error *error) {
-    (void)error;
-    hc_scene_fill(&job->scene, job->model);
-    hc_model_start(job->model);
-    return true;
-}
-
-static bool create_job(hc_job *job, hc_error *error) {
-    const hc_settings *settings = job->settings;
-    const hc_partition_request request = hc_settings_partition(settings);
-    hc_partition partition;
-    job->device = hc_device_open(&settings->device, error);
-    if (!job->device ||
-        !hc_partition_create(&partition, &settings->model.shape, hc_world_get()->ranks,
-                             hc_model_halo(&settings->model), &request, error))
-        return false;
-    job->domain = hc_domain_create(MPI_COMM_WORLD, job->device, partition, &settings->comm, error);
-    if (!job->domain)
-        return false;
-    double *depth = hc_scene_depth(&job->scene, &settings->model.shape, job->domain->place);
-    job->model = hc_model_create(&settings->model, job->domain, depth);
-    free(depth);
-    return true;
-}
-
 enum { TAG, ARENAS, HEAP, FIGURES };
 
 // The most of any rank. All ranks share one heap, and SimGrid's own records lie in it too.
@@ -77,46 +50,46 @@ static void take_figures(const hc_job *job, int64_t figures[FIGURES]) {
     hc_allreduce(MPI_COMM_WORLD, figures, FIGURES, MPI_INT64_T, MPI_MAX);
 }
 
-static bool play(hc_job *job, const hc_problem *problem, hc_checks *checks, hc_error *error) {
-    hc_rounds rounds;
+static bool play(hc_bench *bench, hc_error *error) {
+    hc_checks *checks = &bench->results->checks;
     int64_t first[FIGURES] = {0}, now[FIGURES] = {0};
-    bool ok = hc_rounds_create(&rounds, job, problem, error), sound = true;
-    while (ok && sound && rounds.count < job->settings->bench.rounds) {
-        ok = hc_rounds_next(&rounds, checks, error);
-        sound = hc_rounds_sound(&rounds);
-        take_figures(job, now);
-        if (rounds.count == 1)
-            take_figures(job, first);
+    bool ok = true;
+    while (ok && hc_bench_goes_on(bench)) {
+        ok = hc_bench_round(bench, error);
+        take_figures(&bench->job, now);
+        if (bench->rounds == 1)
+            take_figures(&bench->job, first);
         hc_say("round %lld: tags to %lld, arenas of a rank %lld B, heap of all %lld B\n",
-               (long long)rounds.count, (long long)now[TAG], (long long)now[ARENAS],
-               (long long)now[HEAP]);
+               (long long)bench->rounds, (long long)now[TAG], (long long)now[ARENAS], (long long)now[HEAP]);
     }
-    hc_rounds_judge(&rounds, checks);
-    hc_checks_add(checks, "stamps", sound, NAN, NAN, "and every round's answer");
     hc_checks_add(checks, "tags", now[TAG] == first[TAG] && now[TAG] > 0, NAN, NAN, "do not grow");
     hc_checks_add(checks, "arenas", now[ARENAS] == first[ARENAS], NAN, NAN, "do not grow");
-    hc_rounds_destroy(&rounds);
     return ok;
+}
+
+static void show_nothing(hc_results *results) {
+    (void)results;
 }
 
 int main(int argc, char **argv) {
     hc_error error = {0};
     hc_settings *settings = hc_allocate(1, sizeof *settings);
-    hc_problem *problem = hc_allocate(1, sizeof *problem);
-    hc_checks checks = {0};
-    hc_job job = {settings, hc_problem_scene(problem)};
+    hc_problem problem = {0};
+    hc_results results = {json_object(), .show = show_nothing};
+    hc_bench bench = {&problem, {&settings->job, hc_problem_scene(&problem)}, .results = &results};
     bool ok = hc_world_start(&error) &&
               hc_settings_load(settings, "bench-eddies", argc - 1, argv + 1, &error) &&
-              hc_problem_lay_out(problem, settings, hc_world_get()->ranks, &error) &&
-              create_job(&job, &error) && play(&job, problem, &checks, &error);
+              hc_settings_make_problem(settings, &problem, hc_world_get()->ranks, &error);
+    if (ok)
+        ok = hc_bench_end(&bench, hc_bench_begin(&bench, &error) && play(&bench, &error), &error);
     if (!ok)
         hc_complain("error", "%s", error.text);
-    for (const hc_check *check = checks.check; check < checks.check + checks.count; check++)
+    const hc_checks *checks = &results.checks;
+    for (const hc_check *check = checks->check; check < checks->check + checks->count; check++)
         hc_say("%-16s %-8s %s\n", check->name, hc_outcome_name(check->status), check->detail);
-    ok = ok && !hc_checks_failure(&checks) && problem->expected.has_digest;
+    ok = ok && problem.expected.has_digest;
     hc_say("%d ranks: %s\n", hc_world_get()->ranks, ok ? "pass" : "fail");
     hc_world_stop();
     free(settings);
-    free(problem);
     return ok ? 0 : 1;
 }

@@ -19,9 +19,9 @@ static void require(bool ok, const char *what) {
 }
 
 static void check_accepted(const hc_settings *settings) {
-    const hc_shape *shape = &settings->model.shape;
+    const hc_shape *shape = &settings->job.model.shape;
     require(shape->nx > 0 && shape->ny > 0 && shape->nz > 0 && shape->depth > 0, "an empty grid");
-    require(settings->model.dt > 0 && settings->steps >= 0, "time runs backwards");
+    require(settings->job.model.dt > 0 && settings->steps >= 0, "time runs backwards");
     free(hc_settings_text(settings));
     hc_settings copy = *settings;
     for (const hc_key *key = hc_keys; key < hc_keys + hc_key_count; key++) {

@@ -1,4 +1,4 @@
-// A libFuzzer target for the deck and argument parser. docs/running.md says how to run it.
+// A libFuzzer target for the deck and argument parser. docs/developing.md says how to run it.
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,5 @@
 // Where the triad's arrays lie. A ceiling that is measured too low flatters every kernel.
-#include "verify/machine/ceilings.h"
+#include "verify/roofline/roofline.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

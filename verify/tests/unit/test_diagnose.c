@@ -1,8 +1,9 @@
 // The judgements of `halocline diagnose`, on made-up machines.
-#include "app/diagnose/diagnosis.h"
 #include "grid/maths.h"
-#include "verify/machine/outliers.h"
-#include "verify/machine/sysfs.h"
+#include "verify/diagnose/diagnosis.h"
+#include "verify/diagnose/outliers.h"
+#include "verify/diagnose/sysfs.h"
+#include "app/report/report.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -97,31 +98,6 @@ static void rounds_pair_off_and_reach_every_neighbour(void **state) {
     }
 }
 
-// On a node with two GPUs and two cores, each of two hardware threads.
-static hc_berth berth_on(int rank, int kernel, int cpu, const char *bus_id) {
-    hc_berth berth = {.rank = rank, .threads = 1, .kernel = kernel, .gpus = 2};
-    for (int n = 0; n < 4; n++) {
-        CPU_SET(n, &berth.permitted[HC_LOGICAL]);
-        CPU_SET(n % 2, &berth.permitted[HC_PHYSICAL]);
-    }
-    CPU_SET(cpu, &berth.cores[HC_LOGICAL]);
-    CPU_SET(cpu % 2, &berth.cores[HC_PHYSICAL]);
-    snprintf(berth.bus_id, sizeof berth.bus_id, "%s", bus_id);
-    return berth;
-}
-
-static void sharing_is_counted_node_by_node(void **state) {
-    (void)state;
-    hc_berth b[] = {berth_on(0, 9, 0, "a"), berth_on(1, 5, 0, "a"), berth_on(2, 9, 1, "b"),
-                    berth_on(3, 5, 2, "a")};
-    hc_compare_berths(b, 4);
-    assert_true(hc_berth_is_private(&b[0]) && hc_berth_is_private(&b[2]));
-    assert_true(b[0].idle[HC_PHYSICAL] == 0 && b[0].idle_gpus == 0);
-    assert_true(b[3].share[HC_LOGICAL] == 1 && b[3].share[HC_PHYSICAL] == 0.5F);
-    assert_true(b[3].idle[HC_PHYSICAL] == 1 && b[3].gpu_users == 2 && b[3].idle_gpus == 1);
-    assert_false(hc_berth_is_private(&b[1]));
-}
-
 static void put(const char *folder, const char *name, const char *text) {
     char path[300];
     snprintf(path, sizeof path, "sys/%s/%s", folder, name);
@@ -169,21 +145,10 @@ static void adapters_are_read_from_a_sample_tree(void **state) {
     assert_true(a[3].rate == 0 && a[3].pcie.max_width == 0);
 }
 
-static void gpus_and_cores_are_read_from_a_sample_tree(void **state) {
+static void a_gpu_link_is_read_from_a_sample_tree(void **state) {
     (void)state;
-    const char *const devices[] = {"bus/pci/devices/0000:3b:00.0", "bus/pci/devices/0000:af:00.0",
-                                   "bus/pci/devices/0000:00:01.0"};
-    for (int n = 0; n < 3; n++) {
-        put(devices[n], "vendor", "0x10de");
-        put(devices[n], "device", n < 2 ? "0x2330" : "0x22a3");
-    }
-    put_pcie(devices[0], "4", "2.5 GT/s PCIe");
-    put("devices/system/cpu/cpu65/topology", "thread_siblings_list", "1,65");
+    put_pcie("bus/pci/devices/0000:3b:00.0", "4", "2.5 GT/s PCIe");
     assert_true(hc_sysfs_pcie("sys", "0000:3B:00.0").width == 4);
-    assert_int_equal(hc_sysfs_count_alike("sys", "0000:3B:00.0"), 2);
-    assert_int_equal(hc_sysfs_count_alike("sys", "0000:99:00.0"), 0);
-    assert_int_equal(hc_sysfs_core_of("sys", 65), 1);
-    assert_int_equal(hc_sysfs_core_of("sys", 3), 3);
 }
 
 static void a_thousand_bad_nodes_fit_a_screen(void **state) {
@@ -191,19 +156,21 @@ static void a_thousand_bad_nodes_fit_a_screen(void **state) {
     enum { RANKS = 4000 };
     static hc_diagnosis d = {.ranks = RANKS, .probe = "ranks"};
     static json_t *suspects[RANKS];
-    static hc_berth berths[RANKS];
-    d.berths = berths, d.suspects = suspects, d.report.json = json_object();
+    static hc_rank_info ranks[RANKS];
+    d.census = &(hc_census){RANKS, ranks}, d.suspects = suspects;
+    json_t *tree = json_object();
     for (int rank = 0; rank < RANKS; rank++) {
-        berths[rank].node = rank / 4 * 4;
-        snprintf(berths[rank].host, HC_HOST_SIZE, "node%04d", rank / 4);
+        ranks[rank].node = rank / 4 * 4;
+        snprintf(ranks[rank].host, HC_HOST_SIZE, "node%04d", rank / 4);
         for (int n = 0; n < 5; n++)
             hc_suspect(&d, rank, -1, "check the node's clocks and cooling", "slow");
+        hc_json_append(tree, "suspects", "o", suspects[rank]);
     }
     fflush(stdout);
     FILE *text = tmpfile();
     const int console = dup(STDOUT_FILENO);
     dup2(fileno(text), STDOUT_FILENO);
-    hc_list_suspects(&d);
+    hc_print_diagnosed_suspects(tree);
     dup2(console, STDOUT_FILENO);
     rewind(text);
     int lines = 0;
@@ -211,8 +178,8 @@ static void a_thousand_bad_nodes_fit_a_screen(void **state) {
         assert_in_range(strlen(line), 1, 81);
     fclose(text);
     assert_in_range(lines, 3, 24);
-    assert_int_equal(json_array_size(json_object_get(d.report.json, "suspects")), RANKS);
-    json_decref(d.report.json);
+    assert_int_equal(json_array_size(json_object_get(tree, "suspects")), RANKS);
+    json_decref(tree);
 }
 
 int main(void) {
@@ -222,9 +189,8 @@ int main(void) {
         cmocka_unit_test(a_tie_is_no_majority),
         cmocka_unit_test(a_bad_link_is_not_a_bad_node),
         cmocka_unit_test(rounds_pair_off_and_reach_every_neighbour),
-        cmocka_unit_test(sharing_is_counted_node_by_node),
         cmocka_unit_test(adapters_are_read_from_a_sample_tree),
-        cmocka_unit_test(gpus_and_cores_are_read_from_a_sample_tree),
+        cmocka_unit_test(a_gpu_link_is_read_from_a_sample_tree),
         cmocka_unit_test(a_thousand_bad_nodes_fit_a_screen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

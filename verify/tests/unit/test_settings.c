@@ -1,7 +1,6 @@
 // The deck and argument parser: what people write is read rightly, or refused with its cause.
-#include "app/settings/deck.h"
 #include "app/settings/keys.h"
-#include "app/settings/number.h"
+#include "app/embedded.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -29,10 +28,10 @@ static bool parse(const char *deck, const char *argument) {
 }
 
 static void assert_clean_values(void) {
-    const hc_shape *shape = &settings.model.shape;
+    const hc_shape *shape = &settings.job.model.shape;
     assert_true(shape->nx == 12 && shape->ny == 7 && shape->nz == 3 && settings.steps == 25);
     assert_true(shape->dx == 700 && shape->dy == 700 && shape->depth == 50 && shape->f0 == -1e-4);
-    assert_true(settings.model.dt == 3960 && !settings.comm.overlap);
+    assert_true(settings.job.model.dt == 3960 && !settings.job.comm.overlap);
     assert_string_equal(settings.output.file, "A b.h5");
 }
 
@@ -151,13 +150,13 @@ static void arguments_override_the_deck(void **state) {
     assert_true(parse(CLEAN TAIL, "output.file=none") && !*settings.output.file);
     assert_true(parse(CLEAN, "output.file=a#b;c.h5"));
     assert_string_equal(settings.output.file, "a#b;c.h5");
-    assert_true(parse(CLEAN, "comm.gpu_aware=yes") && settings.comm.gpu_aware == HC_AWARE_ON);
+    assert_true(parse(CLEAN, "comm.gpu_aware=yes") && settings.job.comm.gpu_aware == HC_AWARE_ON);
     assert_true(parse(CLEAN, "Closure.Walls=No-Slip") &&
-                settings.model.physics.walls == HC_NO_SLIP);
+                settings.job.model.physics.walls == HC_NO_SLIP);
     assert_true(parse(CLEAN, "time.duration=3961") && settings.steps == 2);
     assert_true(parse(SPHERE, "time.steps=5") && settings.steps == 5);
     assert_true(parse(CLEAN, "partition.x=5, 4,3"));
-    const hc_partition_request request = hc_settings_partition(&settings);
+    const hc_partition_request request = hc_partition_request_of(&settings.job.partition);
     assert_true(request.x_count == 3 && request.x_widths[2] == 3 && request.y_count == 0);
 }
 
@@ -166,11 +165,12 @@ static void the_step_and_viscosity_follow_the_resolution(void **state) {
     (void)state;
     assert_true(parse(SPHERE, "grid.resolution=1"));
     const hc_settings coarse = settings;
-    assert_true(coarse.model.shape.nx == 360 && coarse.model.shape.ny == 120);
+    assert_true(coarse.job.model.shape.nx == 360 && coarse.job.model.shape.ny == 120);
     assert_true(parse(SPHERE, "grid.resolution=0.5"));
-    assert_true(settings.model.dt == coarse.model.dt / 2 && settings.steps == 2 * coarse.steps);
-    assert_true(settings.model.physics.viscosity == coarse.model.physics.viscosity / 8);
-    assert_true(parse(SPHERE, "time.dt=100") && settings.model.dt == 100 && settings.steps == 864);
+    assert_true(settings.job.model.dt == coarse.job.model.dt / 2 && settings.steps == 2 * coarse.steps);
+    assert_true(settings.job.model.physics.viscosity == coarse.job.model.physics.viscosity / 8);
+    assert_true(parse(SPHERE, "time.dt=100") && settings.job.model.dt == 100 &&
+                settings.steps == 864);
 }
 
 static void every_key_reads_back_what_it_prints(void **state) {
@@ -187,6 +187,34 @@ static void every_key_reads_back_what_it_prints(void **state) {
     }
 }
 
+static void long_numbers_with_units_are_rounded_once(void **state) {
+    (void)state;
+    double value;
+    assert_true(hc_number_parse("764.08480324169 yr", "s", &value, &error));
+    assert_true(value == 24096178355.02993584); // by exact decimal multiplication
+    assert_true(hc_number_parse("-1.0000000000000001110223024625156540424e-3 km", "m", &value, &error));
+    assert_true(value == -1 - 0x1p-52); // just past the tie between two doubles
+}
+
+// A file that was written before a key existed has no line for it.
+static void a_missing_key_counts_as_its_default(void **state) {
+    (void)state;
+    const char *older = "grid.nx = 12\ntime.steps = 5\n";
+    assert_true(hc_same_settings(older, "grid.nx = 12\ngrid.stretch = 1\ntime.steps = 5\n", false));
+    assert_false(hc_same_settings(older, "grid.nx = 12\ngrid.stretch = 2\ntime.steps = 5\n", true));
+    assert_false(hc_same_settings(older, "grid.nx = 120\ntime.steps = 5\n", true));
+    assert_false(hc_same_settings(older, "grid.nx = 12\ntime.steps = 9\n", false));
+    assert_true(hc_same_settings(older, "grid.nx = 12\ntime.steps = 9\ninit.seed = 3\n", true));
+}
+
+static void built_in_files_are_found_by_their_whole_names(void **state) {
+    (void)state;
+    assert_string_equal(hc_embedded_find("Bench-Eddies", ".ini")->name, "bench-eddies.ini");
+    assert_null(hc_embedded_find("bench", ".ini"));
+    assert_null(hc_embedded_find("bench-eddies-2", ".ini"));
+    assert_null(hc_embedded_find("bench-references", ".ini"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_give_the_same_values),
@@ -196,6 +224,9 @@ int main(void) {
         cmocka_unit_test(limits_are_refused),
         cmocka_unit_test(arguments_override_the_deck),
         cmocka_unit_test(the_step_and_viscosity_follow_the_resolution),
+        cmocka_unit_test(long_numbers_with_units_are_rounded_once),
+        cmocka_unit_test(a_missing_key_counts_as_its_default),
+        cmocka_unit_test(built_in_files_are_found_by_their_whole_names),
         cmocka_unit_test(every_key_reads_back_what_it_prints),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

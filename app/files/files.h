@@ -1,0 +1,85 @@
+// The model's files: checkpoints, initial states and output. Calls are collective, and fail on all
+// ranks or none.
+#pragma once
+
+#include "app/settings/settings.h"
+
+// A checkpoint holds all that a step needs, in a form that any partition and back end can resume
+// from.
+typedef struct hc_checkpoint hc_checkpoint;
+
+// Replaces `path` only when the new checkpoint is whole. `settings` is as for hc_output_open.
+bool hc_checkpoint_write(const char *path, hc_model *model, const char *settings, hc_error *error);
+
+// The run that wrote a checkpoint.
+typedef struct {
+    hc_clock clock;
+    double dt;
+    char *settings;
+} hc_origin;
+
+// Refuses a file that is damaged, too new, or of another grid, precision or count of tracers.
+hc_checkpoint *hc_checkpoint_open(const char *path, MPI_Comm comm,
+                                  const hc_model_settings *settings, hc_error *error);
+void hc_checkpoint_close(hc_checkpoint *checkpoint); // harmless on NULL
+
+// Valid until the checkpoint is closed. Not collective.
+const hc_origin *hc_checkpoint_origin(const hc_checkpoint *checkpoint);
+
+// The sea floor under a box of global cells, as an array [ny][nx] for the caller to free. Each rank
+// gives its own box, which may be empty.
+double *hc_checkpoint_depth(hc_checkpoint *checkpoint, hc_box box, hc_error *error);
+
+// Uploads the forcing and the state to a model built on that floor, sets its clock, and checks the
+// checksum. hc_model_resume is still due.
+bool hc_checkpoint_load(hc_checkpoint *checkpoint, hc_model *model, hc_error *error);
+
+// An initial state comes from an HDF5 or netCDF-4 file.
+typedef struct hc_initial hc_initial;
+
+// Checks the shape, axes and type of every dataset that it knows.
+hc_initial *hc_initial_open(const char *path, MPI_Comm comm, const hc_model_settings *settings,
+                            hc_error *error);
+void hc_initial_close(hc_initial *initial); // harmless on NULL
+
+// The names of the datasets that will be read, such as "depth, eta", cut to fit. Not collective.
+void hc_initial_list(const hc_initial *initial, char *text, size_t size);
+
+// The sea floor under a box of global cells, as an array [ny][nx] for the caller to free; flat if
+// the file has none. Each rank gives its own box, which may be empty.
+double *hc_initial_depth(hc_initial *initial, hc_box box, hc_error *error);
+
+// Uploads the fields that the file holds and that have one of these roles.
+bool hc_initial_load(hc_initial *initial, hc_model *model, unsigned roles, hc_error *error);
+
+// The files that a job may start from. An empty path names none.
+typedef struct {
+    hc_state_files files;
+    const char *initial_path, *restart_path;
+    hc_initial *initial; // these two are NULL unless open
+    hc_checkpoint *checkpoint;
+} hc_inputs;
+
+hc_inputs hc_inputs_named(const char *initial_path, const char *restart_path);
+
+// The job that the settings describe, not yet created. It sets `inputs`, and points into both.
+hc_job hc_job_of(const hc_settings *settings, hc_inputs *inputs);
+
+// Output is records of the state, in HDF5 that is also netCDF-4. They go to a draft beside the
+// file, which takes the file's place only when the run succeeds.
+typedef struct hc_output hc_output;
+
+// `settings` has one "section.key = value" a line, and none that depends on the partition, the
+// machine or the names of the files written. `origin` is NULL unless the run is a restart; then
+// the records that earlier runs wrote to `path` are carried over.
+hc_output *hc_output_open(const char *path, hc_model *model, const char *settings,
+                          const hc_origin *origin, hc_error *error);
+
+// Adds a record, unless the file already reaches the model's step. Call it before writing that
+// step's checkpoint, so that a run killed in between loses no record.
+bool hc_output_write(hc_output *output, hc_error *error);
+
+// One of these ends the output and frees it; both are harmless on NULL. After a failed run,
+// hc_output_abandon leaves `path` as it was, and prints where the records written so far are.
+bool hc_output_finish(hc_output *output, hc_error *error);
+void hc_output_abandon(hc_output *output);

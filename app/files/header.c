@@ -1,0 +1,97 @@
+// What a file says of itself: its kind, the version of its format, and the model that it fits.
+#include "app/files/format.h"
+#include "memory/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void add_word(char *text, const char *name, const char *word) {
+    hc_append(text, HC_GRID_TEXT_BYTES, "%s = %s\n", name, word);
+}
+
+static void add_number(char *text, const char *name, double value) {
+    char word[32];
+    snprintf(word, sizeof word, "%.15g", value);
+    if (strtod(word, NULL) != value)
+        snprintf(word, sizeof word, "%.17g", value);
+    add_word(text, name, word);
+}
+
+void hc_header_grid(const hc_model_settings *settings, char text[HC_GRID_TEXT_BYTES]) {
+    static const char *const periodic[] = {"none", "x", "y", "xy"};
+    const hc_shape *shape = &settings->shape;
+    text[0] = '\0';
+    add_word(text, "precision", HC_PRECISION);
+    add_number(text, "tracers.passive", settings->physics.passive);
+    add_word(text, "grid.geometry", shape->geometry == HC_SPHERE ? "sphere" : "cartesian");
+    add_number(text, "grid.nx", shape->nx);
+    add_number(text, "grid.ny", shape->ny);
+    add_number(text, "grid.nz", shape->nz);
+    add_word(text, "grid.periodic", periodic[shape->periodic]);
+    add_number(text, "grid.depth", shape->depth);
+    add_number(text, "grid.stretch", shape->stretch);
+    if (shape->geometry == HC_SPHERE) {
+        add_number(text, "grid.south", shape->south);
+        add_number(text, "grid.north", shape->north);
+        add_number(text, "grid.longitudes", shape->longitudes);
+        add_number(text, "grid.radius", shape->radius);
+    } else {
+        add_number(text, "grid.dx", shape->dx);
+        add_number(text, "grid.dy", shape->dy);
+    }
+}
+
+void hc_header_write(const hc_hdf *file, const char *kind, const hc_model_settings *settings,
+                     const char *settings_text) {
+    const int version = HC_FORMAT_VERSION;
+    char grid[HC_GRID_TEXT_BYTES];
+    hc_header_grid(settings, grid);
+    hc_hdf_put_text(file, file->id, "halocline_file", kind);
+    hc_hdf_put(file, file->id, "format_version", H5T_NATIVE_INT, &version);
+    hc_hdf_put_text(file, file->id, "grid", grid);
+    hc_hdf_put_text(file, file->id, "settings", settings_text);
+}
+
+// The first line of `text` that `other` lacks, or NULL.
+static const char *line_not_in(const char *text, const char *other) {
+    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n')
+        if (!memmem(other, strlen(other), line, strcspn(line, "\n") + 1))
+            return line;
+    return NULL;
+}
+
+static bool same_grid(const hc_hdf *file, const char *theirs, const char *ours, hc_error *error) {
+    const char *was = line_not_in(theirs, ours), *is = line_not_in(ours, theirs);
+    if (!was && !is)
+        return true;
+    was = was ? was : "the default";
+    is = is ? is : "the default";
+    return hc_hdf_refuse(
+        file, error,
+        "was written with %.*s, but this run has %.*s. Match that run, or name another file.",
+        (int)strcspn(was, "\n"), was, (int)strcspn(is, "\n"), is);
+}
+
+bool hc_header_check(const hc_hdf *file, const char *kind, const hc_model_settings *settings,
+                     hc_error *error) {
+    char ours[HC_GRID_TEXT_BYTES];
+    hc_header_grid(settings, ours);
+    int version = 0;
+    hc_hdf_get(file->id, "format_version", H5T_NATIVE_INT, &version, 1);
+    char *their_kind = hc_hdf_get_text(file->id, "halocline_file");
+    char *theirs = hc_hdf_get_text(file->id, "grid");
+    bool ok;
+    if (strcmp(their_kind, kind) != 0 || version < 1 || !*theirs)
+        ok = hc_hdf_refuse(file, error, "is damaged, or is not a Halocline %s file. Name another.",
+                           kind);
+    else if (version > HC_FORMAT_VERSION)
+        ok = hc_hdf_refuse(file, error,
+                           "has format version %d, and this program reads up to %d. Use a newer "
+                           "Halocline.",
+                           version, HC_FORMAT_VERSION);
+    else
+        ok = same_grid(file, theirs, ours, error);
+    free(their_kind);
+    free(theirs);
+    return ok;
+}

@@ -1,0 +1,63 @@
+// init.file and init.restart, in the form that a job reads them in.
+#include "app/files/files.h"
+
+static bool open_inputs(hc_state_files *files, MPI_Comm comm, const hc_model_settings *settings,
+                        hc_error *error) {
+    hc_inputs *inputs = (hc_inputs *)files;
+    if (*inputs->initial_path) {
+        inputs->initial = hc_initial_open(inputs->initial_path, comm, settings, error);
+        if (!inputs->initial)
+            return false;
+    }
+    if (*inputs->restart_path)
+        inputs->checkpoint = hc_checkpoint_open(inputs->restart_path, comm, settings, error);
+    return inputs->checkpoint || !*inputs->restart_path;
+}
+
+static double *read_depth(hc_state_files *files, hc_box box, hc_error *error) {
+    const hc_inputs *inputs = (hc_inputs *)files;
+    return inputs->checkpoint ? hc_checkpoint_depth(inputs->checkpoint, box, error)
+                              : hc_initial_depth(inputs->initial, box, error);
+}
+
+// A checkpoint's state overrides that of an initial file, but its forcing does not.
+static bool start(hc_state_files *files, hc_model *model, hc_error *error) {
+    const hc_inputs *inputs = (hc_inputs *)files;
+    if (!inputs->checkpoint) {
+        hc_scene_fill(&(hc_scene){0}, model);
+        if (!hc_initial_load(inputs->initial, model, HC_FORCING | HC_PROGNOSTIC, error))
+            return false;
+        hc_model_start(model);
+        return true;
+    }
+    if (!hc_checkpoint_load(inputs->checkpoint, model, error) ||
+        (inputs->initial && !hc_initial_load(inputs->initial, model, HC_FORCING, error)))
+        return false;
+    hc_model_resume(model);
+    return true;
+}
+
+static bool save(hc_state_files *files, hc_model *model, hc_error *error) {
+    return hc_checkpoint_write(((hc_inputs *)files)->restart_path, model, "", error);
+}
+
+static void close_inputs(hc_state_files *files) {
+    hc_inputs *inputs = (hc_inputs *)files;
+    hc_initial_close(inputs->initial);
+    hc_checkpoint_close(inputs->checkpoint);
+    inputs->initial = NULL;
+    inputs->checkpoint = NULL;
+}
+
+hc_inputs hc_inputs_named(const char *initial_path, const char *restart_path) {
+    return (hc_inputs){
+        {open_inputs, read_depth, start, save, close_inputs}, initial_path, restart_path};
+}
+
+hc_job hc_job_of(const hc_settings *settings, hc_inputs *inputs) {
+    *inputs = hc_inputs_named(settings->init.file, settings->init.restart);
+    return (hc_job){
+        .settings = &settings->job,
+        .scene = *settings->init.file ? (hc_scene){0} : hc_built_in_scene(&settings->job.model),
+        .files = *settings->init.file || *settings->init.restart ? &inputs->files : NULL};
+}

@@ -1,0 +1,17 @@
+// Small pieces of text for messages.
+#pragma once
+
+#include "memory/error.h"
+
+#include <stddef.h>
+
+// Adds to the text in a buffer of `size` bytes, as much as fits.
+void hc_append(char *text, size_t size, const char *format, ...) HC_PRINTF(3, 4);
+
+// A short text, returned by value so that it can be an argument of printf: hc_bytes_text(n).text
+typedef struct {
+    char text[32];
+} hc_label;
+
+hc_label hc_bytes_text(double bytes);     // such as "1.5 GiB"
+hc_label hc_seconds_text(double seconds); // such as "12 ms" or "3.5 d"

@@ -1,0 +1,94 @@
+// A job: a model with its device and its domain, built from settings on any communicator.
+//
+//     hc_job job = {.settings = &settings, .scene = hc_built_in_scene(&settings.model)};
+//     hc_job_create(&job, comm, &error);    device, partition, domain, model
+//     ...the halo check goes here, since it clears the fields...
+//     hc_job_start(&job, &error);           the initial state, or a checkpoint's
+//
+// Calls are collective over the job's communicator, and fail on every rank or none.
+#pragma once
+
+#include "physics/scene.h"
+
+enum { HC_MAX_WIDTHS = 1024 }; // entries of partition.x or partition.y
+
+typedef struct {
+    int count;
+    int item[HC_MAX_WIDTHS];
+} hc_list;
+
+typedef struct {
+    int px, py;   // or 0 to choose
+    hc_list x, y; // widths, or empty to choose
+    bool balance; // choose uneven widths that share out the wet cells
+} hc_partition_settings;
+
+typedef struct {
+    hc_model_settings model;
+    hc_device_settings device; // hc_job_create fills in `threads` and `node_rank`
+    hc_comm_settings comm;
+    hc_partition_settings partition;
+    int64_t memory_limit; // bytes a rank, or 0
+    bool keeps_start;     // the caller will keep a copy of the initial state
+} hc_job_settings;
+
+// Files that give the sea floor and the first state in place of a scene. app/files/ implements
+// this, so that the model itself needs no HDF5.
+typedef struct hc_state_files hc_state_files;
+struct hc_state_files {
+    bool (*open)(hc_state_files *files, MPI_Comm comm, const hc_model_settings *settings,
+                 hc_error *error);
+
+    // The sea floor under each rank's box of global cells, [ny][nx], for the caller to free.
+    double *(*depth)(hc_state_files *files, hc_box box, hc_error *error);
+
+    // Fills the model and starts or resumes it.
+    bool (*start)(hc_state_files *files, hc_model *model, hc_error *error);
+
+    // Writes the checkpoint that the next `open` will read.
+    bool (*save)(hc_state_files *files, hc_model *model, hc_error *error);
+
+    void (*close)(hc_state_files *files); // harmless if they are not open
+};
+
+typedef struct {
+    // The caller sets these three. They outlive the job.
+    const hc_job_settings *settings;
+    hc_scene scene;
+    hc_state_files *files; // or NULL
+
+    hc_device *device;
+    hc_domain *domain;
+    hc_model *model;
+    int64_t wet_cells;                // of the whole grid
+    double imbalance, even_imbalance; // max / mean of wet cells, here and with even widths
+} hc_job;
+
+// Makes this rank's GPU current, if it has one. Some MPI transports need that before MPI_Init.
+void hc_job_claim_gpu(void);
+
+// hc_job_destroy is due even after a failure, and leaves the job ready to be created again.
+bool hc_job_create(hc_job *job, MPI_Comm comm, hc_error *error);
+bool hc_job_start(hc_job *job, hc_error *error);
+void hc_job_destroy(hc_job *job);
+
+static inline int64_t hc_cell_count(const hc_model_settings *settings) {
+    return (int64_t)settings->shape.nx * settings->shape.ny * settings->shape.nz;
+}
+
+// Whether the settings leave the whole choice of the partition to the program.
+static inline bool hc_partition_is_open(const hc_partition_settings *settings) {
+    return !settings->px && !settings->py && !settings->x.count && !settings->y.count;
+}
+
+// The request points into the settings.
+hc_partition_request hc_partition_request_of(const hc_partition_settings *settings);
+
+// Bytes of fields on the rank with this box, where its kernels run. Needs no MPI.
+double hc_job_bytes(const hc_job_settings *settings, hc_box box, int narrowest, bool on_device);
+
+// Compares the fields with the memory limit, and with the nodes' memory or their control group's
+// limit. The error, with HC_EXIT_SYSTEM, says how many nodes would do. A GPU's memory is left to
+// its arena, which is told what to expect.
+bool hc_check_capacity(MPI_Comm comm, const hc_job_settings *settings,
+                       const hc_partition *partition, hc_device *device, hc_error *error);

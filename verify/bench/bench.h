@@ -1,0 +1,132 @@
+// The benchmark: it repeats a problem from its initial state, and validates every round.
+//
+// Two things are compared. The digest of each copy covers the final state. The trail is a checksum
+// of the state after every step, summed over all copies. It catches an error that later steps round
+// away, and tells on which rank and step an error began.
+//
+//     hc_bench bench = {.problem = &problem, .job = ..., .verify = ..., .results = &results};
+//     ok = hc_bench_begin(&bench, &error);
+//     while (ok && hc_bench_goes_on(&bench))
+//         ok = hc_bench_round(&bench, &error);
+//     ok = hc_bench_end(&bench, ok, &error);
+//
+// These calls are collective over the world.
+#pragma once
+
+#include "verify/results.h"
+
+typedef enum { HC_TINY, HC_SMALL, HC_MEDIUM, HC_LARGE } hc_bench_size;
+
+// The keys of [bench].
+typedef struct {
+    hc_bench_size size;
+    char copies[32], expect[64];
+    int64_t rounds, seed;
+    double duration, min_score;
+} hc_bench_settings;
+
+typedef struct {
+    int nx, ny, nz, steps;
+} hc_patch_size;
+
+// A built-in problem. Its physics is in the deck of the same name.
+typedef struct {
+    const char *name;
+    int revision;
+    hc_patch_size size[HC_LARGE + 1];
+    bool stacked; // it measures what it should only with one copy a rank, stacked in y
+} hc_frozen_problem;
+
+// The problem that a deck is named after, or NULL.
+const hc_frozen_problem *hc_frozen_problem_of(const char *deck);
+
+// What one copy gives in one round.
+typedef struct {
+    bool has_digest, has_trail;
+    uint64_t digest, trail;
+} hc_reference;
+
+// A patch, its copies, and the answer that each copy must give.
+typedef struct {
+    // The caller of hc_problem_lay_out sets these.
+    const char *name;
+    int revision;     // 0 unless the patch is a built-in problem as it was frozen
+    const char *size; // "custom" likewise
+    bool stacked;
+    int64_t steps;
+    hc_bench_settings settings;
+
+    hc_model_settings patch;
+    int across, up; // copies
+    hc_reference expected;
+    bool recording; // one patch, run to find an answer that nobody has
+    bool overruled; // bench.expect contradicts the built-in reference
+} hc_problem;
+
+// Changes the job's settings from those of a patch to those of all copies. `references` is the text
+// of inputs/bench-references.txt. Needs no MPI.
+bool hc_problem_lay_out(hc_problem *problem, const char *references, hc_job_settings *job,
+                        int ranks, hc_error *error);
+
+// The patch's scene, repeated. It points into the problem.
+hc_scene hc_problem_scene(const hc_problem *problem);
+
+enum { HC_SLOWEST_STEPS = 5 };
+
+typedef struct {
+    double seconds;
+    int64_t round, step;
+} hc_slow_step;
+
+typedef struct {
+    // The caller sets these. The job is not yet created.
+    const hc_problem *problem;
+    hc_job job;
+    hc_check_settings verify;
+    bool roofline;
+    hc_results *results;
+
+    // The same on every rank. A time is that of the timed steps, on the slowest rank.
+    int64_t rounds;
+    double began, elapsed;            // by the wall clock, with validation
+    double least, most, sum, squares; // of the rounds' times
+    hc_slow_step slowest[HC_SLOWEST_STEPS];
+    hc_reference first;   // what the first round gave; the trail is the sum over the copies
+    int64_t wrong_copies; // in the last round
+    bool wrong_trail, wrong_stamps;
+
+    // This rank's.
+    hc_run run;
+    bool holds_wrong_copy;
+    hc_field start;       // the initial state
+    hc_words trail;       // its part, step by step
+    double *step_seconds; // of the last round, and then their sum
+} hc_bench;
+
+// Creates and starts the job, and warms it up. hc_bench_end is due even if it fails.
+bool hc_bench_begin(hc_bench *bench, hc_error *error);
+
+// False once a round has gone wrong, or the rounds and their duration are enough.
+bool hc_bench_goes_on(const hc_bench *bench);
+
+// One timed round. The first also has the monitor's checks, and suffers any injected fault. Fails
+// only if the model does.
+bool hc_bench_round(hc_bench *bench, hc_error *error);
+
+// Judges the rounds, fills in the results, and destroys the job. `ok` says whether all calls so far
+// succeeded. Returns whether the benchmark passed.
+bool hc_bench_end(hc_bench *bench, bool ok, hc_error *error);
+
+// The rest serves the files of this folder.
+
+// Adds the checks "reference" and "trail", and the suspects. Finding those may take one more round.
+void hc_bench_judge_rounds(hc_bench *bench);
+
+// Starts the job, keeps its initial state, and takes the warm-up step.
+bool hc_bench_prepare_rounds(hc_bench *bench, hc_error *error);
+
+// Adds the spread of the rounds, the slowest steps, the traffic and the patch's digest.
+void hc_bench_add_figures(const hc_bench *bench);
+
+// Adds what a reader needs to repeat a run: where the ranks ran, and how the libraries were set.
+void hc_results_add_provenance(hc_results *results);

@@ -1,0 +1,131 @@
+// Sets the probes up, and runs them within their budget.
+#include "verify/diagnose/diagnosis.h"
+
+#include "comm/collective.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PROBES = 7, SIDE = 192, GPU_SCALE = 8 };
+
+// The one that may crash comes last, after the others have printed their results.
+static const struct {
+    const char *name;
+    hc_probe *run;
+    double weight; // in the budget
+} probes[PROBES] = {
+    {"placement", hc_probe_placement, 0.1},
+    {"ranks", hc_probe_ranks, 4},
+    {"links", hc_probe_links, 4},
+    {"overlap", hc_probe_overlap, 1},
+    {"registration", hc_probe_registration, 1},
+    {"collectives", hc_probe_collectives, 1},
+    {"gpu_aware", hc_probe_gpu_aware, 0.5},
+};
+
+bool hc_choose_probes(const char *only, unsigned *chosen, hc_error *error) {
+    static const char gaps[] = ", \t";
+    only += strspn(only, gaps);
+    *chosen = *only ? 0 : (1U << PROBES) - 1;
+    for (; *only; only += strspn(only, gaps)) {
+        const size_t length = strcspn(only, gaps);
+        int n = 0;
+        while (n < PROBES &&
+               !(strlen(probes[n].name) == length && strncmp(only, probes[n].name, length) == 0))
+            n++;
+        if (n == PROBES)
+            return hc_fail(
+                error, HC_EXIT_INPUT,
+                "diagnose.only has \"%.*s\", but the probes are placement, ranks, links, "
+                "gpu_aware, overlap, registration and collectives",
+                (int)length, only);
+        *chosen |= 1U << n;
+        only += length;
+    }
+    return true;
+}
+
+static bool create_patch(hc_diagnosis *d, hc_error *error) {
+    const bool ok = hc_job_create(&d->patch, MPI_COMM_SELF, error);
+    d->device = d->patch.device;
+    return hc_agree(MPI_COMM_WORLD, ok, error);
+}
+
+// The built-in patch would leave most of a GPU idle.
+static bool fit_patch_to_gpu(hc_diagnosis *d, hc_error *error) {
+    hc_shape *shape = d->grows_on_gpu;
+    if (hc_worst(d->device->settings.backend == HC_BACKEND_GPU) == 0 || !shape ||
+        shape->nx > SIDE || shape->ny > SIDE)
+        return true;
+    hc_job_destroy(&d->patch);
+    shape->nx *= GPU_SCALE;
+    shape->ny *= GPU_SCALE;
+    return create_patch(d, error);
+}
+
+// About SIDE by SIDE cells a rank, and room for a cut into strips if the count is prime.
+static bool create_domain(hc_diagnosis *d, hc_error *error) {
+    const int halo = 3, side = hc_imax((int)(SIDE * sqrt(d->ranks)), halo * d->ranks);
+    const hc_shape shape = {.nx = side, .ny = side, .nz = 1, .periodic = HC_PERIODIC_XY};
+    hc_partition partition;
+    if (hc_partition_create(&partition, &shape, d->ranks, halo, &(hc_partition_request){0}, error))
+        d->domain =
+            hc_domain_create(MPI_COMM_WORLD, d->device, partition, &d->patch.settings->comm, error);
+    return d->domain != NULL;
+}
+
+bool hc_diagnosis_begin(hc_diagnosis *d, hc_error *error) {
+    d->rank = hc_world_get()->rank;
+    d->ranks = hc_world_get()->ranks;
+    if (!create_patch(d, error) || !fit_patch_to_gpu(d, error) || !create_domain(d, error))
+        return false;
+    d->census = hc_census_take(d->domain);
+    d->suspects = hc_allocate(d->rank == 0 ? (size_t)d->ranks : 0, sizeof(json_t *));
+    hc_results_add_machine(d->results, d->domain);
+    hc_json_add(d->results->tree, "{s[] s{}}", "advice", "probes");
+    d->results->show(d->results);
+    d->began = hc_now();
+    return true;
+}
+
+const char *hc_diagnosis_next(const hc_diagnosis *d) {
+    return d->chosen ? probes[__builtin_ctz(d->chosen)].name : NULL;
+}
+
+// Each probe gets its share of the time that is left. None may keep a rank waiting to its deadline.
+void hc_diagnosis_probe(hc_diagnosis *d) {
+    const int next = __builtin_ctz(d->chosen);
+    double weights = 0;
+    for (int n = next; n < PROBES; n++)
+        weights += d->chosen >> n & 1 ? probes[n].weight : 0;
+    const double left = 0.9 * d->settings->budget - hc_worst(hc_now() - d->began);
+    d->seconds = fmin(fmax(left * probes[next].weight / weights, 0.01), d->timeout);
+    d->chosen &= ~(1U << next);
+    d->probe = probes[next].name;
+    d->findings = 0;
+    d->figures = json_object();
+    hc_json_add(json_object_get(d->results->tree, "probes"), "{so}", d->probe, d->figures);
+    const char *why_not = probes[next].run(d);
+    if (why_not) {
+        hc_json_add(d->figures, "{ss}", "not_run", why_not);
+        hc_checks_skip(&d->results->checks, d->probe, why_not);
+    } else {
+        hc_checks_add(&d->results->checks, d->probe, d->findings == 0, d->findings, 0, "%s",
+                      d->findings ? "see the suspects" : "");
+    }
+}
+
+bool hc_diagnosis_end(hc_diagnosis *d, bool ok, hc_error *error) {
+    if (ok) {
+        hc_json_add(d->results->tree, "{sf s[]}", "seconds", hc_now() - d->began, "suspects");
+        for (int rank = 0; d->rank == 0 && rank < d->ranks; rank++)
+            if (d->suspects[rank])
+                hc_json_append(d->results->tree, "suspects", "o", d->suspects[rank]);
+        ok = hc_agree(MPI_COMM_WORLD, hc_results_add_checks(d->results, true, error), error);
+    }
+    free(d->suspects);
+    hc_domain_destroy(d->domain);
+    hc_job_destroy(&d->patch);
+    return ok;
+}

@@ -1,0 +1,66 @@
+// The findings: suspects, advice and figures.
+#include "verify/diagnose/diagnosis.h"
+
+#include "comm/collective.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+void hc_suspect(hc_diagnosis *d, int rank, int peer, const char *remedy, const char *format, ...) {
+    char reason[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    json_t *finding = json_pack("{ss so so}", "probe", d->probe, "reason", hc_json_text(reason),
+                                "remedy", hc_json_text(remedy));
+    if (peer >= 0)
+        json_object_set_new(finding, "peer", json_integer(peer));
+    if (!d->suspects[rank]) {
+        d->suspects[rank] = json_pack("{si so s[]}", "rank", rank, "host",
+                                      hc_json_text(d->census->rank[rank].host), "findings");
+        json_object_update(d->suspects[rank], finding);
+    }
+    json_array_append_new(json_object_get(d->suspects[rank], "findings"), finding);
+    d->findings++;
+}
+
+void hc_advise(hc_diagnosis *d, const char *format, ...) {
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    hc_json_append(d->results->tree, "advice", "{ss so}", "probe", d->probe, "text",
+                   hc_json_text(text));
+}
+
+double hc_figure(hc_diagnosis *d, const char *name, double value) {
+    json_object_set_new(d->figures, name, hc_json_number(value));
+    return value;
+}
+
+double hc_worst(double value) {
+    hc_allreduce(MPI_COMM_WORLD, &value, 1, MPI_DOUBLE, MPI_MAX);
+    return value;
+}
+
+static int far_partner(int rank, int ranks) {
+    const int half = ranks / 2;
+    return rank < 2 * half ? hc_shifted_partner(rank, ranks, half, 0) : rank;
+}
+
+hc_channel hc_far_channel(const hc_diagnosis *d, hc_halo_path path) {
+    return (hc_channel){d->domain, d->device, path, far_partner(d->rank, d->ranks),
+                        d->census->crowded};
+}
+
+void hc_suspect_corruption(hc_diagnosis *d, bool intact, const char *how, const char *remedy) {
+    bool *all = hc_gather(MPI_COMM_WORLD, &intact, sizeof intact);
+    for (int rank = 0; all && rank < d->ranks; rank++)
+        if (!all[rank])
+            hc_suspect(d, rank, far_partner(rank, d->ranks), remedy,
+                       "a message from rank %d arrived corrupted, %s", far_partner(rank, d->ranks),
+                       how);
+    free(all);
+}

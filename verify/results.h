@@ -1,0 +1,55 @@
+// The results of a command: one tree, from which app/report/ makes both the text and the JSON.
+//
+// Rank 0's tree is the one that counts. Calls that take the results are collective over the world.
+#pragma once
+
+#include "comm/census.h"
+#include "physics/job.h"
+#include "verify/run.h"
+
+#include <jansson.h>
+
+typedef struct hc_results {
+    json_t *tree;
+    hc_checks checks; // hc_results_add_checks puts them in the tree
+
+    // Prints what is new in the tree. A long command calls it on its way, so that a log shows how
+    // far the command got.
+    void (*show)(struct hc_results *results);
+    uint64_t shown; // for `show` to keep
+} hc_results;
+
+// Adds fields to an object. The format is that of an object for Jansson's json_pack.
+void hc_json_add(json_t *object, const char *format, ...);
+
+// Adds an item, in a format for json_pack, to the object's list of this name, made if need be.
+void hc_json_append(json_t *object, const char *list, const char *format, ...);
+
+// Values that JSON cannot hold as they are. Bytes that are not UTF-8 are left out, and NaN and
+// infinity become null.
+json_t *hc_json_text(const char *text);
+json_t *hc_json_number(double value);
+
+json_t *hc_json_digest(uint64_t digest); // 16 hex digits
+json_t *hc_json_partition(const hc_partition *partition);
+
+// A field's value, or 0 or "" if the object has no such number or text.
+double hc_json_get(const json_t *object, const char *field);
+const char *hc_json_get_text(const json_t *object, const char *field);
+
+// What runs where: the back end, the GPUs and the halo path. It takes the census.
+void hc_results_add_machine(hc_results *results, const hc_domain *domain);
+
+// Adds the grid and its partition too, and shows them. Fails if ranks differ in back end. A rank
+// that takes no part in the job passes one that was never created.
+bool hc_results_add_job(hc_results *results, const hc_job *job, hc_error *error);
+
+// Where the time and the memory went: the timers and the arenas.
+void hc_results_add_usage(hc_results *results, const hc_run *run);
+
+// Adds the time of a step and the cell-steps a second, and returns the second.
+double hc_results_add_speed(hc_results *results, const hc_run *run);
+
+// Returns `ok` unless a check has failed. Then it fails with HC_EXIT_CHECK, naming the first such
+// check, but leaves an earlier error as it is.
+bool hc_results_add_checks(hc_results *results, bool ok, hc_error *error);

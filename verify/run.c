@@ -1,0 +1,169 @@
+// The run loop, with its timing, its signals and its standard checks.
+#include "verify/run.h"
+
+#include "comm/collective.h"
+#include "verify/halo_check.h"
+
+#include <math.h>
+#include <signal.h>
+
+static HC_TIMER(halo_check_timer, "halo check", &hc_setup_timer, 50);
+static HC_TIMER(warm_up_timer, "warm-up", NULL, 100);
+HC_TIMER(hc_checks_timer, "checks", NULL, 500);
+
+enum { STEPS_BETWEEN_SIGNALS = 10 }; // at most: how late a signal may be noticed
+
+static bool catching_signals;
+static volatile sig_atomic_t signalled;
+
+static void note_signal(int number) {
+    signalled = number;
+}
+
+void hc_catch_stop_signals(void) {
+    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGUSR1, &action, NULL);
+    catching_signals = true;
+}
+
+static void agree_on_signal(hc_run *run) {
+    run->signal = signalled;
+    hc_allreduce(run->model->domain->comm, &run->signal, 1, MPI_INT, MPI_MAX);
+}
+
+// Called with -1 before a step and +1 after it, this adds what the step used to the totals.
+static void add_usage(hc_run *run, int sign) {
+    const hc_message_counts *sent = &run->model->domain->counts;
+    for (int space = 0; space < HC_SPACE_COUNT; space++)
+        run->allocations[space] +=
+            sign * hc_arena_usage_of(run->model->device->arena[space]).system_allocations;
+    run->messages += sign * sent->messages;
+    run->bytes += sign * sent->bytes;
+    run->bytes_off_node += sign * sent->bytes_off_node;
+}
+
+// A step only queues work on a device, and whoever waits next would be charged for that work. So
+// with `wait` the step waits itself. Doing that every time would leave the device idle between
+// steps.
+static double time_step(hc_run *run, hc_timer *timer, bool wait) {
+    hc_model *model = run->model;
+    hc_timer_start(timer);
+    run->solver_failed = !hc_model_step(model, &run->solver_error);
+    if (run->solver_failed || model->clock.step == run->last_step)
+        hc_model_settle(model);
+    else if (wait)
+        hc_stream_wait(model->device, HC_STREAM_COMPUTE);
+    return hc_timer_stop(timer);
+}
+
+static bool take_step(hc_run *run, int64_t pause, hc_error *error) {
+    const int64_t step = run->model->clock.step + 1;
+    if (run->warm) {
+        const bool look = run->monitor && run->look_every > 0 && step % run->look_every == 0;
+        add_usage(run, -1);
+        run->seconds += time_step(run, &hc_step_timer, look || step == pause);
+        add_usage(run, 1);
+        run->steps++;
+    } else {
+        time_step(run, &warm_up_timer, true);
+        run->warm = true;
+    }
+    if (run->solver_failed)
+        *error = run->solver_error;
+    return !run->solver_failed;
+}
+
+bool hc_run_until(hc_run *run, int64_t pause, hc_error *error) {
+    const hc_clock *clock = &run->model->clock;
+    bool ok = true;
+    do {
+        const bool stepping = clock->step < pause;
+        if (stepping)
+            ok = take_step(run, pause, error);
+        hc_timer_start(&hc_checks_timer);
+        if (ok && stepping && run->monitor)
+            ok = hc_monitor_step(run->monitor, error);
+        if (ok && catching_signals && clock->step < run->last_step &&
+            (clock->step == pause || clock->step % STEPS_BETWEEN_SIGNALS == 0))
+            agree_on_signal(run);
+        hc_timer_stop(&hc_checks_timer);
+    } while (ok && !run->signal && clock->step < pause);
+    return ok;
+}
+
+double hc_run_seconds_per_step(const hc_run *run) {
+    double seconds = run->seconds;
+    hc_allreduce(run->model->domain->comm, &seconds, 1, MPI_DOUBLE, MPI_MAX);
+    return run->steps > 0 ? seconds / (double)run->steps : NAN;
+}
+
+bool hc_check_halos(hc_model *model, hc_checks *checks) {
+    hc_timer_start(&hc_setup_timer);
+    hc_timer_start(&halo_check_timer);
+    const hc_halo_verdict verdict = hc_halo_check(model->domain, model->plans, model->plan_count);
+    hc_timer_stop(&halo_check_timer);
+    hc_timer_stop(&hc_setup_timer);
+    return hc_halo_verdict_add(checks, "halos", verdict);
+}
+
+void hc_run_monitor(hc_run *run, const hc_check_settings *settings) {
+    hc_timer_start(&hc_checks_timer);
+    run->look_every = settings->every;
+    run->monitor =
+        hc_monitor_create(run->model, &(hc_monitor_settings){settings->every, run->last_step,
+                                                             (uint64_t)settings->seed});
+    hc_timer_stop(&hc_checks_timer);
+}
+
+void hc_run_end_monitor(hc_run *run, hc_checks *checks) {
+    hc_model_settle(run->model);
+    if (run->monitor)
+        hc_monitor_finish(run->monitor, checks);
+    hc_monitor_destroy(run->monitor);
+    run->monitor = NULL;
+}
+
+static void check_solver(const hc_run *run, hc_checks *checks) {
+    const hc_surface_settings *settings = &run->model->settings.surface;
+    const hc_surface *surface = run->model->surface;
+    if (settings->method != HC_SURFACE_IMPLICIT)
+        return;
+    if (run->solver_failed)
+        hc_checks_add(checks, "solver", false, surface->residual, settings->tolerance, "%s",
+                      run->solver_error.text);
+    else if (!run->warm || settings->fixed_iterations > 0)
+        hc_checks_skip(checks, "solver", "no solve had a tolerance");
+    else
+        hc_checks_add(checks, "solver", true, surface->residual, settings->tolerance,
+                      "%d iterations", surface->iterations);
+}
+
+// Covers the stamps on all that the ranks have received so far.
+static void check_messages(const hc_domain *domain, hc_checks *checks) {
+    int64_t counts[2] = {domain->counts.checked, domain->counts.mismatches};
+    hc_allreduce(domain->comm, counts, 2, MPI_INT64_T, MPI_SUM);
+    hc_error first;
+    hc_fail(&first, HC_EXIT_CHECK, "%s", domain->counts.first_mismatch);
+    if (!hc_agree(domain->comm, domain->counts.mismatches == 0, &first))
+        hc_checks_add(checks, "messages", false, (double)counts[1], 0, "%s", first.text);
+    else if (counts[0] > 0 && domain->ranks > 1)
+        hc_checks_add(checks, "messages", true, 0, 0, "%lld stamps", (long long)counts[0]);
+    else
+        hc_checks_skip(checks, "messages", "none was sent");
+}
+
+void hc_run_finish(hc_run *run, hc_checks *checks) {
+    hc_timer_start(&hc_checks_timer);
+    hc_run_end_monitor(run, checks);
+    check_solver(run, checks);
+    check_messages(run->model->domain, checks);
+    hc_timer_stop(&hc_checks_timer);
+}
+
+void hc_check_fault_was_caught(hc_checks *checks, hc_fault fault, const char *why) {
+    if (fault != HC_FAULT_NONE && fault != HC_FAULT_SLOW_RANK && !hc_checks_failure(checks))
+        hc_checks_add(checks, "injected fault", false, NAN, NAN,
+                      "no check caught %s: it had nothing to act on in this run, or %s",
+                      hc_fault_names[fault], why);
+}

@@ -1,0 +1,68 @@
+// The run loop. Every command steps its model here, and so gets the same timing, the same response
+// to signals and the same standard checks.
+//
+//     hc_check_halos(model, &checks);            before the job starts
+//     hc_run run = {model, last_step};
+//     hc_run_monitor(&run, &settings);           unless the caller checks the state itself
+//     while (hc_run_until(&run, pause, &error) && ...) ...
+//     hc_run_finish(&run, &checks);              after a failure too
+//
+// Calls are collective over the model's ranks.
+#pragma once
+
+#include "verify/state/state.h"
+
+// The keys of [verify].
+typedef struct {
+    hc_fault inject;
+    int inject_rank; // -1 for the last
+    int every;       // steps between looks for a blow-up, or 0 to look only at the end
+    int64_t seed;    // chooses the cell and the step of an injected fault
+} hc_check_settings;
+
+typedef struct {
+    hc_model *model;
+    int64_t last_step; // the clock at which it ends
+    bool warm;         // it has taken its first step, which is timed apart as warm-up
+
+    // This rank's totals over the later steps.
+    int64_t steps;
+    double seconds;
+    int64_t allocations[HC_SPACE_COUNT]; // from the system
+    int64_t messages, bytes, bytes_off_node;
+
+    int signal; // that stopped it, or 0
+    bool solver_failed;
+    hc_error solver_error;
+    hc_monitor *monitor; // or NULL
+    int look_every;
+} hc_run;
+
+extern hc_timer hc_checks_timer;
+
+// From now on SIGTERM and SIGUSR1, on any rank, stop a run at a step that all its ranks agree on.
+void hc_catch_stop_signals(void);
+
+// Adds the check "halos", of every exchange that a step makes, and clears the fields. False if the
+// check failed.
+bool hc_check_halos(hc_model *model, hc_checks *checks);
+
+// From now on the run keeps budgets, watches for a blow-up, and suffers any fault of the state.
+void hc_run_monitor(hc_run *run, const hc_check_settings *settings);
+
+// Adds the monitor's checks, if there is a monitor, and ends it.
+void hc_run_end_monitor(hc_run *run, hc_checks *checks);
+
+// Steps until the clock reads `pause`, or until a signal comes. Fails, with HC_EXIT_CHECK, if the
+// model blows up or its solver does not converge.
+bool hc_run_until(hc_run *run, int64_t pause, hc_error *error);
+
+// Ends the monitor, and adds the checks "solver" and "messages".
+void hc_run_finish(hc_run *run, hc_checks *checks);
+
+// A run with a deliberate fault never passes. If no check has failed, this adds one that does, and
+// gives `why` the fault may have gone unseen. A slow rank changes no result, and so does not count.
+void hc_check_fault_was_caught(hc_checks *checks, hc_fault fault, const char *why);
+
+// The mean of the timed steps on the slowest rank, or NaN if there were none.
+double hc_run_seconds_per_step(const hc_run *run);
