@@ -56,8 +56,8 @@ typedef struct {
     hc_real limit;
     hc_word *rate;
     hc_exact *energy; // kinetic, over density
-} hc_measure_flow_args;
-HC_DECLARE_KERNEL(hc_measure_flow);
+} hc_measure_velocity_args;
+HC_DECLARE_KERNEL(hc_measure_velocity);
 
 // Raises `rate` to hc_ordered_bits infinity if any value of a field is over `limit` in size, or is
 // NaN.

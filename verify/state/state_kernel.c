@@ -110,7 +110,7 @@ HC_KERNEL(hc_check_range, tile, a) {
             hc_atomic_max(a->rate, hc_ordered_bits(INFINITY));
 }
 
-HC_KERNEL(hc_measure_flow, tile, a) {
+HC_KERNEL(hc_measure_velocity, tile, a) {
     HC_PLANE(rate, 0);
     HC_PLANE(energy, 0);
     HC_EACH (p, tile)

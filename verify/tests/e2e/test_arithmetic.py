@@ -8,7 +8,7 @@ import pytest
 
 FLAWS = ["reassociated", "reciprocal", "finite only", "contracted", "flushed"]
 PROGRAM = """
-#include "grid/arithmetic_kernel.h"
+#include "grid/arithmetic.h"
 #include <float.h>
 int main(void) {
     const volatile hc_probe_arithmetic_args hidden = {1 + HC_EPSILON, 1 - HC_EPSILON, 5,

@@ -4,7 +4,7 @@
 #include "comm/runtime.h"
 #include "comm/scatter.h"
 #include "memory/fault.h"
-#include "physics/solver/levels.h"
+#include "physics/solver/multigrid.h"
 #include "verify/halo_check.h"
 
 #include <setjmp.h>
