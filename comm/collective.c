@@ -26,6 +26,16 @@ void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI
     hc_wait(1, &request, "a reduction");
 }
 
+double hc_max_over(MPI_Comm comm, double value) {
+    hc_allreduce(comm, &value, 1, MPI_DOUBLE, MPI_MAX);
+    return value;
+}
+
+int64_t hc_total_over(MPI_Comm comm, int64_t count) {
+    hc_allreduce(comm, &count, 1, MPI_INT64_T, MPI_SUM);
+    return count;
+}
+
 void hc_broadcast(MPI_Comm comm, void *data, int bytes, int root) {
     if (hc_world_get()->ranks == 1)
         return;

@@ -11,8 +11,9 @@
 int hc_rank_in(MPI_Comm comm);
 int hc_size_of(MPI_Comm comm);
 
-// In place.
-void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op);
+void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op); // in place
+double hc_max_over(MPI_Comm comm, double value); // of all ranks
+int64_t hc_total_over(MPI_Comm comm, int64_t count);
 void hc_broadcast(MPI_Comm comm, void *data, int bytes, int root);
 void hc_barrier(MPI_Comm comm);
 

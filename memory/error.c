@@ -1,7 +1,6 @@
 // Formats errors, and ends the process on those that are fatal.
 #include "memory/error.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -9,10 +8,7 @@ static void (*fatal_handler)(hc_status status, const char *message);
 
 bool hc_fail(hc_error *error, hc_status status, const char *format, ...) {
     char text[sizeof error->text]; // so that the old text may be one of the arguments
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    HC_FORMAT(text, format);
     snprintf(error->text, sizeof error->text, "%s", text);
     error->status = status;
     return false;
@@ -20,10 +16,7 @@ bool hc_fail(hc_error *error, hc_status status, const char *format, ...) {
 
 void hc_fatal(hc_status status, const char *format, ...) {
     hc_error error;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error.text, sizeof error.text, format, arguments);
-    va_end(arguments);
+    HC_FORMAT(error.text, format);
     if (fatal_handler)
         fatal_handler(status, error.text);
     fflush(stdout);

@@ -1,9 +1,18 @@
 // Exit statuses, errors that a caller reports, and errors that end the job.
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 #define HC_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+// Within such a function, prints its arguments into the array `text`.
+#define HC_FORMAT(text, format)                                                                    \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    vsnprintf(text, sizeof(text), format, arguments);                                              \
+    va_end(arguments)
 
 typedef enum {
     HC_EXIT_PASS = 0,

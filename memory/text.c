@@ -1,4 +1,4 @@
-// Appends text, and writes sizes and times in the unit that suits them.
+// Appends and reads text, and writes sizes and times in the unit that suits them.
 #include "memory/text.h"
 
 #include <math.h>
@@ -12,6 +12,16 @@ void hc_append(char *text, size_t size, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text + used, size - used, format, arguments);
     va_end(arguments);
+}
+
+hc_line hc_first_line(const char *path) {
+    hc_line line = {""};
+    FILE *file = fopen(path, "r");
+    if (file && !fgets(line.text, sizeof line.text, file))
+        *line.text = '\0';
+    if (file)
+        fclose(file);
+    return line;
 }
 
 typedef struct {

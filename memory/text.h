@@ -1,4 +1,4 @@
-// Small pieces of text for messages.
+// Small pieces of text.
 #pragma once
 
 #include "memory/error.h"
@@ -7,6 +7,13 @@
 
 // Adds to the text in a buffer of `size` bytes, as much as fits.
 void hc_append(char *text, size_t size, const char *format, ...) HC_PRINTF(3, 4);
+
+// The first line of a small file, such as one of sysfs. It is empty if the file cannot be read.
+typedef struct {
+    char text[128];
+} hc_line;
+
+hc_line hc_first_line(const char *path);
 
 // A short text, returned by value so that it can be an argument of printf: hc_bytes_text(n).text
 typedef struct {

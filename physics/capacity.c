@@ -11,12 +11,7 @@
 #include <unistd.h>
 
 static double limit_in(const char *path) {
-    char text[32] = "";
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return INFINITY;
-    const double limit = fgets(text, sizeof text, file) ? strtod(text, NULL) : 0;
-    fclose(file);
+    const double limit = strtod(hc_first_line(path).text, NULL);
     return limit > 0 ? limit : INFINITY;
 }
 

@@ -2,7 +2,6 @@
 #include "verify/checks.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,10 +19,7 @@ hc_check *hc_checks_add(hc_checks *checks, const char *name, bool pass, double v
                         const char *format, ...) {
     hc_check check = {"", pass ? HC_CHECK_PASS : HC_CHECK_FAIL, value, limit, ""};
     snprintf(check.name, sizeof check.name, "%s", name);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(check.detail, sizeof check.detail, format, arguments);
-    va_end(arguments);
+    HC_FORMAT(check.detail, format);
     return append(checks, &check);
 }
 

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,10 +37,7 @@ hid_t hc_hdf_must(const hc_hdf *file, hid_t result) {
 
 bool hc_hdf_refuse(const hc_hdf *file, hc_error *error, const char *format, ...) {
     char cause[sizeof error->text];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
+    HC_FORMAT(cause, format);
     return hc_fail(error, HC_EXIT_INPUT, "%s: %s %s", file->key, file->path, cause);
 }
 

@@ -40,10 +40,7 @@ static void defuse(char *text) {
 
 void hc_say_item(const char *label, const char *format, ...) {
     char text[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    HC_FORMAT(text, format);
     defuse(text);
     for (const char *at = text; *at; label = "") {
         const int length = line_length(at, COLUMNS - INDENT);
@@ -54,10 +51,7 @@ void hc_say_item(const char *label, const char *format, ...) {
 
 void hc_complain(const char *kind, const char *format, ...) {
     char text[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    HC_FORMAT(text, format);
     defuse(text);
     if (hc_world_get()->rank == 0)
         fprintf(stderr, "halocline: %s: %s\n", kind, text);

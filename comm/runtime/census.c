@@ -9,13 +9,10 @@
 enum { PATHS = HC_PATH_DIRECT + 1, KINDS = (HC_BACKEND_EMULATED + 1) * PATHS, LISTED_HOSTS = 6 };
 
 static uint64_t read_boot_id(const char *host) {
-    char text[64];
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "r");
+    const hc_line id = hc_first_line("/proc/sys/kernel/random/boot_id");
     uint64_t hash = 0;
-    for (const char *at = file && fgets(text, sizeof text, file) ? text : host; *at; at++)
+    for (const char *at = *id.text ? id.text : host; *at; at++)
         hash = hc_hash(hash + (unsigned char)*at);
-    if (file)
-        fclose(file);
     return hash;
 }
 

@@ -2,6 +2,7 @@
 #include "comm/runtime/internal.h"
 
 #include "comm/collective.h"
+#include "memory/text.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -44,13 +45,9 @@ cpu_set_t hc_permitted_cores(void) {
 
 // A container may see every core of its host and yet be allowed the time of only a few.
 static double container_cores(void) {
-    char text[64] = "", *rest = text;
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "r");
-    if (!file)
-        return INFINITY;
-    const double quota = fgets(text, sizeof text, file) ? strtod(text, &rest) : 0;
-    const double period = strtod(rest, NULL);
-    fclose(file);
+    const hc_line limit = hc_first_line("/sys/fs/cgroup/cpu.max");
+    char *rest;
+    const double quota = strtod(limit.text, &rest), period = strtod(rest, NULL);
     return quota > 0 && period > 0 ? quota / period : INFINITY;
 }
 

@@ -2,7 +2,6 @@
 #include "comm/runtime/internal.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -28,10 +27,7 @@ double hc_abort_delay(void) {
 
 void hc_world_abort(hc_status status, const char *format, ...) {
     char message[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    HC_FORMAT(message, format);
     if (ftrylockfile(stdout) == 0) { // the watchdog must not wait for the main thread
         fflush(stdout);
         funlockfile(stdout);

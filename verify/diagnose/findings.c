@@ -3,15 +3,11 @@
 
 #include "comm/collective.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 
 void hc_suspect(hc_diagnosis *d, int rank, int peer, const char *remedy, const char *format, ...) {
     char reason[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
-    va_end(arguments);
+    HC_FORMAT(reason, format);
     json_t *finding = json_pack("{ss so so}", "probe", d->probe, "reason", hc_json_text(reason),
                                 "remedy", hc_json_text(remedy));
     if (peer >= 0)
@@ -27,10 +23,7 @@ void hc_suspect(hc_diagnosis *d, int rank, int peer, const char *remedy, const c
 
 void hc_advise(hc_diagnosis *d, const char *format, ...) {
     char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    HC_FORMAT(text, format);
     hc_json_append(d->results->tree, "advice", "{ss so}", "probe", d->probe, "text",
                    hc_json_text(text));
 }

@@ -1,5 +1,6 @@
 // Reads the one-line files of sysfs.
 #include "verify/diagnose/sysfs.h"
+#include "memory/text.h"
 
 #include <ctype.h>
 #include <glob.h>
@@ -9,23 +10,16 @@
 
 typedef struct {
     char text[1280];
-} line;
+} long_path;
 
-static line join(const char *folder, const char *name) {
-    line path;
+static long_path join(const char *folder, const char *name) {
+    long_path path;
     snprintf(path.text, sizeof path.text, "%.1100s/%.170s", folder, name);
     return path;
 }
 
-static line read_line(const char *folder, const char *name) {
-    line first = {""};
-    FILE *file = fopen(join(folder, name).text, "r");
-    if (!file)
-        return first;
-    if (!fgets(first.text, sizeof first.text, file))
-        *first.text = '\0';
-    fclose(file);
-    return first;
+static hc_line read_line(const char *folder, const char *name) {
+    return hc_first_line(join(folder, name).text);
 }
 
 // A file may say "Unknown speed", and an unknown rate reads -1.
@@ -91,8 +85,8 @@ int hc_sysfs_adapters(const char *root, hc_adapter *adapters, int room) {
     return count;
 }
 
-static line pci_device(const char *root, const char *bus_id) {
-    line name = join("bus/pci/devices", bus_id);
+static long_path pci_device(const char *root, const char *bus_id) {
+    long_path name = join("bus/pci/devices", bus_id);
     for (char *letter = name.text; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
     return join(root, name.text);
