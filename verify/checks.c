@@ -6,21 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-static hc_check *append(hc_checks *checks, const hc_check *check) {
-    hc_check *longer = realloc(checks->check, (checks->count + 1) * sizeof *longer);
-    if (!longer)
-        hc_fatal(HC_EXIT_SYSTEM, "out of memory for the list of checks");
-    checks->check = longer;
-    longer[checks->count] = *check;
-    return &longer[checks->count++];
-}
-
 hc_check *hc_checks_add(hc_checks *checks, const char *name, bool pass, double value, double limit,
                         const char *format, ...) {
     hc_check check = {"", pass ? HC_CHECK_PASS : HC_CHECK_FAIL, value, limit, ""};
     snprintf(check.name, sizeof check.name, "%s", name);
     HC_FORMAT(check.detail, format);
-    return append(checks, &check);
+    checks->check = realloc(checks->check, (checks->count + 1) * sizeof check);
+    if (!checks->check)
+        hc_fatal(HC_EXIT_SYSTEM, "out of memory for the list of checks");
+    checks->check[checks->count] = check;
+    return &checks->check[checks->count++];
 }
 
 hc_check *hc_checks_skip(hc_checks *checks, const char *name, const char *why) {

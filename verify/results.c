@@ -63,20 +63,26 @@ const char *hc_json_get_text(const json_t *object, const char *field) {
     return text ? text : "";
 }
 
+bool hc_json_is(const json_t *object, const char *field) {
+    return json_is_true(json_object_get(object, field));
+}
+
+bool hc_json_says(const json_t *object, const char *field, const char *text) {
+    return strcmp(hc_json_get_text(object, field), text) == 0;
+}
+
 void hc_results_add_machine(hc_results *results, const hc_domain *domain) {
     const hc_census *census = hc_census_take(domain);
-    if (!census->rank)
+    if (!domain)
         return;
     const hc_device *device = domain->device;
     const hc_comm_settings *comm = &domain->settings;
-    hc_json_add(results->tree, "{ss so si ss so sb}",                  //
-                "backend", hc_backend_name(device->settings.backend),  //
-                "device", hc_json_text(device->name),                  //
-                "gpus", census->gpus,                                  //
-                "halo_path", hc_halo_path_name(domain->path),          //
-                "halo_path_reason", hc_json_text(domain->path_reason), //
-                "simulated_link", comm->simulated_bandwidth > 0 || comm->simulated_latency > 0);
-    if (device->settings.backend != HC_BACKEND_GPU)
+    hc_json_add(results->tree, "{ss so si ss so sb}", "backend",
+                hc_backend_name(device->settings.backend), "device", hc_json_text(device->name),
+                "gpus", census->gpus, "halo_path", hc_halo_path_name(domain->path),
+                "halo_path_reason", hc_json_text(domain->path_reason), "simulated_link",
+                comm->simulated_bandwidth > 0 || comm->simulated_latency > 0);
+    if (device->settings.backend != HC_BACKEND_GPU || !census->rank)
         return;
     hc_json_add(results->tree, "{so sb}", "driver", hc_json_text(device->driver), "gpus_shared",
                 census->gpu_sharers > 0);

@@ -37,6 +37,10 @@ json_t *hc_json_partition(const hc_partition *partition);
 double hc_json_get(const json_t *object, const char *field);
 const char *hc_json_get_text(const json_t *object, const char *field);
 
+// Whether a field is true, and whether it is this text.
+bool hc_json_is(const json_t *object, const char *field);
+bool hc_json_says(const json_t *object, const char *field, const char *text);
+
 // What runs where: the back end, the GPUs and the halo path. It takes the census.
 void hc_results_add_machine(hc_results *results, const hc_domain *domain);
 

@@ -27,11 +27,6 @@ void hc_catch_stop_signals(void) {
     catching_signals = true;
 }
 
-static void agree_on_signal(hc_run *run) {
-    run->signal = signalled;
-    hc_allreduce(run->model->domain->comm, &run->signal, 1, MPI_INT, MPI_MAX);
-}
-
 // Called with -1 before a step and +1 after it, this adds what the step used to the totals.
 static void add_usage(hc_run *run, int sign) {
     const hc_message_counts *sent = &run->model->domain->counts;
@@ -86,15 +81,14 @@ bool hc_run_until(hc_run *run, int64_t pause, hc_error *error) {
             ok = hc_monitor_step(run->monitor, error);
         if (ok && catching_signals && clock->step < run->last_step &&
             (clock->step == pause || clock->step % STEPS_BETWEEN_SIGNALS == 0))
-            agree_on_signal(run);
+            run->signal = (int)hc_max_over(run->model->domain->comm, signalled);
         hc_timer_stop(&hc_checks_timer);
     } while (ok && !run->signal && clock->step < pause);
     return ok;
 }
 
 double hc_run_seconds_per_step(const hc_run *run) {
-    double seconds = run->seconds;
-    hc_allreduce(run->model->domain->comm, &seconds, 1, MPI_DOUBLE, MPI_MAX);
+    const double seconds = hc_max_over(run->model->domain->comm, run->seconds);
     return run->steps > 0 ? seconds / (double)run->steps : NAN;
 }
 
@@ -118,8 +112,9 @@ void hc_run_monitor(hc_run *run, const hc_check_settings *settings) {
 
 void hc_run_end_monitor(hc_run *run, hc_checks *checks) {
     hc_model_settle(run->model);
-    if (run->monitor)
-        hc_monitor_finish(run->monitor, checks);
+    if (!run->monitor)
+        return;
+    hc_monitor_finish(run->monitor, checks);
     hc_monitor_destroy(run->monitor);
     run->monitor = NULL;
 }

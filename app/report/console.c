@@ -1,11 +1,13 @@
-// Printing within 80 columns.
+// Printing within 80 columns, and filling text in from the tree of results.
 #include "app/report/report.h"
 
 #include "comm/runtime.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { COLUMNS = 80, INDENT = 14 };
@@ -32,7 +34,7 @@ static int line_length(const char *text, int room) {
     return room;
 }
 
-static void defuse(char *text) {
+static void hide_control_characters(char *text) {
     for (; *text; text++)
         if (iscntrl((unsigned char)*text) && *text != '\n')
             *text = '?';
@@ -41,7 +43,7 @@ static void defuse(char *text) {
 void hc_say_item(const char *label, const char *format, ...) {
     char text[2048];
     HC_FORMAT(text, format);
-    defuse(text);
+    hide_control_characters(text);
     for (const char *at = text; *at; label = "") {
         const int length = line_length(at, COLUMNS - INDENT);
         hc_say("  %-*s%.*s\n", INDENT - 2, label, length, at);
@@ -52,7 +54,50 @@ void hc_say_item(const char *label, const char *format, ...) {
 void hc_complain(const char *kind, const char *format, ...) {
     char text[2048];
     HC_FORMAT(text, format);
-    defuse(text);
+    hide_control_characters(text);
     if (hc_world_get()->rank == 0)
         fprintf(stderr, "halocline: %s: %s\n", kind, text);
+}
+
+static const json_t *value_at(const json_t *value, char *path) {
+    for (const char *name; (name = strsep(&path, "/"));)
+        value = json_is_array(value) ? json_array_get(value, strtoul(name, NULL, 10))
+                                     : json_object_get(value, name);
+    return value;
+}
+
+// A value that is missing or null is left blank.
+static void append_value(char *text, size_t size, const json_t *value, const char *style) {
+    const int width = (int)strspn(style, "-.0123456789");
+    const double number = json_is_number(value) ? json_number_value(value) : NAN;
+    char format[32];
+    hc_label label = {""};
+    if (strcmp(style + width, "time") == 0) {
+        label = hc_seconds_text(number);
+    } else if (strcmp(style + width, "bytes") == 0) {
+        label = hc_bytes_text(number);
+    } else if (style[width] && json_is_number(value)) {
+        snprintf(format, sizeof format, "%%%s", style);
+        hc_append(text, size, format, number);
+        return;
+    } else if (json_is_integer(value)) {
+        snprintf(label.text, sizeof label.text, "%lld", json_integer_value(value));
+    }
+    snprintf(format, sizeof format, "%%%.*ss", width, style);
+    hc_append(text, size, format, json_is_string(value) ? json_string_value(value) : label.text);
+}
+
+void hc_show(const json_t *object, const char *label, const char *format, ...) {
+    char pattern[512], text[4096] = "";
+    HC_FORMAT(pattern, format);
+    for (char *rest = pattern; rest;) {
+        hc_append(text, sizeof text, "%s", strsep(&rest, "{"));
+        char *style = strsep(&rest, "}"), *path = strsep(&style, ":");
+        if (path)
+            append_value(text, sizeof text, value_at(object, path), style ? style : "");
+    }
+    if (label)
+        hc_say_item(label, "%s", text);
+    else
+        hc_say("%s", text);
 }

@@ -27,14 +27,17 @@ void hc_print_verdict(const json_t *tree);
 void hc_print_probe(const json_t *tree, const char *probe);
 void hc_print_diagnosed_suspects(const json_t *tree);
 
-// Loops over the items of an object's list.
-#define HC_EACH_ITEM(item, object, list)                                                           \
-    for (size_t item##_index = 0;                                                                  \
-         ((item) = json_array_get(json_object_get(object, list), item##_index)); item##_index++)
+// Loops over the items of an object's list, and counts them in `n`.
+#define HC_EACH_ITEM(item, n, object, list)                                                        \
+    for (size_t n = 0; n < json_array_size(json_object_get(object, list)); n++)                    \
+        for (const json_t *item = json_array_get(json_object_get(object, list), n); item;          \
+             item = NULL)
 
-// A field as a time or a size, for printf.
-#define HC_SECONDS(object, field) hc_seconds_text(hc_json_get(object, field)).text
-#define HC_BYTES(object, field) hc_bytes_text(hc_json_get(object, field)).text
+// Prints text with fields of `object` in it, as an item with this label or, if that is NULL, as it
+// is. The format is first that of printf. Then each {path:style} becomes the value at that path,
+// such as {settings/grid.nx} or {copies/0}. The style is optional: a width, a format such as 9.3f,
+// or a width and `time` or `bytes`. Users' text must come through a path, and not as an argument.
+void hc_show(const json_t *object, const char *label, const char *format, ...) HC_PRINTF(3, 4);
 
 // The timeline of trace.file. The ranks share `spans` evenly, and each keeps its earliest. Both
 // calls are collective over the world.

@@ -82,8 +82,7 @@ static void record_times(hc_bench *bench) {
                 step = displaced;
             }
     }
-    bench->elapsed = hc_now() - bench->began;
-    hc_allreduce(MPI_COMM_WORLD, &bench->elapsed, 1, MPI_DOUBLE, MPI_MAX);
+    bench->elapsed = hc_max_over(MPI_COMM_WORLD, hc_now() - bench->began);
 }
 
 static uint64_t whole_trail(hc_bench *bench) {
@@ -124,9 +123,7 @@ static void validate(hc_bench *bench) {
     bench->wrong_copies = copies.wrong;
     bench->holds_wrong_copy = copies.wrong_here;
     bench->wrong_trail = trail != expected_trail(bench);
-    int64_t mismatches = model->domain->counts.mismatches;
-    hc_allreduce(MPI_COMM_WORLD, &mismatches, 1, MPI_INT64_T, MPI_SUM);
-    bench->wrong_stamps = mismatches > 0;
+    bench->wrong_stamps = hc_total_over(MPI_COMM_WORLD, model->domain->counts.mismatches) > 0;
 }
 
 bool hc_bench_round(hc_bench *bench, hc_error *error) {

@@ -1,8 +1,5 @@
 // Adapters and GPUs that have come up slower than they can run, by what sysfs says.
-#include "verify/diagnose/diagnosis.h"
-
-#include "comm/collective.h"
-#include "verify/diagnose/sysfs.h"
+#include "verify/diagnose/probes.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 // The collectives probe: start-up, reductions, and gathers that follow each other closely.
-#include "verify/diagnose/diagnosis.h"
+#include "verify/diagnose/probes.h"
 
-#include "comm/collective.h"
 #include "comm/runtime.h"
 
 #include <math.h>

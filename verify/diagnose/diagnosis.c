@@ -1,7 +1,5 @@
 // Sets the probes up, and runs them within their budget.
-#include "verify/diagnose/diagnosis.h"
-
-#include "comm/collective.h"
+#include "verify/diagnose/probes.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -10,8 +10,6 @@
 // These calls are collective over the world.
 #pragma once
 
-#include "comm/ping_pong.h"
-#include "memory/text.h"
 #include "verify/results.h"
 
 // The keys of [diagnose].
@@ -59,36 +57,3 @@ void hc_diagnosis_probe(hc_diagnosis *d);
 // Adds the checks and the suspects to the results. Returns whether all went well and none was
 // found.
 bool hc_diagnosis_end(hc_diagnosis *d, bool ok, hc_error *error);
-
-// The rest serves the probes.
-
-// Collective. Returns NULL, or why the probe could not run.
-typedef const char *hc_probe(hc_diagnosis *d);
-
-hc_probe hc_probe_placement, hc_probe_ranks, hc_probe_links, hc_probe_gpu_aware, hc_probe_overlap,
-    hc_probe_registration, hc_probe_collectives;
-
-// The part of the links probe that reads sysfs. Collective, and true if there was something to
-// read.
-bool hc_inspect_adapters(hc_diagnosis *d);
-
-// On rank 0, makes a suspect of a rank. The format gives the evidence; `peer` is the other end of a
-// link, or -1.
-void hc_suspect(hc_diagnosis *d, int rank, int peer, const char *remedy, const char *format, ...)
-    HC_PRINTF(5, 6);
-
-// Records something to try that makes no rank a suspect.
-void hc_advise(hc_diagnosis *d, const char *format, ...) HC_PRINTF(2, 3);
-
-// Records one of the probe's figures, and returns it.
-double hc_figure(hc_diagnosis *d, const char *name, double value);
-
-// The greatest over the ranks. Collective.
-double hc_worst(double value);
-
-// A channel to the rank half the job away, which is on another node if any is. A rank that is left
-// over talks to itself.
-hc_channel hc_far_channel(const hc_diagnosis *d, hc_halo_path path);
-
-// Makes suspects of the ranks whose far channel corrupted a message. Collective.
-void hc_suspect_corruption(hc_diagnosis *d, bool intact, const char *how, const char *remedy);

@@ -1,7 +1,5 @@
 // The findings: suspects, advice and figures.
-#include "verify/diagnose/diagnosis.h"
-
-#include "comm/collective.h"
+#include "verify/diagnose/probes.h"
 
 #include <stdlib.h>
 
@@ -13,11 +11,11 @@ void hc_suspect(hc_diagnosis *d, int rank, int peer, const char *remedy, const c
     if (peer >= 0)
         json_object_set_new(finding, "peer", json_integer(peer));
     if (!d->suspects[rank]) {
-        d->suspects[rank] = json_pack("{si so s[]}", "rank", rank, "host",
-                                      hc_json_text(d->census->rank[rank].host), "findings");
+        d->suspects[rank] =
+            json_pack("{si so}", "rank", rank, "host", hc_json_text(d->census->rank[rank].host));
         json_object_update(d->suspects[rank], finding);
     }
-    json_array_append_new(json_object_get(d->suspects[rank], "findings"), finding);
+    hc_json_append(d->suspects[rank], "findings", "o", finding);
     d->findings++;
 }
 
@@ -30,11 +28,6 @@ void hc_advise(hc_diagnosis *d, const char *format, ...) {
 
 double hc_figure(hc_diagnosis *d, const char *name, double value) {
     json_object_set_new(d->figures, name, hc_json_number(value));
-    return value;
-}
-
-double hc_worst(double value) {
-    hc_allreduce(MPI_COMM_WORLD, &value, 1, MPI_DOUBLE, MPI_MAX);
     return value;
 }
 

@@ -1,5 +1,5 @@
 // The GPU-aware probe: hands MPI device pointers for real, and compares that with staging.
-#include "verify/diagnose/diagnosis.h"
+#include "verify/diagnose/probes.h"
 
 #include "comm/gpu_aware.h"
 

@@ -1,8 +1,5 @@
 // The links probe: ping-pong in a fixed number of rounds, in each of which all ranks pair off.
-#include "verify/diagnose/diagnosis.h"
-
-#include "comm/collective.h"
-#include "verify/diagnose/outliers.h"
+#include "verify/diagnose/probes.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -220,16 +217,16 @@ static void blame(const link_probe *s, bool off_node) {
     free(guilty);
 }
 
-static json_t *pair_json(const link_probe *s, const pair *p) {
+static void add_pair(const link_probe *s, const pair *p) {
     const int top = largest_size(p->times);
     json_t *seconds = json_array();
     for (int n = 0; n <= top; n++)
         json_array_append_new(seconds, hc_json_number(p->times->wall[n]));
-    return json_pack("{s[ii] ss sb so so so sb}", "ranks", p->end[0], p->end[1], "path",
-                     hc_halo_path_name(s->path), "off_node", p->load > 0, "latency",
-                     hc_json_number(p->times->wall[0]), "bandwidth",
-                     hc_json_number(sizes[top] / (double)p->times->wall[top]), "seconds", seconds,
-                     "slow", p->size >= 0);
+    hc_json_append(s->d->figures, "pairs", "{s[ii] ss sb so so so sb}", "ranks", p->end[0],
+                   p->end[1], "path", hc_halo_path_name(s->path), "off_node", p->load > 0,
+                   "latency", hc_json_number(p->times->wall[0]), "bandwidth",
+                   hc_json_number(sizes[top] / (double)p->times->wall[top]), "seconds", seconds,
+                   "slow", p->size >= 0);
 }
 
 // Adds the times of a typical pair within a node, or between two, if there is such a pair.
@@ -254,7 +251,7 @@ static void judge(const link_probe *s) {
                        "a message from rank %d arrived corrupted (%s path)", s->all[n].peer,
                        hc_halo_path_name(s->path));
     for (const pair *p = s->pairs; p < s->pairs + s->count; p++)
-        json_array_append_new(json_object_get(s->d->figures, "pairs"), pair_json(s, p));
+        add_pair(s, p);
     for (int off_node = 0; off_node < 2; off_node++) {
         add_typical(s, off_node);
         blame(s, off_node);

@@ -1,5 +1,5 @@
 // Medians, majorities and the placing of blame.
-#include "verify/diagnose/outliers.h"
+#include "verify/diagnose/probes.h"
 
 #include "memory/arena.h"
 

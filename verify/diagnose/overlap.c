@@ -1,7 +1,6 @@
 // The overlap probe: how much of one of the model's halo exchanges work can hide.
-#include "verify/diagnose/diagnosis.h"
+#include "verify/diagnose/probes.h"
 
-#include "comm/collective.h"
 #include "comm/halo.h"
 #include "verify/roofline/ceilings_kernel.h"
 

@@ -1,9 +1,7 @@
 // The placement probe: cores, GPUs and software of each rank.
-#include "verify/diagnose/diagnosis.h"
+#include "verify/diagnose/probes.h"
 
-#include "comm/collective.h"
 #include "grid/maths.h"
-#include "verify/diagnose/outliers.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>

@@ -1,8 +1,6 @@
 // The ranks probe: every rank runs the same patch of ocean alone, all at the same time.
-#include "verify/diagnose/diagnosis.h"
+#include "verify/diagnose/probes.h"
 
-#include "comm/collective.h"
-#include "verify/diagnose/outliers.h"
 #include "verify/roofline/roofline.h"
 #include "verify/state/state.h"
 

@@ -1,8 +1,6 @@
 // The registration probe. An adapter must pin memory before it can use it, and MPI remembers that
 // by allocation, so the way that message buffers are allocated can cost more than the messages.
-#include "verify/diagnose/diagnosis.h"
-
-#include "comm/collective.h"
+#include "verify/diagnose/probes.h"
 
 #include <math.h>
 

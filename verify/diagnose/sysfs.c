@@ -1,6 +1,5 @@
 // Reads the one-line files of sysfs.
-#include "verify/diagnose/sysfs.h"
-#include "memory/text.h"
+#include "verify/diagnose/probes.h"
 
 #include <ctype.h>
 #include <glob.h>

@@ -56,11 +56,6 @@ hc_budget hc_budget_open(hc_model *model) {
     return budget;
 }
 
-void hc_budget_destroy(hc_budget *budget) {
-    free(budget->integral);
-    budget->integral = NULL;
-}
-
 static void check_drift(const char *name, hc_integral before, hc_integral now, int64_t steps,
                         hc_checks *checks) {
     if (before.gross == 0 && now.gross == 0) {
@@ -116,5 +111,5 @@ void hc_budget_check(const hc_budget *opening, hc_model *model, const char *why_
         hc_checks_skip(checks, "uniform tracer", why_not);
     else
         check_uniform(opening->integral + 1, now.integral + 1, now.count - 1, checks);
-    hc_budget_destroy(&now);
+    free(now.integral);
 }

@@ -45,8 +45,7 @@ hc_injection hc_injection_plan(hc_model *model, int64_t last_step, uint64_t seed
     const int64_t wait = seed == 0 ? steps > 1 : (int64_t)(hc_hash(random) % steps);
     hc_injection injection = {(hc_fault)faulty[0], model->clock.step + 1 + wait,
                               nearest_with_water(model, faulty[1])};
-    int64_t wet_cells = model->grid.wet_cells;
-    hc_allreduce(model->domain->comm, &wet_cells, 1, MPI_INT64_T, MPI_SUM);
+    const int64_t wet_cells = hc_total_over(model->domain->comm, model->grid.wet_cells);
     if (injection.here) {
         choose_cell(&model->grid, random, &injection);
         // A leak changes half the digits of the total, however small this rank's part of it.

@@ -1,5 +1,5 @@
-// The checks of a model's state: its digest, its budgets, the watch for a blow-up, the faults that
-// test them, and the monitor that makes each of these calls at the right moment of a run.
+// The checks of a model's state: its digest, its budgets, the faults that test them, and the
+// monitor, which checks a run as it goes.
 //
 // Calls are collective unless they say otherwise, and give every rank the same answer.
 #pragma once
@@ -42,34 +42,14 @@ typedef struct {
     hc_integral *integral; // the volume, then each tracer
 } hc_budget;
 
+// The caller frees the integrals.
 hc_budget hc_budget_open(hc_model *model);
-void hc_budget_destroy(hc_budget *budget);
 
 // Compares the model with how it stood at the opening. Adds a check for each integral, and one that
 // the tracers which were uniform and have no sources are so still. If `why_not` is not NULL, it
 // adds them all as not run.
 void hc_budget_check(const hc_budget *opening, hc_model *model, const char *why_not,
                      hc_checks *checks);
-
-// The watch looks for values that are too large or not finite, and for columns that run dry.
-typedef struct {
-    hc_model *model;
-    hc_words words;
-    hc_sum *sum;
-    int64_t step;  // of the last look
-    double rate;   // then: the greatest |u| / dx + |v| / dy
-    double energy; // and the total of kinetic energy over density
-} hc_watch;
-
-hc_watch hc_watch_create(hc_model *model);
-void hc_watch_destroy(hc_watch *watch);
-
-// Queues a search for thin columns, and leaves what it finds for the next look. A column can empty
-// and fill again between two looks, and the run would go on and even conserve. Not collective.
-void hc_watch_columns(hc_watch *watch);
-
-// Fails on every rank or none, and says where. Due at least every 2^20 steps.
-bool hc_watch_look(hc_watch *watch, hc_error *error);
 
 // The faults of the state are leak, nan and bit_flip. All three change the temperature.
 typedef struct {
@@ -86,7 +66,7 @@ hc_injection hc_injection_plan(hc_model *model, int64_t last_step, uint64_t seed
 // Due after each step, on every rank. Returns whether the fault struck.
 bool hc_inject(const hc_injection *injection, hc_model *model);
 
-enum { HC_WATCH_EVERY = 10, HC_WATCH_EVERY_MAX = 100000 }; // the default cadence, and the longest
+enum { HC_WATCH_EVERY = 10, HC_WATCH_EVERY_MAX = 100000 }; // the default, and the most
 
 typedef struct {
     int every;         // steps between looks for a blow-up, or 0 to look only when asked
@@ -107,8 +87,8 @@ hc_monitor *hc_monitor_create(hc_model *model, const hc_monitor_settings *settin
 void hc_monitor_destroy(hc_monitor *monitor);
 
 // Due after each step. Most calls queue one 2-D kernel and wait for nothing; every few steps it
-// looks at the whole state. A blow-up fails with HC_EXIT_CHECK, naming the field, cell, step, rank
-// and host.
+// looks at the whole state. A value that is too large, or a column that runs dry, fails with
+// HC_EXIT_CHECK, naming the field, cell, step, rank and host.
 bool hc_monitor_step(hc_monitor *monitor, hc_error *error);
 
 // Looks at the whole state, unless that has been done since the last step, and fails likewise.

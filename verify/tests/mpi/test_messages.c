@@ -76,7 +76,7 @@ static rig open_rig(path p, hc_periodic periodic) {
     for (int n = 0; n < LEVELS; n++) {
         hc_partition shares = hc_levels_coarsen(&held, n ? (hc_ratio){2, 2} : (hc_ratio){1, 1});
         hc_partition_destroy(&held);
-        held = n ? hc_levels_gather(&shares) : hc_levels_coarsen(&shares, (hc_ratio){1, 1});
+        held = n ? hc_levels_agglomerate(&shares) : hc_levels_coarsen(&shares, (hc_ratio){1, 1});
         const bool in_place = hc_box_cells(hc_partition_box(&shares, rank)) ==
                               hc_box_cells(hc_partition_box(&held, rank));
         const hc_scatter_end from = {&shares, PITCH + !in_place}, to = {&held, PITCH};

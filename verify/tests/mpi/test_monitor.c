@@ -10,6 +10,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
@@ -113,7 +114,7 @@ static void stocks_equal_a_plain_sum(void **state) {
     }
     hc_budget budget = hc_budget_open(model);
     assert_true(fabsl(budget.integral[1].net / (4 * 1024 * 512 * heat) - 1) < 2 * HC_EPSILON);
-    hc_budget_destroy(&budget);
+    free(budget.integral);
     hc_test_model_destroy(model);
 }
 

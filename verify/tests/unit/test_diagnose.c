@@ -1,9 +1,7 @@
 // The judgements of `halocline diagnose`, on made-up machines.
-#include "grid/maths.h"
-#include "verify/diagnose/diagnosis.h"
-#include "verify/diagnose/outliers.h"
-#include "verify/diagnose/sysfs.h"
 #include "app/report/report.h"
+#include "grid/maths.h"
+#include "verify/diagnose/probes.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
