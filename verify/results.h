@@ -4,6 +4,7 @@
 #pragma once
 
 #include "comm/census.h"
+#include "memory/text.h"
 #include "physics/job.h"
 #include "verify/run.h"
 

@@ -67,7 +67,7 @@ bool hc_self_test(const hc_verification *verification, hc_error *error) {
     const hc_check *false_alarm = hc_checks_failure(&own);
     if (ok)
         hc_checks_add(checks, "self-test: no fault", !false_alarm, false_alarm != NULL, 0, "%s",
-                      false_alarm ? false_alarm->detail : "no false false_alarm");
+                      false_alarm ? false_alarm->detail : "no false alarm");
     hc_checks_destroy(&own);
     for (size_t n = 0; ok && n < sizeof fault_cases / sizeof *fault_cases; n++)
         ok = run_fault_case(&healthy, &fault_cases[n], checks, error);
