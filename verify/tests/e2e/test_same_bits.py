@@ -70,7 +70,7 @@ def test_physics_options(halocline, problem):
     assert digest(halocline, [*args, "device.backend=emulated"], ranks=4) == alone
 
 
-# The CPU drops the masks far from land, cuts long rows into runs, and marches tracers in pairs.
+# The CPU drops the masks far from land, cuts long rows into runs, and advances tracers in pairs.
 @pytest.mark.parametrize("scheme", ["centered2", "upwind3", "weno5"])
 def test_long_rows_of_open_sea(halocline, scheme):
     keys = ["grid.nx=300", "grid.ny=40", "init.land=none", "tracers.passive=1", "time.steps=3"]
