@@ -1,9 +1,7 @@
 // Balances a partition by turns: the best cuts in x for the present cuts in y, then the other way
 // round. No turn makes the heaviest subdomain heavier.
-#include "comm/balance.h"
-
 #include "comm/collective.h"
-#include "memory/arena.h"
+#include "comm/domain.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -98,9 +96,7 @@ bool hc_balance(MPI_Comm comm, hc_partition *partition, const hc_partition_reque
                 int halo, const int *wet_levels) {
     if (!tables_fit(partition))
         return false;
-    int rank;
-    MPI_Comm_rank(comm, &rank);
-    const problem p = {comm, hc_partition_box(partition, rank), wet_levels, halo,
+    const problem p = {comm, hc_partition_box(partition, hc_rank_in(comm)), wet_levels, halo,
                        .fixed = {request->x_count > 0, request->y_count > 0}};
     bool moved = false;
     const double cost = move_cuts(p, partition, &moved);
@@ -110,10 +106,7 @@ bool hc_balance(MPI_Comm comm, hc_partition *partition, const hc_partition_reque
 }
 
 double hc_imbalance(MPI_Comm comm, int64_t wet_cells) {
-    int ranks;
-    MPI_Comm_size(comm, &ranks);
-    int64_t most = wet_cells, total = wet_cells;
-    hc_allreduce(comm, &most, 1, MPI_INT64_T, MPI_MAX);
-    hc_allreduce(comm, &total, 1, MPI_INT64_T, MPI_SUM);
-    return total > 0 ? (double)most * ranks / (double)total : 1;
+    const double most = hc_max_over(comm, (double)wet_cells);
+    const int64_t total = hc_total_over(comm, wet_cells);
+    return total > 0 ? most * hc_size_of(comm) / (double)total : 1;
 }

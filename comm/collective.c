@@ -56,14 +56,6 @@ static void begin_communicator(MPI_Comm comm) {
     hc_blocking_begin("the making of a communicator");
 }
 
-MPI_Comm hc_duplicate(MPI_Comm comm) {
-    MPI_Comm copy;
-    begin_communicator(comm);
-    MPI_Comm_dup(comm, &copy);
-    hc_blocking_end();
-    return copy;
-}
-
 MPI_Comm hc_split(MPI_Comm comm, int colour) {
     MPI_Comm part;
     begin_communicator(comm);

@@ -18,7 +18,6 @@ void hc_broadcast(MPI_Comm comm, void *data, int bytes, int root);
 void hc_barrier(MPI_Comm comm);
 
 // These block, under the watchdog. The caller frees the result with hc_comm_free.
-MPI_Comm hc_duplicate(MPI_Comm comm);
 MPI_Comm hc_split(MPI_Comm comm, int colour); // keeps the order; MPI_UNDEFINED gives MPI_COMM_NULL
 MPI_Comm hc_split_by_node(MPI_Comm comm);
 void hc_comm_free(MPI_Comm *comm); // leaves MPI_COMM_NULL, which it also accepts

@@ -2,12 +2,10 @@
 #include "comm/domain.h"
 
 #include "comm/collective.h"
-#include "comm/gpu_aware.h"
 #include "comm/messages.h"
 #include "comm/runtime.h"
+#include "memory/text.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 const char *hc_halo_path_name(hc_halo_path path) {
@@ -17,7 +15,7 @@ const char *hc_halo_path_name(hc_halo_path path) {
 
 static bool take_path(hc_domain *domain, hc_halo_path path, const char *reason) {
     domain->path = path;
-    snprintf(domain->path_reason, sizeof domain->path_reason, "%s", reason);
+    domain->path_reason = reason;
     return true;
 }
 
@@ -70,11 +68,11 @@ hc_domain *hc_domain_create(MPI_Comm comm, hc_device *device, hc_partition parti
                             const hc_comm_settings *settings, hc_error *error) {
     hc_domain *domain = hc_allocate(1, sizeof *domain);
     *domain = (hc_domain){.device = device, .settings = *settings, .partition = partition};
-    domain->link = (hc_link){.bandwidth = settings->simulated_bandwidth,
-                             .latency = settings->simulated_latency};
-    domain->comm = hc_duplicate(comm);
-    MPI_Comm_rank(comm, &domain->rank);
-    MPI_Comm_size(comm, &domain->ranks);
+    domain->link.bandwidth = settings->simulated_bandwidth;
+    domain->link.latency = settings->simulated_latency;
+    domain->comm = hc_split(comm, 0);
+    domain->rank = hc_rank_in(comm);
+    domain->ranks = hc_size_of(comm);
     const bool fits = partition.px * partition.py == domain->ranks ||
                       hc_fail(error, HC_EXIT_INPUT, "A partition of %d x %d does not fit %d ranks.",
                               partition.px, partition.py, domain->ranks);
@@ -100,11 +98,8 @@ void hc_domain_count_check(hc_domain *domain, bool ok, const char *format, ...) 
     counts->checked++;
     if (ok || counts->mismatches++ > 0)
         return;
-    const int used = snprintf(counts->first_mismatch, sizeof counts->first_mismatch,
-                              "rank %d on host %s: ", domain->rank, hc_world_get()->host);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(counts->first_mismatch + used, sizeof counts->first_mismatch - used, format,
-              arguments);
-    va_end(arguments);
+    char what[sizeof counts->first_mismatch];
+    HC_FORMAT(what, format);
+    hc_append(counts->first_mismatch, sizeof what, "rank %d on host %s: %s", domain->rank,
+              hc_world_get()->host, what);
 }

@@ -1,7 +1,6 @@
 // One rank's place among the ranks that share a grid, and how they talk.
 #pragma once
 
-#include "comm/messages/link.h"
 #include "grid/partition.h"
 #include "memory/device.h"
 #include "memory/timer.h"
@@ -33,15 +32,23 @@ typedef struct {
     char first_mismatch[240];                // with this rank and its host
 } hc_message_counts;
 
+// A simulated slow link, which delays the arrival of what a rank sends. Messages queue for its
+// bandwidth, and like real large ones they move only while it is polled.
 typedef struct {
-    MPI_Comm comm; // the domain's own duplicate
+    double bandwidth, latency; // B/s, or 0 for no limit; s. With both 0 the link does nothing
+    double clock, polled_at;   // s; its own clock stands still unless it is polled
+    double free_at;            // by its clock, when the last bytes will have left
+} hc_link;
+
+typedef struct {
+    MPI_Comm comm; // the domain's own copy
     int rank, ranks;
     hc_device *device;
     hc_comm_settings settings;
     hc_partition partition;
     hc_box place; // this rank's cells, in global indices
     hc_halo_path path;
-    char path_reason[160];
+    const char *path_reason;
     int64_t step;                // of the model, for messages' stamps and for reports of a hang
     int plans;                   // made so far; each takes its tags from this count
     struct hc_scatter *scatters; // those that exist, newest first, for the halo check
@@ -64,3 +71,29 @@ void hc_domain_count_check(hc_domain *domain, bool ok, const char *format, ...) 
 
 // "host", "staged" or "direct".
 const char *hc_halo_path_name(hc_halo_path path);
+
+// balance.c shares wet cells evenly among ranks, without a global map of the land. Both calls are
+// collective, and come before hc_domain_create.
+
+// Moves the cuts whose widths the request does not give. If it gives nothing, cuts in x may be
+// traded for cuts in y. `wet_levels` is a host array [ny][nx] over this rank's present box. Every
+// rank learns whether any cut moved, and must then find the sea floor of its new box. No cut moves
+// if nx py or ny px exceeds 2^23, which bounds the tables that each rank holds.
+bool hc_balance(MPI_Comm comm, hc_partition *partition, const hc_partition_request *request,
+                int halo, const int *wet_levels);
+
+// The most wet cells on any rank over the mean: 1 is a perfect balance.
+double hc_imbalance(MPI_Comm comm, int64_t wet_cells);
+
+// gpu_aware.c finds out whether MPI can be handed pointers to device memory.
+
+typedef enum { HC_GPU_SUPPORT_NO, HC_GPU_SUPPORT_YES, HC_GPU_SUPPORT_UNKNOWN } hc_gpu_support;
+
+// What the library says, which is only a hint. Any MPI works with the emulated device.
+hc_gpu_support hc_mpi_is_gpu_aware(const hc_device *device);
+
+// The setting that turns GPU support on in this MPI library, such as "MPIR_CVAR_ENABLE_GPU=1".
+const char *hc_mpi_gpu_switch(void);
+
+// Call this before MPI gets a device pointer. The report of a crash then names that setting.
+void hc_warn_of_device_pointers(void);

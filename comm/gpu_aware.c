@@ -1,10 +1,7 @@
 // Asks the MPI library whether it takes device pointers. The standard has no call for that.
-#include "comm/gpu_aware.h"
-
+#include "comm/domain.h"
 #include "comm/runtime.h"
 
-#include <mpi.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // One halo exchange, as its six phases: receive, pack, send, local copy, wait, unpack.
-#include "comm/halo/plan.h"
+#include "comm/halo.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,7 @@
 // Halo exchange: a plan for a group of fields, with one message to each of eight neighbours.
 #pragma once
 
-#include "comm/domain.h"
-#include "grid/launch.h"
+#include "comm/messages.h"
 
 enum { HC_HALO_MAX_FIELDS = 12 };
 
@@ -15,14 +14,30 @@ typedef struct {
     hc_field *field[HC_HALO_MAX_FIELDS];
 } hc_halo_group;
 
-typedef struct hc_halo hc_halo;
+// A side or corner with a neighbour beyond it.
+typedef struct {
+    int dx, dy, peer;
+    hc_box edge, halo; // the cells that go to the peer, and those that come from it
+    size_t bytes;      // of its message
+} hc_side;
+
+// A plan. Its users may read the first two members.
+typedef struct hc_halo {
+    hc_domain *domain;
+    hc_halo_group group;
+    hc_device *device; // runs the kernels: the domain's, or `host` if the fields are not on it
+    hc_device host;
+    int remotes, locals; // sides whose peer is another rank, and this one
+    hc_side remote[HC_PACK_SIDES], local[HC_PACK_SIDES];
+    hc_messages *messages; // one each way for each remote side
+    int work_items;
+    hc_transfer transfer; // the kernels' arguments
+} hc_halo;
 
 // All ranks of a domain create their plans in the same order. Buffers are taken at the first
 // exchange, or by hc_halo_warm.
 hc_halo *hc_halo_create(hc_domain *domain, const hc_halo_group *group);
 void hc_halo_destroy(hc_halo *halo);
-const hc_halo_group *hc_halo_group_of(const hc_halo *halo);
-hc_domain *hc_halo_domain_of(const hc_halo *halo);
 
 // Sizes the arenas for these plans, takes their buffers, and runs each exchange once. Collective.
 void hc_halo_warm(hc_halo *const *plans, int count);
@@ -63,3 +78,12 @@ typedef struct {
 // it reads only the levels, members and type. Buffers take twice `bytes`, to send and to receive.
 hc_halo_traffic hc_halo_traffic_of(const hc_partition *partition, int rank,
                                    const hc_halo_group *group);
+
+// halo/plan.c gives comm/halo.c the launch and the arguments of each kernel.
+hc_launch hc_halo_launch(const hc_halo *halo, hc_stream stream, hc_timer *timer);
+void hc_halo_find_fields(hc_halo *halo);
+const hc_transfer *hc_halo_remote_sides(hc_halo *halo, hc_way way);
+const hc_transfer *hc_halo_local_sides(hc_halo *halo);
+
+// The fault halo_swap, on sides that have just been filled.
+void hc_halo_inject_swap(const hc_halo *halo, const hc_side *sides, int count);

@@ -3,7 +3,6 @@
 
 #include "comm/runtime.h"
 #include "grid/maths.h"
-#include "memory/trace.h"
 
 #include <stdlib.h>
 
@@ -20,8 +19,7 @@ hc_messages *hc_messages_create(hc_messages_kind kind, hc_domain *domain, hc_dev
     hc_messages *m = hc_allocate(1, sizeof *m);
     *m = (hc_messages){.kind = kind, .domain = domain, .device = device, .path = path};
     m->stream = kind == HC_MESSAGES_SCATTER ? HC_STREAM_COMPUTE : HC_STREAM_HALO;
-    if (!is_probe(m))
-        m->first_tag = 9 * (domain->plans++ % (HC_TAG_PROBE / 9));
+    m->tag = is_probe(m) ? HC_TAG_PROBE : 9 * (domain->plans++ % (HC_TAG_PROBE / 9)) + 4;
     if (!is_probe(m) && m->path != HC_PATH_HOST)
         m->packed = hc_event_create(m->device);
     return m;
@@ -30,8 +28,7 @@ hc_messages *hc_messages_create(hc_messages_kind kind, hc_domain *domain, hc_dev
 void hc_messages_destroy(hc_messages *m) {
     hc_messages_settle(m);
     hc_messages_give_back_buffers(m);
-    if (m->packed)
-        hc_event_destroy(m->device, m->packed);
+    hc_event_destroy(m->device, m->packed);
     free(m->list[HC_SEND].message);
     free(m->list[HC_RECEIVE].message);
     free(m->requests);
@@ -49,13 +46,12 @@ static bool is_off_node(const hc_domain *domain, int peer) {
 // One rank can be the neighbour on several sides, so the tag tells which way a message travels.
 void hc_messages_add(hc_messages *m, hc_way way, int peer, int dx, int dy, size_t bytes) {
     hc_message_list *list = &m->list[way];
-    const int tag = is_probe(m) ? HC_TAG_PROBE : m->first_tag + 3 * (dy + 1) + (dx + 1);
     list->message = realloc(list->message, (list->count + 1) * sizeof(hc_message));
     m->requests = realloc(m->requests, ++m->count * sizeof(MPI_Request));
     if (!list->message || !m->requests)
         hc_fatal(HC_EXIT_SYSTEM, "There is no memory for a list of messages.");
-    list->message[list->count++] =
-        (hc_message){.peer = peer, .tag = tag, .offset = list->bytes, .bytes = bytes};
+    list->message[list->count++] = (hc_message){
+        .peer = peer, .tag = m->tag + 3 * dy + dx, .offset = list->bytes, .bytes = bytes};
     list->bytes += m->kind == HC_MESSAGES_HALO ? hc_aligned(bytes) : bytes;
     if (way == HC_SEND) {
         m->bytes_sent += (int64_t)bytes;
@@ -138,7 +134,7 @@ void hc_messages_start(hc_messages *m) {
     if (!is_probe(m)) {
         m->stamp = (hc_stamp){
             .step = m->domain->step, .sender = m->domain->rank, .exchange = m->stamp.exchange + 1};
-        hc_wait_note_step(m->domain->step);
+        hc_world_set_step(m->domain->step);
         hc_inject_hang(m);
     }
     hc_messages_take_buffers(m);

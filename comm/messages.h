@@ -59,7 +59,7 @@ typedef struct {
 
     // The rest is the layer's own.
     hc_messages_state state;
-    int first_tag, count;         // `count` is of both ways together
+    int tag, count;               // of the direction (0, 0); of both ways together
     int64_t bytes_sent, off_node; // in one exchange: all bytes, and those to other nodes
     MPI_Request *requests;        // the receives, then the sends
     hc_event *packed;             // NULL unless the owner's kernels run on a device
@@ -114,6 +114,13 @@ void hc_messages_copy(const hc_messages *messages, void *to, const void *from, s
 
 void hc_isend_post(MPI_Comm comm, hc_way way, const hc_message *message, int count, void *buffer,
                    MPI_Request *requests);
+
+// messages/link.c: call these when an exchange's sends are posted, whenever it is polled, and
+// before its wait. `due` is the time of arrival by the link's clock, as hc_link_send returns it.
+
+double hc_link_send(hc_link *link, size_t bytes);
+void hc_link_poll(hc_link *link);
+void hc_link_wait(hc_link *link, double due, int count, MPI_Request *requests);
 
 // messages/faults.c. Each does nothing, or returns false, unless its fault is injected.
 

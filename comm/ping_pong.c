@@ -1,7 +1,6 @@
 // Round trips with checked payloads. As in the OSU tests, each way has a buffer of its own.
 #include "comm/ping_pong.h"
 
-#include "comm/gpu_aware.h"
 #include "comm/runtime.h"
 #include "grid/maths.h"
 
@@ -108,7 +107,7 @@ hc_one_way_time hc_ping_pong(const hc_channel *channel, int trips) {
         round_trip(channel);
     const double legs = (channel->peer == channel->domain->rank ? 1.0 : 2.0) * trips;
     const hc_one_way_time mine = {(hc_now() - start) / legs,
-                            (hc_thread_seconds() - start_on_core) / legs};
+                                  (hc_thread_seconds() - start_on_core) / legs};
     const hc_one_way_time theirs = swap_times(channel, mine);
     return (hc_one_way_time){fmax(mine.wall, theirs.wall), fmin(mine.busy, theirs.busy)};
 }

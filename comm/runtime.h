@@ -13,8 +13,10 @@ typedef struct {
     int node_rank, node_ranks, nodes;
     int threads; // OMP_NUM_THREADS, or else this rank's share of its node's cores
     char host[HC_HOST_SIZE];
-    int node;     // names the node: the lowest rank on it
-    bool crowded; // this rank has more threads than cores of its own
+    int node;               // names the node: the lowest rank on it
+    bool crowded;           // this rank has more threads than cores of its own
+    _Atomic double timeout; // seconds that a wait may take
+    _Atomic int64_t step; // of the model, for the report of a hang or a crash; -1 before the first
 } hc_world;
 
 extern hc_timer hc_mpi_start_timer;
@@ -25,10 +27,7 @@ extern hc_timer hc_mpi_start_timer;
 bool hc_world_start(hc_error *error);
 void hc_world_stop(void);
 const hc_world *hc_world_get(void);
-
-// hc_fatal for a message that only this rank has: it is printed at once.
-void hc_world_abort(hc_status status, const char *format, ...) HC_PRINTF(2, 3)
-    __attribute__((noreturn));
+void hc_world_set_step(int64_t step);
 
 // Seconds that any wait may take from now on. Until then it is 900, or the value of the environment
 // variable HALOCLINE_STARTUP_TIMEOUT.
@@ -50,20 +49,5 @@ void hc_wait(int count, MPI_Request *requests, const char *what);
 // Lets this much time pass, during which the requests, if any, keep moving.
 void hc_pause(double seconds, int count, MPI_Request *requests);
 
-// The model's step, for the report of a hang or a crash; it is -1 until one is noted.
-void hc_wait_note_step(int64_t step);
-int64_t hc_wait_step(void);
-
-// The fault `hang`: stops answering for good.
-void hc_hang(const char *where) __attribute__((noreturn));
-
-// For hc_world_start and hc_world_stop. Between these collective calls, ranks can ping each other.
-void hc_roll_call_open(void);
-void hc_roll_call_close(void);
-
-// From now on a crash prints the rank, host, phase, step and a backtrace, and then the signal has
-// its usual effect.
-void hc_crash_report_install(void);
-
-// Adds a likely cause to that report. The text is not copied.
+// Adds a likely cause to the report of a crash. The text is not copied.
 void hc_crash_report_hint(const char *text);

@@ -143,8 +143,7 @@ void hc_scatter_destroy(hc_scatter *scatter) {
     hc_stream_wait(domain->device, HC_STREAM_COMPUTE); // a kernel may still read the routes
     hc_messages_destroy(scatter->messages);
     for (const hc_route *r = scatter->route; r <= &scatter->route[LOCAL]; r++)
-        if (r->move)
-            hc_arena_give_back(hc_device_arena(domain->device, HC_SPACE_DEVICE), r->move);
+        hc_arena_give_back(hc_device_arena(domain->device, HC_SPACE_DEVICE), r->move);
     free(scatter);
 }
 

@@ -3,7 +3,7 @@
 
 #include "comm/collective.h"
 #include "comm/runtime.h"
-#include "memory/timer.h"
+#include "grid/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,17 +12,8 @@ HC_TIMER(hc_reduce_timer, "reductions", &hc_step_timer, 350);
 
 struct hc_sum {
     hc_domain *domain;
-    int capacity;
-    hc_exact *on_device, *on_host;
+    hc_words words; // HC_EXACT_WORDS for each sum
 };
-
-static void reduce(hc_domain *domain, hc_exact *sums, int count) {
-    hc_timer_start(&hc_reduce_timer);
-    hc_allreduce(domain->comm, sums, count * HC_EXACT_WORDS, MPI_UNSIGNED_LONG_LONG, MPI_SUM);
-    if (domain->settings.simulated_latency > 0) // one hop for each level of a binary tree
-        hc_pause(domain->settings.simulated_latency * ceil(log2(domain->ranks)), 0, NULL);
-    hc_timer_stop(&hc_reduce_timer);
-}
 
 void hc_sum_over_ranks(hc_domain *domain, hc_exact *sums, int count) {
     for (int n = 0; n < count; n++) {
@@ -31,7 +22,11 @@ void hc_sum_over_ranks(hc_domain *domain, hc_exact *sums, int count) {
     }
     if (domain->ranks == 1)
         return;
-    reduce(domain, sums, count);
+    hc_timer_start(&hc_reduce_timer);
+    hc_allreduce(domain->comm, sums, count * HC_EXACT_WORDS, MPI_UNSIGNED_LONG_LONG, MPI_SUM);
+    if (domain->settings.simulated_latency > 0) // one hop for each level of a binary tree
+        hc_pause(domain->settings.simulated_latency * ceil(log2(domain->ranks)), 0, NULL);
+    hc_timer_stop(&hc_reduce_timer);
     for (int n = 0; n < count; n++) {
         const hc_word ranks = sums[n].word[HC_EXACT_RANKS];
         hc_domain_count_check(domain, ranks == (hc_word)domain->ranks,
@@ -40,40 +35,28 @@ void hc_sum_over_ranks(hc_domain *domain, hc_exact *sums, int count) {
     }
 }
 
-static hc_arena *host_arena(hc_device *device) {
-    const bool cpu = device->settings.backend == HC_BACKEND_CPU;
-    return hc_device_arena(device, cpu ? HC_SPACE_HOST : HC_SPACE_PINNED);
-}
-
 hc_sum *hc_sum_create(hc_domain *domain, int capacity) {
-    const size_t bytes = sizeof(hc_exact) * capacity;
     hc_sum *sum = hc_allocate(1, sizeof *sum);
-    *sum = (hc_sum){domain, capacity,
-                    hc_arena_take(hc_device_arena(domain->device, HC_SPACE_DEVICE), bytes),
-                    hc_arena_take(host_arena(domain->device), bytes)};
+    sum->domain = domain;
+    sum->words = hc_words_create(domain->device, capacity * HC_EXACT_WORDS);
     return sum;
 }
 
 void hc_sum_destroy(hc_sum *sum) {
-    if (!sum)
-        return;
-    hc_arena_give_back(hc_device_arena(sum->domain->device, HC_SPACE_DEVICE), sum->on_device);
-    hc_arena_give_back(host_arena(sum->domain->device), sum->on_host);
+    if (sum)
+        hc_words_destroy(&sum->words);
     free(sum);
 }
 
 hc_exact *hc_sum_begin(hc_sum *sum) {
-    hc_device_zero(sum->domain->device, HC_STREAM_COMPUTE, sum->on_device,
-                   sizeof(hc_exact) * sum->capacity);
-    return sum->on_device;
+    hc_words_clear(&sum->words);
+    return (hc_exact *)sum->words.word;
 }
 
 void hc_sum_finish(hc_sum *sum, int count, int divisor, double *totals) {
-    hc_device *device = sum->domain->device;
-    hc_device_copy(device, HC_STREAM_COMPUTE, sum->on_host, sum->on_device,
-                   sizeof(hc_exact) * count);
-    hc_stream_wait(device, HC_STREAM_COMPUTE);
-    hc_sum_over_ranks(sum->domain, sum->on_host, count);
+    hc_words_read(&sum->words);
+    hc_exact *sums = (hc_exact *)sum->words.copy;
+    hc_sum_over_ranks(sum->domain, sums, count);
     for (int n = 0; n < count; n++)
-        totals[n] = hc_exact_round(&sum->on_host[n], divisor);
+        totals[n] = hc_exact_round(&sums[n], divisor);
 }

@@ -1,5 +1,5 @@
 // Exact sums over all ranks of a domain. Each reduction also counts the ranks that took part, and
-// a wrong count goes into the domain's audit.
+// a wrong count goes into the domain's `counts`.
 #pragma once
 
 #include "comm/domain.h"

@@ -2,7 +2,6 @@
 #include "grid/launch.h"
 
 #include "memory/fault.h"
-#include "memory/trace.h"
 
 #include <string.h>
 

@@ -46,5 +46,5 @@ typedef struct {
 int64_t hc_partition_heaviest(const int *start, int parts, const hc_axis_work *work);
 
 // Moves the cuts to minimise the work of the heaviest subdomain, with no part narrower than `halo`.
-// Returns whether any cut has moved. See comm/balance.h.
+// Returns whether any cut has moved. See comm/balance.c.
 bool hc_partition_balance(int *start, int parts, const hc_axis_work *work, int halo);

@@ -4,7 +4,6 @@
 
 #include "memory/error.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,6 +120,8 @@ static size_t release_hunks(hc_arena *arena, size_t keep) {
         const piece hunk = arena->pieces[n];
         if (hunk.in_use || !hunk.starts_hunk || !ends_hunk(arena, n))
             continue;
+        if (arena->source.drain)
+            arena->source.drain(arena->source.context);
         set_addressable(arena, hunk.start, hunk.bytes, true);
         arena->source.give_back(arena->source.context, hunk.start, hunk.bytes);
         remove_piece(arena, n);

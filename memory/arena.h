@@ -30,7 +30,8 @@ typedef struct {
     void (*give_back)(void *context, void *hunk, size_t bytes);
     void *context;
     void (*prepare)(void *context, void *hunk, size_t bytes); // for each new hunk, unless NULL
-    bool on_device; // queued work may still use a block that has been given back
+    void (*drain)(void *context); // waits for queued work before a hunk goes back, unless NULL
+    bool on_device;               // queued work may still use a block that has been given back
 } hc_arena_source;
 
 typedef struct {
@@ -57,7 +58,7 @@ void hc_arena_expect(hc_arena *arena, int ranks, size_t bytes);
 
 // An uninitialised block. Running out of memory is fatal, with exit status 3.
 void *hc_arena_take(hc_arena *arena, size_t bytes);
-void hc_arena_give_back(hc_arena *arena, void *block);
+void hc_arena_give_back(hc_arena *arena, void *block); // harmless on NULL
 
 hc_arena_usage hc_arena_usage_of(const hc_arena *arena);
 const char *hc_arena_name(const hc_arena *arena);

@@ -16,8 +16,8 @@ typedef struct hc_driver {
     bool (*open)(hc_device *device, hc_error *error);
     void (*close)(hc_device *device);
 
-    // Hunks of device memory and of pinned host memory. The context is the device. Giving one back
-    // first waits for the work that may use it.
+    // Hunks of device memory and of pinned host memory. The context is the device. Its streams
+    // have finished their work when a hunk is given back.
     hc_arena_source device_memory, pinned_memory;
     void *(*address_for_mpi)(void *block); // NULL if MPI takes the block's own address
 
@@ -49,7 +49,7 @@ void hc_host_give_back(void *context, void *hunk, size_t bytes);
 // The emulated device's memory. Each hunk is mapped twice: at a public address, which faults unless
 // queued work is running, and at a second address, which is always open and is given to MPI.
 void *hc_emulated_map(void *context, size_t bytes); // NULL when the system has no more
-void hc_emulated_unmap(void *hunk);
+void hc_emulated_unmap(void *context, void *hunk, size_t bytes);
 
 // Opens or closes the public addresses of all hunks.
 void hc_emulated_set_access(bool open);

@@ -2,7 +2,7 @@
 #include "memory/device.h"
 
 #include "memory/backend.h"
-#include "memory/trace.h"
+#include "memory/timer.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -53,6 +53,12 @@ static void poison_device(void *context, void *hunk, size_t bytes) {
     hc_stream_wait(device, HC_STREAM_COMPUTE);
 }
 
+// Queued work may still use a hunk, and CUDA says only that freeing it "may" wait for that work.
+static void wait_for_streams(void *device) {
+    hc_stream_wait(device, HC_STREAM_HALO);
+    hc_stream_wait(device, HC_STREAM_COMPUTE);
+}
+
 static void create_arenas(hc_device *device) {
     static const char *const names[HC_SPACE_COUNT] = {"host", "device", "pinned", "comm"};
     const hc_driver *driver = device->calls;
@@ -63,6 +69,7 @@ static void create_arenas(hc_device *device) {
     for (int space = 0; space < HC_SPACE_COUNT; space++) {
         hc_arena_source *source = &sources[space];
         source->context = device;
+        source->drain = space == HC_SPACE_HOST ? NULL : wait_for_streams;
         if (device->settings.poison)
             source->prepare = source->on_device ? poison_device : poison_host;
         device->arena[space] =
@@ -78,21 +85,17 @@ static bool open_driver(hc_device *device, hc_backend backend, hc_error *error) 
     return device->calls->open(device, error);
 }
 
-// A GPU that is there but does not work is an error, and never a reason to use the CPU quietly.
-static bool open_best_driver(hc_device *device, hc_error *error) {
-    hc_error reason;
-    if (open_driver(device, HC_BACKEND_GPU, &reason))
-        return true;
-    if (device->gpus > 0 || *device->driver)
-        return hc_fail(error, reason.status, "%s", reason.text);
-    return open_driver(device, HC_BACKEND_CPU, error);
-}
-
 hc_device *hc_device_open(const hc_device_settings *settings, hc_error *error) {
     hc_device *device = hc_allocate(1, sizeof *device);
     *device = (hc_device){.settings = *settings, .gpu = -1};
-    if (!(settings->backend == HC_BACKEND_AUTO ? open_best_driver(device, error)
-                                               : open_driver(device, settings->backend, error))) {
+    const bool automatic = settings->backend == HC_BACKEND_AUTO;
+    hc_error reason;
+    bool opened = open_driver(device, automatic ? HC_BACKEND_GPU : settings->backend, &reason);
+    // A GPU that is there but does not work is an error, and never a reason to use the CPU quietly.
+    if (!opened && automatic && device->gpus == 0 && !*device->driver)
+        opened = open_driver(device, HC_BACKEND_CPU, &reason);
+    if (!opened) {
+        *error = reason;
         free(device);
         return NULL;
     }
@@ -103,8 +106,7 @@ hc_device *hc_device_open(const hc_device_settings *settings, hc_error *error) {
 void hc_device_close(hc_device *device) {
     if (!device)
         return;
-    for (int stream = 0; stream < HC_STREAM_COUNT; stream++)
-        hc_stream_wait(device, stream);
+    wait_for_streams(device);
     for (int space = 0; space < HC_SPACE_COUNT; space++)
         hc_arena_destroy(device->arena[space]);
     if (device->calls->close)

@@ -77,7 +77,7 @@ void hc_device_zero(hc_device *device, hc_stream stream, void *block, size_t byt
 void *hc_device_address_for_mpi(hc_device *device, void *block);
 
 hc_event *hc_event_create(hc_device *device);
-void hc_event_destroy(hc_device *device, hc_event *event);
+void hc_event_destroy(hc_device *device, hc_event *event); // harmless on NULL
 
 // The event happens when the work queued on the stream so far is done. Record it again only after
 // the host has seen it happen.

@@ -3,7 +3,6 @@
 #include "memory/backend.h"
 #include "memory/timer.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 

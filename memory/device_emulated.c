@@ -3,7 +3,6 @@
 #include "memory/backend.h"
 #include "memory/timer.h"
 
-#include <stdio.h>
 #include <string.h>
 
 _Static_assert(HC_STREAM_COUNT == 2, "a stream waits only for the one other stream");
@@ -28,10 +27,6 @@ typedef struct {
 
 static queue *queue_of(hc_device *device, hc_stream stream) {
     return (queue *)device->state + stream;
-}
-
-static queue *other_queue(hc_device *device, hc_stream stream) {
-    return (queue *)device->state + (1 - stream);
 }
 
 static task *task_at(queue *q, int64_t position) {
@@ -64,7 +59,7 @@ static void advance(queue *q, int64_t end) {
 // Runs a stream's tasks up to a goal, with only the other stream's tasks that they need. If both
 // streams can run, the newer work goes first. A missing join then shows as a wrong result.
 static void run_until(hc_device *device, hc_stream stream, int64_t goal) {
-    queue *mine = queue_of(device, stream), *other = other_queue(device, stream);
+    queue *mine = queue_of(device, stream), *other = queue_of(device, 1 - stream);
     if (mine->done >= goal)
         return;
     int64_t other_goal = 0;
@@ -95,7 +90,7 @@ static task *add_task(hc_device *device, hc_stream stream) {
         run_until(device, stream, q->done + QUEUE_LENGTH / 2);
     task *added = task_at(q, q->queued++);
     added->run = NULL;
-    added->sequence = q->queued + other_queue(device, stream)->queued;
+    added->sequence = q->queued + queue_of(device, 1 - stream)->queued;
     added->needs = 0;
     return added;
 }
@@ -174,22 +169,6 @@ static void note_time(hc_device *device, hc_stream stream, double *when) {
     hc_emulated_enqueue(device, stream, write_time, (const void *)&when, sizeof when);
 }
 
-static void wait_for_device(hc_device *device) {
-    wait_for_stream(device, HC_STREAM_HALO);
-    wait_for_stream(device, HC_STREAM_COMPUTE);
-}
-
-static void give_back(void *device, void *hunk, size_t bytes) {
-    (void)bytes;
-    wait_for_device(device);
-    hc_emulated_unmap(hunk);
-}
-
-static void give_back_pinned(void *device, void *hunk, size_t bytes) {
-    wait_for_device(device);
-    hc_host_give_back(device, hunk, bytes);
-}
-
 static bool open_emulated(hc_device *device, hc_error *error) {
     (void)error;
     snprintf(device->name, sizeof device->name, "emulated device (a checking tool, not a GPU)");
@@ -199,8 +178,8 @@ static bool open_emulated(hc_device *device, hc_error *error) {
 
 const hc_driver hc_emulated_driver = {
     .open = open_emulated,
-    .device_memory = {hc_emulated_map, give_back, .on_device = true},
-    .pinned_memory = {hc_host_take, give_back_pinned},
+    .device_memory = {hc_emulated_map, hc_emulated_unmap, .on_device = true},
+    .pinned_memory = {hc_host_take, hc_host_give_back},
     .address_for_mpi = hc_emulated_second_address,
     .copy = copy,
     .fill = fill,

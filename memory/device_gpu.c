@@ -6,9 +6,6 @@
 
 #include "memory/timer.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #ifdef HC_HIP
 #ifndef __HIP_PLATFORM_AMD__
 #define __HIP_PLATFORM_AMD__ // NOLINT(bugprone-reserved-identifier): the runtime's own switch
@@ -106,21 +103,13 @@ static void wait_for_stream(hc_device *device, hc_stream stream) {
     CHECK(GPU(StreamSynchronize)(native(device, stream)));
 }
 
-// CUDA says only that freeing "may" wait for queued work.
-static void wait_for_streams(hc_device *device) {
-    for (int stream = 0; stream < HC_STREAM_COUNT; stream++)
-        wait_for_stream(device, stream);
-}
-
-static void give_back(void *device, void *hunk, size_t bytes) {
-    (void)bytes;
-    wait_for_streams(device);
+static void give_back(void *context, void *hunk, size_t bytes) {
+    (void)context, (void)bytes;
     CHECK(GPU(Free)(hunk));
 }
 
-static void give_back_pinned(void *device, void *hunk, size_t bytes) {
-    (void)bytes;
-    wait_for_streams(device);
+static void give_back_pinned(void *context, void *hunk, size_t bytes) {
+    (void)context, (void)bytes;
     CHECK(FREE_PINNED(hunk));
 }
 

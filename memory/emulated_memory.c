@@ -76,14 +76,15 @@ void *hc_emulated_map(void *context, size_t bytes) {
     return public_address;
 }
 
-void hc_emulated_unmap(void *hunk) {
+void hc_emulated_unmap(void *context, void *hunk, size_t bytes) {
+    (void)context;
     mapping **link = &mappings;
     while ((*link)->public_address != hunk)
         link = &(*link)->next;
     mapping *removed = *link;
     *link = removed->next;
-    munmap(removed->public_address, removed->bytes);
-    munmap(removed->second_address, removed->bytes);
+    munmap(removed->public_address, bytes);
+    munmap(removed->second_address, bytes);
     free(removed);
 }
 

@@ -1,7 +1,6 @@
 // Formats errors, and ends the process on those that are fatal.
 #include "memory/error.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static void (*fatal_handler)(hc_status status, const char *message);

@@ -2,8 +2,6 @@
 #include "memory/text.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 void hc_append(char *text, size_t size, const char *format, ...) {

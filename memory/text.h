@@ -3,8 +3,6 @@
 
 #include "memory/error.h"
 
-#include <stddef.h>
-
 // Adds to the text in a buffer of `size` bytes, as much as fits.
 void hc_append(char *text, size_t size, const char *format, ...) HC_PRINTF(3, 4);
 

@@ -1,7 +1,10 @@
-// Adds up the time of each region, and passes regions on to the trace and to a profiler.
+// Adds up the time of each region, and records the trace in one array that is allocated beforehand.
 #include "memory/timer.h"
 
+#include "memory/backend.h"
+
 #include <signal.h>
+#include <string.h>
 #include <time.h>
 
 HC_TIMER(hc_setup_timer, "set-up", NULL, 0);
@@ -14,7 +17,7 @@ static hc_timer *registered;
 static const hc_timer *volatile running[DEEPEST_NESTING]; // outermost first
 static volatile sig_atomic_t running_count;
 
-static void (*record_region)(const char *name, double start, double end);
+static hc_trace trace;
 static void (*profiler_push)(const char *name);
 static void (*profiler_pop)(void);
 
@@ -42,6 +45,17 @@ void hc_timer_register(hc_timer *timer) {
 
 const hc_timer *hc_first_timer(void) {
     return registered;
+}
+
+static hc_span *add_span(hc_trace_row row, const char *name, double start, double end) {
+    if (trace.count == trace.capacity) {
+        trace.dropped += trace.capacity > 0;
+        return NULL;
+    }
+    hc_span *span = &trace.span[trace.count++];
+    *span = (hc_span){.start = start, .end = end, .row = row};
+    memcpy(span->name, name, strnlen(name, sizeof span->name - 1));
+    return span;
 }
 
 static bool counts_now(const hc_timer *timer) {
@@ -76,8 +90,7 @@ double hc_timer_stop(hc_timer *timer) {
     if (timer->counting) {
         timer->total.calls++;
         timer->total.seconds += seconds;
-        if (record_region)
-            record_region(timer->name, timer->started, timer->started + seconds);
+        add_span(HC_ROW_HOST, timer->name, timer->started, timer->started + seconds);
     }
     if (profiler_pop)
         profiler_pop();
@@ -97,11 +110,40 @@ const char *hc_current_phase(void) {
     return count > 0 ? running[count - 1]->name : "untimed";
 }
 
-void hc_timer_record_to(void (*record)(const char *name, double start, double end)) {
-    record_region = record;
-}
-
 void hc_timer_announce_to(void (*push)(const char *name), void (*pop)(void)) {
     profiler_push = push;
     profiler_pop = pop;
+}
+
+void hc_trace_start(int capacity) {
+    trace = (hc_trace){.span = hc_allocate(capacity, sizeof(hc_span)), .capacity = capacity};
+}
+
+hc_trace hc_trace_stop(void) {
+    const hc_trace finished = trace;
+    trace = (hc_trace){0};
+    return finished;
+}
+
+void hc_trace_message(hc_trace_row row, const char *name, int peer, int64_t bytes, double start) {
+    hc_span *span = add_span(row, name, start, 0);
+    if (!span)
+        return;
+    span->end = hc_now();
+    span->peer = peer;
+    span->bytes = bytes;
+}
+
+hc_span *hc_trace_work_begin(hc_device *device, hc_stream stream) {
+    if (trace.capacity == 0 || hc_step_timer.depth == 0)
+        return NULL;
+    hc_span *span = add_span(HC_ROW_STREAM + stream, hc_current_phase(), 0, 0);
+    if (span)
+        device->calls->note_time(device, stream, &span->start);
+    return span;
+}
+
+void hc_trace_work_end(hc_device *device, hc_span *span) {
+    if (span)
+        device->calls->note_time(device, (hc_stream)(span->row - HC_ROW_STREAM), &span->end);
 }

@@ -1,12 +1,11 @@
-// Wall-clock timers for the regions of a run. Only a rank's main thread uses them.
+// Wall-clock timers for the regions of a run, and its trace. Only a rank's main thread uses them.
 //
 // A timer is defined beside the code that it times:
 //
 //     static HC_TIMER(pack_timer, "halo pack", &hc_step_timer, 310);
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "memory/device.h"
 
 typedef struct {
     int64_t calls;
@@ -50,12 +49,49 @@ void hc_timer_add_work(hc_timer *timer, double bytes, double flops);
 // The name of the innermost running timer, or "untimed". Safe in a signal handler.
 const char *hc_current_phase(void);
 
-// Tells the trace of each region that counts, as it ends.
-void hc_timer_record_to(void (*record)(const char *name, double start, double end));
-
 // Tells a profiler of each region as it starts and stops.
 void hc_timer_announce_to(void (*push)(const char *name), void (*pop)(void));
 
 // Seconds on a clock that never goes back, and seconds for which this thread has had a core.
 double hc_now(void);
 double hc_thread_seconds(void);
+
+// The trace is a bounded record of what this rank's host, streams and messages did, and when. Until
+// hc_trace_start, and once the record is full, each call below costs one comparison.
+
+typedef enum {
+    HC_ROW_HOST,
+    HC_ROW_STREAM, // stream s is HC_ROW_STREAM + s
+    HC_ROW_SEND = HC_ROW_STREAM + HC_STREAM_COUNT,
+    HC_ROW_RECEIVE,
+} hc_trace_row;
+
+// Holds no pointer, so that it can be sent to another rank.
+typedef struct {
+    double start, end; // by hc_now
+    int64_t bytes;     // of a message
+    int peer;          // of a message
+    hc_trace_row row;
+    char name[32];
+} hc_span;
+
+typedef struct {
+    hc_span *span;
+    int count, capacity;
+    int64_t dropped; // spans that came when the record was full
+} hc_trace;
+
+// Keeps the first `capacity` spans from now on.
+void hc_trace_start(int capacity);
+
+// Hands over the record, whose spans the caller frees. The streams must have finished their work.
+hc_trace hc_trace_stop(void);
+
+// A message of the exchange `name` that was posted at `start` and has just completed. The row is
+// HC_ROW_SEND or HC_ROW_RECEIVE.
+void hc_trace_message(hc_trace_row row, const char *name, int peer, int64_t bytes, double start);
+
+// Put these around the queuing of work in a step. The span has the innermost timer's name, and
+// lasts while the stream runs that work. It is NULL when nothing is recorded.
+hc_span *hc_trace_work_begin(hc_device *device, hc_stream stream);
+void hc_trace_work_end(hc_device *device, hc_span *span);

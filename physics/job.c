@@ -1,7 +1,6 @@
 // The phases of set-up, in their order.
 #include "physics/job.h"
 
-#include "comm/balance.h"
 #include "comm/collective.h"
 #include "comm/runtime.h"
 #include "grid/arithmetic.h"

@@ -1,5 +1,4 @@
-// Checks halo exchanges and scatters against values that follow from each cell's global indices
-// alone.
+// Checks halo exchanges and scatters against values that follow from a cell's global indices alone.
 #include "verify/halo_check.h"
 
 #include "comm/collective.h"
@@ -7,7 +6,6 @@
 #include "comm/scatter.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -135,8 +133,8 @@ static void visit(level_copy s, hc_field *const *fields, int count, hc_halo_verd
 
 // The last exchange empties the buffers, so that a later check cannot pass on what this one left.
 static void check_plan(hc_halo *plan, hc_halo_verdict *verdict) {
-    const hc_domain *domain = hc_halo_domain_of(plan);
-    const hc_halo_group *group = hc_halo_group_of(plan);
+    const hc_domain *domain = plan->domain;
+    const hc_halo_group *group = &plan->group;
     const level_copy s = {.domain = domain,
                           .exchange = group->name,
                           .nx = domain->partition.nx,
@@ -157,58 +155,51 @@ static void check_plan(hc_halo *plan, hc_halo_verdict *verdict) {
 // An array with the pitch that a scatter expects. An empty box has no halo either.
 static hc_field create_array(hc_device *device, const char *name, hc_box box, ptrdiff_t pitch,
                              int halo) {
-    hc_layout layout = {.pitch = 1, .plane = 1};
-    if (hc_box_cells(box) > 0)
-        layout = (hc_layout){.nx = box.nx,
-                             .ny = box.ny,
-                             .halo = halo,
-                             .pitch = pitch,
-                             .plane = pitch * (box.ny + 2 * halo),
-                             .origin = halo * pitch + halo};
-    return hc_field_create(device, name, layout, 1, 1);
+    const hc_layout empty = {.pitch = 1, .plane = 1};
+    hc_layout layout = {.nx = box.nx, .ny = box.ny, .halo = halo, .pitch = pitch};
+    layout.plane = pitch * (box.ny + 2 * halo);
+    layout.origin = halo * pitch + halo;
+    return hc_field_create(device, name, hc_box_cells(box) > 0 ? layout : empty, 1, 1);
 }
 
 static void check_scatter(const hc_domain *domain, hc_scatter *scatter, hc_halo_verdict *verdict) {
     hc_device *device = domain->device;
     char name[48];
     snprintf(name, sizeof name, "scatter of %d x %d cells", scatter->nx, scatter->ny);
-    hc_field to = create_array(device, name, scatter->to, scatter->to_pitch, scatter->width),
-             from = to;
     level_copy s = {.domain = domain,
                     .exchange = scatter->messages->name,
                     .nx = scatter->nx,
                     .ny = scatter->ny,
-                    .width = scatter->width};
-    if (!scatter->in_place)
-        from = create_array(device, name, scatter->from, scatter->from_pitch, 0);
-    s.place = scatter->from;
-    visit(s, &(hc_field *){&from}, 1, NULL);
+                    .width = scatter->width,
+                    .place = scatter->from};
+    hc_field target = create_array(device, name, scatter->to, scatter->to_pitch, scatter->width);
+    hc_field source = {0}, *to = &target, *from = scatter->in_place ? &target : &source;
+    if (!scatter->in_place) {
+        source = create_array(device, name, scatter->from, scatter->from_pitch, 0);
+        visit(s, &from, 1, NULL);
+    }
     s.place = scatter->to;
     s.fills_own = !scatter->in_place;
-    if (!scatter->in_place)
-        visit(s, &(hc_field *){&to}, 1, NULL);
-    hc_scatter_run(scatter, from.at, to.at);
-    visit(s, &(hc_field *){&to}, 1, verdict);
+    visit(s, &to, 1, NULL);
+    hc_scatter_run(scatter, from->at, to->at);
+    visit(s, &to, 1, verdict);
 
-    hc_field_zero(device, &from);
-    hc_scatter_run(scatter, from.at, to.at);
+    hc_field_zero(device, from);
+    hc_scatter_run(scatter, from->at, to->at);
     hc_messages_settle(scatter->messages);
     hc_stream_wait(device, HC_STREAM_COMPUTE);
-    hc_field_destroy(device, &to);
-    if (!scatter->in_place)
-        hc_field_destroy(device, &from);
+    hc_field_destroy(device, &target);
+    hc_field_destroy(device, &source);
 }
 
 static hc_halo_verdict share(const hc_domain *domain, hc_halo_verdict verdict) {
-    int64_t counts[] = {verdict.compared, verdict.wrong};
     int first = verdict.wrong ? domain->rank : INT_MAX;
-    hc_allreduce(domain->comm, counts, 2, MPI_INT64_T, MPI_SUM);
     hc_allreduce(domain->comm, &first, 1, MPI_INT, MPI_MIN);
-    if (first != INT_MAX)
+    verdict.compared = hc_total_over(domain->comm, verdict.compared);
+    verdict.wrong = hc_total_over(domain->comm, verdict.wrong);
+    verdict.rank = verdict.wrong ? first : -1;
+    if (verdict.wrong)
         hc_broadcast(domain->comm, verdict.failure, sizeof verdict.failure, first);
-    verdict.compared = counts[0];
-    verdict.wrong = counts[1];
-    verdict.rank = first == INT_MAX ? -1 : first;
     return verdict;
 }
 

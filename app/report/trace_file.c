@@ -7,7 +7,6 @@
 #include "comm/collective.h"
 #include "comm/runtime.h"
 #include "memory/timer.h"
-#include "memory/trace.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,10 +1,8 @@
 // Works out a halo plan's sides and messages, and the arguments of its kernels.
-#include "comm/halo/plan.h"
-
+#include "comm/halo.h"
 #include "memory/fault.h"
 
 #include <limits.h>
-#include <stdio.h>
 
 _Static_assert((int)HC_HALO_MAX_FIELDS <= (int)HC_PACK_FIELDS, "one launch packs a whole group");
 
@@ -119,14 +117,6 @@ hc_halo *hc_halo_create(hc_domain *domain, const hc_halo_group *group) {
     halo->messages = m;
     share_out_work(halo);
     return halo;
-}
-
-const hc_halo_group *hc_halo_group_of(const hc_halo *halo) {
-    return &halo->group;
-}
-
-hc_domain *hc_halo_domain_of(const hc_halo *halo) {
-    return halo->domain;
 }
 
 hc_launch hc_halo_launch(const hc_halo *halo, hc_stream stream, hc_timer *timer) {

@@ -3,9 +3,15 @@
 #include "comm/runtime.h"
 #include "memory/fault.h"
 
+#include <unistd.h>
+
+// If there is no other rank to notice the hang, the watchdog ends the job.
 void hc_inject_hang(const hc_messages *m) {
-    if (hc_fault_is(HC_FAULT_HANG) && m->domain->step >= 1)
-        hc_hang(m->label);
+    if (!hc_fault_is(HC_FAULT_HANG) || m->domain->step < 1)
+        return;
+    hc_blocking_begin(m->label);
+    for (;;)
+        sleep(1);
 }
 
 bool hc_inject_early_send(void) {

@@ -1,8 +1,6 @@
 // Counts down the time that a simulated link would take.
-#include "comm/messages/link.h"
-
+#include "comm/messages.h"
 #include "comm/runtime.h"
-#include "memory/timer.h"
 
 #include <math.h>
 

@@ -10,14 +10,11 @@
 #include <string.h>
 
 char *hc_messages_buffer_for_mpi(const hc_messages *m, hc_way way) {
-    switch (m->path) {
-    case HC_PATH_STAGED:
+    if (m->path == HC_PATH_STAGED)
         return m->list[way].staging;
-    case HC_PATH_DIRECT:
+    if (m->path == HC_PATH_DIRECT)
         return hc_device_address_for_mpi(m->device, m->list[way].buffer);
-    default:
-        return m->list[way].buffer;
-    }
+    return m->list[way].buffer;
 }
 
 void hc_messages_stage(const hc_messages *m, hc_way way) {
@@ -86,9 +83,7 @@ void hc_messages_take_buffers(hc_messages *m) {
 
 void hc_messages_give_back_buffers(hc_messages *m) {
     const blocks b = blocks_of(m);
-    if (m->list[HC_SEND].buffer)
-        hc_arena_give_back(hc_device_arena(m->device, b.space), m->list[HC_SEND].buffer);
-    if (m->seen)
-        hc_arena_give_back(hc_device_arena(m->device, b.host_space), m->seen);
+    hc_arena_give_back(hc_device_arena(m->device, b.space), m->list[HC_SEND].buffer);
+    hc_arena_give_back(hc_device_arena(m->device, b.host_space), m->seen);
     m->seen = m->list[HC_SEND].buffer = NULL;
 }

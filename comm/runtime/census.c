@@ -4,7 +4,7 @@
 #include "grid/maths.h"
 #include "memory/text.h"
 
-#include <hwloc.h>
+#include <stdlib.h>
 
 enum { PATHS = HC_PATH_DIRECT + 1, KINDS = (HC_BACKEND_EMULATED + 1) * PATHS, LISTED_HOSTS = 6 };
 
@@ -14,26 +14,6 @@ static uint64_t read_boot_id(const char *host) {
     for (const char *at = *id.text ? id.text : host; *at; at++)
         hash = hc_hash(hash + (unsigned char)*at);
     return hash;
-}
-
-static void find_cores(hc_rank_info *own) {
-    own->permitted[HC_LOGICAL] = hc_permitted_cores();
-    int used[CPU_SETSIZE] = {0};
-    hc_mark_cores(used);
-    hwloc_bitmap_t list = hwloc_bitmap_alloc();
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (!CPU_ISSET(cpu, &own->permitted[HC_LOGICAL]))
-            continue;
-        const int core = hc_topology_core_of(cpu);
-        CPU_SET(core, &own->permitted[HC_PHYSICAL]);
-        if (used[cpu]) {
-            CPU_SET(cpu, &own->cores[HC_LOGICAL]);
-            CPU_SET(core, &own->cores[HC_PHYSICAL]);
-            hwloc_bitmap_set(list, cpu);
-        }
-    }
-    hwloc_bitmap_list_snprintf(own->core_list, sizeof own->core_list, list);
-    hwloc_bitmap_free(list);
 }
 
 static hc_rank_info describe_self(const hc_domain *domain) {
@@ -52,15 +32,12 @@ static hc_rank_info describe_self(const hc_domain *domain) {
     memcpy(own.driver, device->driver, sizeof own.driver);
 
     // The search for devices is slow, and a job on the CPUs of one node uses none.
-    int uses_devices = own.gpu >= 0 || world->nodes > 1;
-    hc_allreduce(MPI_COMM_WORLD, &uses_devices, 1, MPI_INT, MPI_MAX);
-    if (uses_devices) {
+    if (hc_total_over(MPI_COMM_WORLD, own.gpu >= 0) > 0 || world->nodes > 1) {
         MPI_Comm node = hc_split_by_node(MPI_COMM_WORLD);
         hc_topology_load(node, true);
         hc_comm_free(&node);
     }
     hc_topology_locate(&own, sched_getcpu());
-    find_cores(&own);
     return own;
 }
 
@@ -128,9 +105,7 @@ const hc_census *hc_census_take(const hc_domain *domain) {
     census.rank = hc_gather(MPI_COMM_WORLD, &own, sizeof own);
     if (census.rank)
         hc_census_compare(&census);
-    int crowded = census.crowded || hc_world_get()->crowded;
-    hc_allreduce(MPI_COMM_WORLD, &crowded, 1, MPI_INT, MPI_MAX);
-    census.crowded = crowded;
+    census.crowded = hc_total_over(MPI_COMM_WORLD, census.crowded || hc_world_get()->crowded) > 0;
     return &census;
 }
 

@@ -1,5 +1,5 @@
 // The handler of fatal signals. It uses neither stdio nor the heap, which may be what broke.
-#include "comm/runtime.h"
+#include "comm/runtime/internal.h"
 
 #include <execinfo.h>
 #include <signal.h>
@@ -34,16 +34,16 @@ static void add_number(char *report, int64_t number) {
 static void write_report(const char *signal_name) {
     char out[REPORT_SIZE] = "";
     add(out, "halocline: rank ");
-    add_number(out, hc_world_get()->rank);
+    add_number(out, hc_this_world.rank);
     add(out, " crashed with ");
     add(out, signal_name);
     add(out, ", on host ");
-    add(out, hc_world_get()->host);
+    add(out, hc_this_world.host);
     add(out, ".\nPhase: ");
     add(out, hc_current_phase());
-    if (hc_wait_step() >= 0) {
+    if (hc_this_world.step >= 0) {
         add(out, ", at step ");
-        add_number(out, hc_wait_step());
+        add_number(out, hc_this_world.step);
     }
     add(out, ".\n");
     add(out, hint);

@@ -1,10 +1,8 @@
 // Starts and stops MPI, and turns a fatal error on one rank into the end of the job.
 #include "comm/collective.h"
 #include "comm/runtime/internal.h"
-#include "memory/device.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -64,8 +62,7 @@ static void find_node_and_threads(void) {
     hc_broadcast(node, &world->node, sizeof world->node, 0);
     hc_choose_threads(node, world);
     hc_comm_free(&node);
-    world->nodes = world->node_rank == 0;
-    hc_allreduce(MPI_COMM_WORLD, &world->nodes, 1, MPI_INT, MPI_SUM);
+    world->nodes = (int)hc_total_over(MPI_COMM_WORLD, world->node_rank == 0);
 }
 
 // Another MPI's launcher starts n jobs of one rank, and each would run the whole problem.

@@ -1,11 +1,17 @@
-// Asks hwloc about the node. Only one rank searches the system and sends the others what it found,
-// because the search is slow when many ranks do it at once.
+// Finds a rank's cores, and what is near them. Only one rank of a node has hwloc search the system.
+// It sends the others what it found, because the search is slow when many ranks do it at once.
 #include "comm/runtime/internal.h"
 
 #include "comm/collective.h"
+#include "memory/text.h"
 
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
+#include <math.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 static hwloc_topology_t topology; // NULL if unknown
 
@@ -66,6 +72,17 @@ cpu_set_t hc_topology_binding(void) {
     else
         sched_getaffinity(0, sizeof cpus, &cpus);
     hwloc_bitmap_free(bound);
+#ifdef _OPENMP
+    // With OMP_PROC_BIND the runtime has already narrowed this thread's mask to its first place.
+    for (int place = 0, ids[CPU_SETSIZE]; place < omp_get_num_places(); place++) {
+        const int count = omp_get_place_num_procs(place);
+        if (count > CPU_SETSIZE)
+            continue;
+        omp_get_place_proc_ids(place, ids);
+        for (int n = 0; n < count; n++)
+            CPU_SET(ids[n] % CPU_SETSIZE, &cpus);
+    }
+#endif
     return cpus;
 }
 
@@ -74,6 +91,38 @@ int hc_topology_core_of(int cpu) {
     if (!thread || thread->parent->type != HWLOC_OBJ_CORE)
         return cpu;
     return hwloc_bitmap_first(thread->parent->cpuset);
+}
+
+// Asking for every core yields those that the scheduler or the container grants. This works even
+// where the container hides its control group, from which hwloc would read them.
+static cpu_set_t permitted_cpus(void) {
+    cpu_set_t before, all = {0};
+    if (sched_getaffinity(0, sizeof before, &before) != 0)
+        return all;
+    memset(&all, 0xff, sizeof all);
+    sched_setaffinity(0, sizeof all, &all);
+    sched_getaffinity(0, sizeof all, &all);
+    sched_setaffinity(0, sizeof before, &before);
+    return all;
+}
+
+static void find_cores(hc_rank_info *own) {
+    own->permitted[HC_LOGICAL] = permitted_cpus();
+    const cpu_set_t bound = hc_topology_binding();
+    hwloc_bitmap_t list = hwloc_bitmap_alloc();
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (!CPU_ISSET(cpu, &own->permitted[HC_LOGICAL]))
+            continue;
+        const int core = hc_topology_core_of(cpu);
+        CPU_SET(core, &own->permitted[HC_PHYSICAL]);
+        if (CPU_ISSET(cpu, &bound)) {
+            CPU_SET(cpu, &own->cores[HC_LOGICAL]);
+            CPU_SET(core, &own->cores[HC_PHYSICAL]);
+            hwloc_bitmap_set(list, cpu);
+        }
+    }
+    hwloc_bitmap_list_snprintf(own->core_list, sizeof own->core_list, list);
+    hwloc_bitmap_free(list);
 }
 
 static int count_same_model(hwloc_obj_t gpu) {
@@ -97,6 +146,7 @@ static hwloc_obj_t nearest_adapter(hwloc_obj_t place, hwloc_obj_osdev_type_t typ
 void hc_topology_locate(hc_rank_info *info, int cpu) {
     hwloc_obj_t thread = topology ? hwloc_get_pu_obj_by_os_index(topology, cpu) : NULL;
     hwloc_obj_t gpu = topology ? hwloc_get_pcidev_by_busidstring(topology, info->bus_id) : NULL;
+    find_cores(info);
     info->numa = thread ? hwloc_bitmap_first(thread->nodeset) : -1;
     hwloc_obj_t near_gpu = gpu ? hwloc_get_non_io_ancestor_obj(topology, gpu) : NULL;
     info->gpu_numa = near_gpu ? hwloc_bitmap_first(near_gpu->nodeset) : -1;
@@ -108,4 +158,34 @@ void hc_topology_locate(hc_rank_info *info, int cpu) {
     if (!adapter)
         adapter = nearest_adapter(gpu ? gpu : thread, HWLOC_OBJ_OSDEV_NETWORK);
     snprintf(info->adapter, sizeof info->adapter, "%s", adapter ? adapter->name : "");
+}
+
+// A container may see every core of its host and yet be allowed the time of only a few.
+static double container_cores(void) {
+    const hc_line limit = hc_first_line("/sys/fs/cgroup/cpu.max");
+    char *rest;
+    const double quota = strtod(limit.text, &rest), period = strtod(rest, NULL);
+    return quota > 0 && period > 0 ? quota / period : INFINITY;
+}
+
+// By default a node gets no more threads than cores. A core that n ranks may use counts 1 / n for
+// each.
+void hc_choose_threads(MPI_Comm node, hc_world *world) {
+    hc_topology_load(node, false);
+    const cpu_set_t bound = hc_topology_binding();
+    int users[CPU_SETSIZE];
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        users[core] = CPU_ISSET(core, &bound) != 0;
+    hc_allreduce(node, users, CPU_SETSIZE, MPI_INT, MPI_SUM);
+    double share = 0;
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        share += CPU_ISSET(core, &bound) ? 1.0 / users[core] : 0;
+    const int cores = (int)(fmin(share, container_cores() / hc_size_of(node)) + 1e-6);
+    world->threads = 1;
+#ifdef _OPENMP
+    const char *asked = getenv("OMP_NUM_THREADS");
+    world->threads =
+        asked && strtol(asked, NULL, 10) > 0 ? omp_get_max_threads() : (int)fmax(cores, 1);
+#endif
+    world->crowded = world->threads > cores;
 }

@@ -4,7 +4,6 @@
 #include "comm/runtime/internal.h"
 
 #include <sched.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum { TAG_HOST, TAG_PING, TAG_ANSWER, REASON_SIZE = 320 };
@@ -75,10 +74,10 @@ static __attribute__((noreturn)) void call_roll(const char *reason) {
 
 static __attribute__((noreturn)) void give_up(const char *what) {
     char reason[REASON_SIZE] = "", when[40] = "before the first step";
-    if (hc_wait_step() >= 0)
-        snprintf(when, sizeof when, "at step %lld", (long long)hc_wait_step());
-    snprintf(reason, sizeof reason, "Rank %d waited %g s for %s, %s.", hc_world_get()->rank,
-             hc_wait_timeout(), what, when);
+    if (hc_this_world.step >= 0)
+        snprintf(when, sizeof when, "at step %lld", (long long)hc_this_world.step);
+    snprintf(reason, sizeof reason, "Rank %d waited %g s for %s, %s.", hc_this_world.rank,
+             hc_this_world.timeout, what, when);
     call_roll(reason);
 }
 
@@ -86,7 +85,7 @@ static __attribute__((noreturn)) void give_up(const char *what) {
 // gives up its core, because the rank that it waits for may need that core.
 static void keep_waiting(double start, const char *what) {
     const double now = hc_now();
-    if (now > start + hc_wait_timeout())
+    if (now > start + hc_this_world.timeout)
         give_up(what);
     if (now > ring.checked_at + PING_CHECK_SECONDS) {
         ring.checked_at = now;
@@ -94,7 +93,7 @@ static void keep_waiting(double start, const char *what) {
         if (answer_ping(reason))
             call_roll(reason);
     }
-    if (hc_world_get()->crowded || now > start + SPIN_SECONDS)
+    if (hc_this_world.crowded || now > start + SPIN_SECONDS)
         sched_yield();
 }
 
@@ -110,13 +109,6 @@ void hc_pause(double seconds, int count, MPI_Request *requests) {
         hc_test(count, requests);
         keep_waiting(start, "the simulated link");
     }
-}
-
-// If there is no other rank to notice the hang, the watchdog ends the job.
-void hc_hang(const char *where) {
-    hc_blocking_begin(where);
-    for (;;)
-        sleep(1);
 }
 
 void hc_roll_call_open(void) {

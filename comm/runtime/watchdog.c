@@ -4,13 +4,10 @@
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { STARTUP_SECONDS = 900, CHECK_EVERY_US = 200000, MAX_DEPTH = 8 };
-
-static _Atomic double timeout = STARTUP_SECONDS;
+enum { CHECK_EVERY_US = 200000, MAX_DEPTH = 8 };
 
 // The main thread writes these, under the lock.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -19,18 +16,6 @@ static struct {
     double since;
     const char *what[MAX_DEPTH]; // from the outermost in
 } call;
-
-void hc_world_set_timeout(double seconds) {
-    timeout = seconds > 0 ? seconds : STARTUP_SECONDS;
-}
-
-double hc_wait_timeout(void) {
-    return timeout;
-}
-
-double hc_ping_timeout(void) {
-    return fmin(fmax(timeout / 4, 1), 10);
-}
 
 void hc_blocking_begin(const char *what) {
     pthread_mutex_lock(&lock);
@@ -72,13 +57,13 @@ static void exit_after(double seconds) {
 static void abort_on_timeout(void) {
     const hc_world *world = hc_world_get();
     char step[32] = "";
-    if (hc_wait_step() >= 0)
-        snprintf(step, sizeof step, ", at step %lld", (long long)hc_wait_step());
+    if (world->step >= 0)
+        snprintf(step, sizeof step, ", at step %lld", (long long)world->step);
     exit_after(1 + hc_ping_timeout());
     hc_world_abort(HC_EXIT_SYSTEM,
                    "rank %d stopped answering, on host %s.\nIt has spent over %g s in %s%s.\n"
                    "That call may itself be waiting for a disk, a device or another rank.",
-                   world->rank, world->host, (double)timeout,
+                   world->rank, world->host, world->timeout,
                    call.what[(call.depth - 1) % MAX_DEPTH], step);
 }
 
@@ -86,8 +71,8 @@ static void abort_on_timeout(void) {
 static void *watch(void *unused) {
     for (;; usleep(CHECK_EVERY_US)) {
         pthread_mutex_lock(&lock);
-        if (call.depth > 0 &&
-            hc_now() > call.since + timeout + 3 * hc_ping_timeout() + hc_abort_delay())
+        if (call.depth > 0 && hc_now() > call.since + hc_this_world.timeout +
+                                             3 * hc_ping_timeout() + hc_abort_delay())
             abort_on_timeout();
         pthread_mutex_unlock(&lock);
     }

@@ -2,23 +2,27 @@
 #include "comm/runtime/internal.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <unistd.h>
 
-hc_world hc_this_world = {.ranks = 1, .node_ranks = 1, .nodes = 1, .threads = 1};
+enum { STARTUP_SECONDS = 900 };
 
-static _Atomic int64_t noted_step = -1;
+hc_world hc_this_world = {
+    .ranks = 1, .node_ranks = 1, .nodes = 1, .threads = 1, .timeout = STARTUP_SECONDS, .step = -1};
 
 const hc_world *hc_world_get(void) {
     return &hc_this_world;
 }
 
-void hc_wait_note_step(int64_t step) {
-    noted_step = step;
+void hc_world_set_step(int64_t step) {
+    hc_this_world.step = step;
 }
 
-int64_t hc_wait_step(void) {
-    return noted_step;
+void hc_world_set_timeout(double seconds) {
+    hc_this_world.timeout = seconds > 0 ? seconds : STARTUP_SECONDS;
+}
+
+double hc_ping_timeout(void) {
+    return fmin(fmax(hc_this_world.timeout / 4, 1), 10);
 }
 
 double hc_abort_delay(void) {

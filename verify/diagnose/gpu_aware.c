@@ -1,8 +1,6 @@
 // The GPU-aware probe: hands MPI device pointers for real, and compares that with staging.
 #include "verify/diagnose/probes.h"
 
-#include "comm/gpu_aware.h"
-
 #include <math.h>
 
 enum { SMALL = 8, LARGE = 1 << 20 };

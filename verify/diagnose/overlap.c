@@ -12,7 +12,7 @@ enum { ALONE, UNPOLLED, POLLED, WAYS };
 // Seconds that an exchange takes from a rank that works for so long meanwhile. Polls count, since
 // MPI may do all its copying in them.
 static double exposed(hc_halo *halo, const hc_field *scratch, double work, bool poll) {
-    hc_device *device = hc_halo_domain_of(halo)->device;
+    hc_device *device = halo->domain->device;
     const hc_launch launch = hc_launch_on(device, &scratch->layout, (hc_box){0, 0, ROW, 1}, 100);
     hc_barrier(MPI_COMM_WORLD);
     const double start = hc_now();

@@ -1,6 +1,6 @@
 // Runs overlapped_step on the model's own exchange, with time counted in rows.
 // ranks: 2
-#include "comm/halo/plan.h"
+#include "comm/halo.h"
 #include "docs/course/checks/harness.h"
 
 enum { ROWS = 32, ROWS_PER_POLL = 4 }; // after a poll, the link moves for this many rows

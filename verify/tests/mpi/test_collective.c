@@ -1,6 +1,5 @@
 // Agreement, gathers, exact sums and balancing, on a pretended cluster of interleaved nodes.
 // ranks: 1 5
-#include "comm/balance.h"
 #include "comm/collective.h"
 #include "comm/runtime.h"
 #include "comm/sum.h"

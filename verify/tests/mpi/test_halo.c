@@ -210,7 +210,7 @@ static void stamps_show_a_wrong_sender_or_step(void **state) {
         hc_halo_exchange(r.plan);
         hc_halo_settle(r.plan);
         const hc_halo_traffic due =
-            hc_halo_traffic_of(&r.domain->partition, r.domain->rank, hc_halo_group_of(r.plan));
+            hc_halo_traffic_of(&r.domain->partition, r.domain->rank, &r.plan->group);
         assert_int_equal(r.domain->counts.mismatches, due.messages);
         assert_int_equal(r.domain->counts.bytes, due.bytes);
         close_rig(&r);
@@ -316,7 +316,7 @@ static void a_simulated_link_does_not_move_unless_polled(void **state) {
     rig r;
     open_rig(&r, usual(HOST));
     const hc_halo_traffic traffic =
-        hc_halo_traffic_of(&r.domain->partition, r.domain->rank, hc_halo_group_of(r.plan));
+        hc_halo_traffic_of(&r.domain->partition, r.domain->rank, &r.plan->group);
     r.domain->link.latency = 0.01;
     r.domain->link.bandwidth = (double)traffic.bytes / 0.02;
     hc_halo_begin(r.plan);

@@ -1,5 +1,6 @@
 // Which cells a rank computes while its halos travel, and which afterwards.
 // ranks: 2
+#include "comm/messages.h"
 #include "comm/runtime.h"
 #include "physics/scene.h"
 #include "physics/stages.h"

@@ -82,7 +82,7 @@ int main(int argc, char **argv) {
     fflush(stdout);
     hc_barrier(MPI_COMM_WORLD);
     hc_world_set_timeout(is("") || is("crash") || is("kill") ? 60 : 0.5);
-    hc_wait_note_step(12);
+    hc_world_set_step(12);
     hc_timer_start(&(hc_timer){"output"});
     if (world->rank == 1)
         on_one_rank();

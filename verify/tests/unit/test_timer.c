@@ -1,6 +1,5 @@
 // Timers, and the trace that they feed.
 #include "memory/timer.h"
-#include "memory/trace.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
