@@ -1,13 +1,13 @@
 // Halocline, an ocean model that measures and checks a machine. Each command is one row here.
 #include "app/commands/commands.h"
-#include "app/embedded.h"
+#include "app/generated.h"
 #include "app/report/report.h"
 #include "comm/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static hc_command help;
+static hc_command help, version;
 
 typedef struct {
     const char *name, *arguments, *summary;
@@ -27,7 +27,7 @@ static const command commands[] = {
     {"compare", "REPORT... [--csv]", "Give speed-up, efficiency and differences",
      hc_compare_command},
     {"keys", "", "List every key with its unit and default", hc_keys_command},
-    {"--version", "", "Say how this binary was built", hc_version_command},
+    {"--version", "", "Say how this binary was built", version},
     {"--help", "", "Print this text", help},
 };
 enum { COMMANDS = sizeof commands / sizeof *commands };
@@ -44,6 +44,18 @@ static bool help(int count, char **arguments, hc_error *error) {
             hc_say("  %.*s\n", (int)strcspn(file->name, "."), file->name);
     hc_say("\nExit status: 0 all passed; 1 a check failed or the model blew up; 2 bad input;\n"
            "3 the system failed (memory, file, device, deadline).\n");
+    return true;
+}
+
+static bool version(int count, char **arguments, hc_error *error) {
+    if (count > 0)
+        return hc_fail(error, HC_EXIT_INPUT, "--version takes no argument, but got \"%.60s\"",
+                       arguments[0]);
+    hc_say("Halocline %s\n", hc_build.version);
+    json_t *build = hc_json_build();
+    for (void *at = json_object_iter(build); at; at = json_object_iter_next(build, at))
+        hc_say_item(json_object_iter_key(at), "%s", json_string_value(json_object_iter_value(at)));
+    json_decref(build);
     return true;
 }
 

@@ -15,4 +15,3 @@ hc_command hc_diagnose_command;
 hc_command hc_plan_command;
 hc_command hc_compare_command;
 hc_command hc_keys_command;
-hc_command hc_version_command;

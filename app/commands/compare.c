@@ -1,11 +1,8 @@
 // halocline compare: speed-up, efficiency and differences, each against the first report.
 #include "app/commands/commands.h"
 #include "app/report/report.h"
-#include "memory/arena.h"
 
-#include <jansson.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +11,8 @@ typedef struct {
     json_t *json;
     json_t *facts;  // of the machine, the build and the settings, as texts by name
     json_t *phases; // seconds a step by name, the whole step first
-    double cells, units;
+    double cells, score, ranks, units;
+    bool has_gpus;
 } run;
 
 static const char *text(const json_t *object, const char *field, const char *otherwise) {
@@ -46,23 +44,22 @@ static json_t *facts_of(const json_t *report) {
     note_fact(facts, "rank 0's ", "cores",
               json_object_get(json_array_get(json_object_get(report, "binding"), 0), "cores"));
     for (size_t n = 0; n < sizeof groups / sizeof *groups; n++)
-        json_object_foreach(json_object_get(report, groups[n][0]), name, value)
+        json_object_foreach (json_object_get(report, groups[n][0]), name, value)
             note_fact(facts, groups[n][1], name, value);
     json_object_del(facts, "report.file");
     return facts;
 }
 
 static json_t *phases_of(const run *r) {
-    json_t *phases =
-        json_pack("{sf}", "step", r->cells / hc_json_get(r->json, "cell_steps_per_second"));
+    json_t *phases = json_pack("{sf}", "step", r->cells / r->score);
     json_t *timers = json_object_get(r->json, "timers"), *timer;
     double steps = 0;
     size_t n;
     json_array_foreach(timers, n, timer) {
-        if (strcmp(text(timer, "name", ""), "step") == 0)
+        if (strcmp(hc_json_get_text(timer, "name"), "step") == 0)
             steps = hc_json_get(timer, "calls");
-        if (strcmp(text(timer, "part_of", ""), "step") == 0)
-            json_object_set_new(phases, text(timer, "name", ""),
+        if (strcmp(hc_json_get_text(timer, "part_of"), "step") == 0)
+            json_object_set_new(phases, hc_json_get_text(timer, "name"),
                                 json_real(hc_json_get(timer, "mean") / steps));
     }
     return phases;
@@ -80,8 +77,10 @@ static bool read_run(run *r, const run *base, hc_error *error) {
         return hc_fail(error, HC_EXIT_INPUT, "%.400s is not a report that report.file wrote: %s",
                        r->path, r->json ? "it has no \"schema\": 1" : cause.text);
     r->cells = hc_json_get(r->json, "cells");
-    if (strcmp(text(r->json, "verdict", ""), "pass") != 0 || !(r->cells > 0) ||
-        !(hc_json_get(r->json, "cell_steps_per_second") > 0))
+    r->score = hc_json_get(r->json, "cell_steps_per_second");
+    r->ranks = hc_json_get(r->json, "ranks");
+    if (strcmp(hc_json_get_text(r->json, "verdict"), "pass") != 0 || !(r->cells > 0) ||
+        !(r->score > 0))
         return hc_fail(error, HC_EXIT_INPUT,
                        "%.400s has no score; only a run or bench that passed has one", r->path);
     if (strcmp(problem_of(r), problem_of(base)) != 0 ||
@@ -92,20 +91,16 @@ static bool read_run(run *r, const run *base, hc_error *error) {
                        base->path, problem_of(base), hc_json_get(base->json, "revision"), r->path,
                        problem_of(r), hc_json_get(r->json, "revision"));
     const double gpus = hc_json_get(r->json, "gpus");
-    r->units =
-        gpus > 0 ? gpus : hc_json_get(r->json, "ranks") * fmax(1, hc_json_get(r->json, "threads"));
+    r->has_gpus = gpus > 0;
+    r->units = r->has_gpus ? gpus : r->ranks * fmax(1, hc_json_get(r->json, "threads"));
     r->facts = facts_of(r->json);
     r->phases = phases_of(r);
     return true;
 }
 
-static bool has_gpus(const run *r) {
-    return hc_json_get(r->json, "gpus") > 0;
-}
-
 // Cores and GPUs have no common unit, and so no efficiency.
 static const char *scaling_of(const run *r, const run *base) {
-    if (has_gpus(r) != has_gpus(base))
+    if (r->has_gpus != base->has_gpus)
         return "none";
     if (r->cells == base->cells)
         return r == base ? "base" : "strong";
@@ -119,7 +114,7 @@ static double speed_up(const run *r, const run *base, const char *phase) {
 }
 
 static double efficiency(const run *r, const run *base, const char *phase) {
-    return has_gpus(r) == has_gpus(base) ? speed_up(r, base, phase) * base->units / r->units : NAN;
+    return r->has_gpus == base->has_gpus ? speed_up(r, base, phase) * base->units / r->units : NAN;
 }
 
 static hc_label figure(double value, const char *format, const char *otherwise) {
@@ -133,7 +128,7 @@ static json_t *differences(const run *r, const run *base) {
     json_t *names = json_copy(base->facts), *list = json_array(), *value;
     json_object_update(names, r->facts);
     const char *name;
-    json_object_foreach(names, name, value) {
+    json_object_foreach (names, name, value) {
         const char *was = text(base->facts, name, "unset"), *is = text(r->facts, name, "unset");
         if (strcmp(was, is) != 0)
             json_array_append_new(list, json_sprintf("%s: %s -> %s", name, was, is));
@@ -153,7 +148,7 @@ static void print_details(const run *r, const run *base) {
     hc_say("  %-22s %12s %12s %9s %11s\n", "a step's phases", "first", "this", "speed-up",
            "efficiency");
     const char *phase;
-    json_object_foreach(r->phases, phase, value)
+    json_object_foreach (r->phases, phase, value)
         hc_say("    %-20.20s %12s %12s %9s %11s\n", phase,
                hc_seconds_text(hc_json_get(base->phases, phase)).text,
                hc_seconds_text(json_number_value(value)).text,
@@ -166,9 +161,8 @@ static void print_text(const run *runs, int count) {
            "speed-up", "efficiency", "scaling");
     for (const run *r = runs; r < runs + count; r++)
         hc_say("%-22s %7.0f %7.0f %12.4g %9.2f %10s %7s\n",
-               r->path + (strlen(r->path) > 22 ? strlen(r->path) - 22 : 0),
-               hc_json_get(r->json, "ranks"), r->units,
-               hc_json_get(r->json, "cell_steps_per_second"), speed_up(r, runs, "step"),
+               r->path + (strlen(r->path) > 22 ? strlen(r->path) - 22 : 0), r->ranks, r->units,
+               r->score, speed_up(r, runs, "step"),
                figure(100 * efficiency(r, runs, "step"), "%.1f%%", "-").text, scaling_of(r, runs));
     hc_say("Units are GPUs, or else ranks times threads.\n");
     for (const run *r = runs + 1; r < runs + count; r++)
@@ -183,12 +177,11 @@ static void print_quoted(const char *words) {
 static void print_csv(const run *r, const run *base) {
     json_t *changes = differences(r, base), *value;
     const char *phase;
-    json_object_foreach(r->phases, phase, value) {
+    json_object_foreach (r->phases, phase, value) {
         hc_say("\"");
         print_quoted(r->path);
-        hc_say("\",%.0f,%.0f,%.0f,%s,%.6g,%.6g,%s,%s,%s,\"", hc_json_get(r->json, "ranks"),
-               r->units, r->cells, phase, json_number_value(value),
-               hc_json_get(r->json, "cell_steps_per_second"),
+        hc_say("\",%.0f,%.0f,%.0f,%s,%.6g,%.6g,%s,%s,%s,\"", r->ranks, r->units, r->cells, phase,
+               json_number_value(value), r->score,
                figure(speed_up(r, base, phase), "%.6g", "").text,
                figure(efficiency(r, base, phase), "%.6g", "").text, scaling_of(r, base));
         for (size_t n = 0; strcmp(phase, "step") == 0 && n < json_array_size(changes); n++) {

@@ -1,5 +1,4 @@
 // halocline keys: the table of keys, for a terminal or, with --markdown, as docs/keys.md.
-#include "app/settings/keys.h"
 #include "app/commands/commands.h"
 #include "app/report/report.h"
 
@@ -12,12 +11,16 @@ static const char preface[] =
     "it,\n"
     "edit the table in `app/settings/keys.c`.\n";
 
-static void print_key(const hc_key *key, const char *value) {
-    hc_say("  %s = %s\n", key->name, value);
-    if (key->type == HC_KEY_TEXT)
-        hc_say_item("", "%s", key->help);
-    else
-        hc_say_item("", "%s [%.400s]", key->help, hc_key_range(key).text);
+static void print_key(const hc_key *key, bool markdown) {
+    const hc_settings defaults = hc_settings_defaults();
+    const hc_value value = key->required ? (hc_value){"(required)"} : hc_key_get(key, &defaults);
+    const hc_value range = hc_key_range(key);
+    if (markdown) {
+        hc_say("| `%s` | %s | %s | %s |\n", key->name, value.text, range.text, key->help);
+    } else {
+        hc_say("  %s = %s\n", key->name, value.text);
+        hc_say_item("", key->type == HC_KEY_TEXT ? "%s" : "%s [%.400s]", key->help, range.text);
+    }
 }
 
 static void print_section(const char *name, int length, bool markdown) {
@@ -32,20 +35,13 @@ bool hc_keys_command(int count, char **arguments, hc_error *error) {
     const bool markdown = count == 1 && strcmp(arguments[0], "--markdown") == 0;
     if (count > 0 && !markdown)
         return hc_fail(error, HC_EXIT_INPUT, "keys takes no argument but --markdown");
-    const hc_settings defaults = hc_settings_defaults();
     hc_say("%s",
            markdown ? preface : "Each key with its default, its meaning and [what it takes].\n");
     for (const hc_key *key = hc_keys; key < hc_keys + hc_key_count; key++) {
         const size_t section = strcspn(key->name, ".");
         if (key == hc_keys || strncmp(key->name, key[-1].name, section + 1) != 0)
             print_section(key->name, (int)section, markdown);
-        const hc_value value =
-            key->required ? (hc_value){"(required)"} : hc_key_get(key, &defaults);
-        if (markdown)
-            hc_say("| `%s` | %s | %s | %s |\n", key->name, value.text, hc_key_range(key).text,
-                   key->help);
-        else
-            print_key(key, value.text);
+        print_key(key, markdown);
     }
     return true;
 }

@@ -9,23 +9,11 @@
 enum { MOST_RANKS = 100000000, MOST_TRIES = 30000 };
 
 typedef struct {
-    const char *name;
-    int width, levels;    // of its halo; of all its fields together
-    hc_halo_traffic most; // that any rank sends
-} exchange;
-
-typedef struct {
     hc_partition partition;
-    exchange exchange[HC_MAX_PLANS];
-    int exchanges;
-    double fields, buffers; // bytes, on the rank that needs most
+    hc_model_needs needs;               // for its list of exchanges
+    hc_halo_traffic most[HC_MAX_PLANS]; // that any rank sends in each of them
+    double fields, buffers;             // bytes, on the rank that needs most
 } job_plan;
-
-static void list_exchanges(job_plan *plan, const hc_model_settings *model, int narrowest) {
-    const hc_model_needs needs = hc_model_needs_of(model, (hc_box){0, 0, 1, 1}, narrowest, false);
-    for (const hc_exchange_size *e = needs.exchange; e < needs.exchange + needs.exchanges; e++)
-        plan->exchange[plan->exchanges++] = (exchange){e->name, e->width, e->levels};
-}
 
 static void measure_rank(job_plan *plan, const hc_settings *settings, int rank, int narrowest) {
     const hc_backend backend = settings->job.device.backend;
@@ -34,11 +22,12 @@ static void measure_rank(job_plan *plan, const hc_settings *settings, int rank, 
     const double fields = hc_job_bytes(&settings->job, hc_partition_box(&plan->partition, rank),
                                        narrowest, on_device);
     double buffers = 0;
-    for (exchange *e = plan->exchange; e < plan->exchange + plan->exchanges; e++) {
+    for (int n = 0; n < plan->needs.exchanges; n++) {
+        const hc_exchange_size *e = &plan->needs.exchange[n];
         hc_field blank = {.levels = e->levels, .members = 1, .type = HC_TYPE_REAL};
         const hc_halo_traffic traffic = hc_halo_traffic_of(
             &plan->partition, rank, &(hc_halo_group){e->name, e->width, 1, {&blank}});
-        e->most = traffic.bytes > e->most.bytes ? traffic : e->most;
+        plan->most[n] = traffic.bytes > plan->most[n].bytes ? traffic : plan->most[n];
         buffers += 2 * (double)traffic.bytes;
     }
     if (fields + buffers > plan->fields + plan->buffers) {
@@ -56,7 +45,7 @@ static bool make_plan(job_plan *plan, const hc_settings *settings, int ranks,
                              hc_model_halo(&settings->job.model), request, error))
         return false;
     const int narrowest = hc_partition_narrowest(partition);
-    list_exchanges(plan, &settings->job.model, narrowest);
+    plan->needs = hc_model_needs_of(&settings->job.model, (hc_box){0, 0, 1, 1}, narrowest, false);
     for (int row = 0; row < partition->py && (row < 2 || request->y_count); row++)
         for (int column = 0; column < partition->px && (column < 2 || request->x_count); column++)
             measure_rank(plan, settings, row * partition->px + column, narrowest);
@@ -76,8 +65,8 @@ static double ranks_at_least(const hc_settings *settings) {
     return side < 1 ? INFINITY : (double)shape->nx * shape->ny / (side * side);
 }
 
-// With the partition left open; 0 if none is found. A count with few divisors can need more than a
-// smaller one, so each is tried in turn.
+// With a free choice of partition; 0 if none is found. A count with few divisors can need more than
+// a smaller one, so each is tried in turn.
 static int fewest_nodes(const hc_settings *settings) {
     const hc_shape *shape = &settings->job.model.shape;
     const int per_node = settings->ranks_per_node, halo = hc_model_halo(&settings->job.model);
@@ -88,10 +77,10 @@ static int fewest_nodes(const hc_settings *settings) {
     for (int nodes = (int)fmin(first, most + 1); nodes <= last; nodes++) {
         job_plan plan;
         hc_error error;
-        const bool cut =
+        const bool ok =
             make_plan(&plan, settings, nodes * per_node, &(hc_partition_request){0}, &error);
         hc_partition_destroy(&plan.partition);
-        if (cut && plan.fields + plan.buffers <= (double)settings->job.memory_limit)
+        if (ok && plan.fields + plan.buffers <= (double)settings->job.memory_limit)
             return nodes;
     }
     return 0;
@@ -113,10 +102,11 @@ static void add_layout(json_t *tree, const hc_settings *settings, const job_plan
     hc_json_add(tree, "{s{sI sI sI}}", "memory_per_rank", "total",
                 (json_int_t)fmin(plan->fields + plan->buffers, 9e18), "fields",
                 (json_int_t)fmin(plan->fields, 9e18), "buffers", (json_int_t)plan->buffers);
-    for (const exchange *e = plan->exchange; e < plan->exchange + plan->exchanges; e++)
-        hc_json_append(tree, "exchanges", "{ss si si sI sI}", "name", e->name, "halo", e->width,
-                       "messages", e->most.messages, "largest", (json_int_t)e->most.largest,
-                       "bytes", (json_int_t)e->most.bytes);
+    for (int n = 0; n < plan->needs.exchanges; n++)
+        hc_json_append(tree, "exchanges", "{ss si si sI sI}", "name", plan->needs.exchange[n].name,
+                       "halo", plan->needs.exchange[n].width, "messages", plan->most[n].messages,
+                       "largest", (json_int_t)plan->most[n].largest, "bytes",
+                       (json_int_t)plan->most[n].bytes);
 }
 
 static bool check_fit(hc_results *results, const hc_settings *settings, const job_plan *plan,
@@ -136,8 +126,8 @@ static bool check_fit(hc_results *results, const hc_settings *settings, const jo
                       "the fewest nodes that fit are %d, with %d ranks of %s", nodes,
                       nodes * settings->ranks_per_node, hc_bytes_text(memory).text);
     int64_t largest = 0;
-    for (const exchange *e = plan->exchange; e < plan->exchange + plan->exchanges; e++)
-        largest = e->most.largest > largest ? e->most.largest : largest;
+    for (int n = 0; n < plan->needs.exchanges; n++)
+        largest = plan->most[n].largest > largest ? plan->most[n].largest : largest;
     hc_checks_add(checks, "message size", largest <= INT32_MAX, (double)largest, INT32_MAX, "%s",
                   largest <= INT32_MAX ? "MPI can count it" : "over MPI's 2 GiB; use more ranks");
     return hc_results_add_checks(results, true, error);

@@ -2,8 +2,7 @@
 //
 // Sizes alone cannot tell: a transposed square has the right shape. So where a file names its
 // dimensions or gives their coordinates, those must agree too.
-#include "app/files/format.h"
-#include "memory/text.h"
+#include "app/files/internal.h"
 
 #include <ctype.h>
 #include <hdf5_hl.h>
@@ -52,9 +51,8 @@ static herr_t read_scale(hid_t dataset, unsigned axis, hid_t scale, void *contex
     hsize_t size[H5S_MAX_RANK];
     if (hc_hdf_extent(scale, size) == 1 && size[0] > 1 && H5Dget_storage_size(scale) > 0) {
         double *values = hc_allocate(size[0], sizeof *values);
-        if (H5Dread(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0) {
+        if (H5Dread(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0)
             found->first = values[0], found->second = values[1];
-        }
         free(values);
     }
     return 1;
@@ -96,12 +94,13 @@ static void print_size(char *text, size_t room, int axes, const hsize_t *size) {
         hc_append(text, room, "%s%llu", n ? ", " : "", (unsigned long long)size[n]);
 }
 
-bool hc_axes_check(const hc_hdf *file, hid_t dataset, const char *name, bool deep,
+bool hc_axes_check(const hc_hdf *file, hid_t dataset, const char *name, bool has_levels,
                    const hc_shape *shape, int64_t *record, hc_error *error) {
-    const hsize_t grid[] = {shape->nz, shape->ny, shape->nx}, *wanted = deep ? grid : grid + 1;
-    const char *order = deep ? "z, y, x" : "y, x", *letters = deep ? "zyx" : "yx";
+    const hsize_t grid[] = {shape->nz, shape->ny, shape->nx},
+                  *wanted = has_levels ? grid : grid + 1;
+    const char *order = has_levels ? "z, y, x" : "y, x", *letters = has_levels ? "zyx" : "yx";
     hsize_t size[H5S_MAX_RANK];
-    const int axes = hc_hdf_extent(dataset, size), spatial = deep ? 3 : 2;
+    const int axes = hc_hdf_extent(dataset, size), spatial = has_levels ? 3 : 2;
     const bool timed = axes == spatial + 1;
     if (axes != spatial + timed || memcmp(size + timed, wanted, spatial * sizeof *size) != 0) {
         char has[128], needs[128];

@@ -1,7 +1,6 @@
-// Checkpoints: the sea floor, the forcing, the model's memory and its clock, under one checksum.
-#include "app/files/format.h"
-
-#include "comm/collective.h"
+// Checkpoints: the sea floor, the forcing, the state, its history and its clock, under one
+// checksum.
+#include "app/files/internal.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,7 +11,6 @@ enum { METADATA_BYTES = 32 << 10, CHECKSUM_BYTES = 17 };
 struct hc_checkpoint {
     hc_hdf file;
     hc_origin origin;
-    hc_shape shape;
 };
 
 // The checksum is a wrapping sum of one hash for each value and its place, so no order or partition
@@ -53,9 +51,11 @@ static uint64_t hash_slab(const hc_slab *slab, const char *name, int member, siz
 }
 
 // Joins the ranks' sums over the arrays with a hash of the attributes.
-static void finish_checksum(const hc_model *model, const char *grid, const hc_origin *origin,
-                            uint64_t sum, char checksum[CHECKSUM_BYTES]) {
+static void finish_checksum(const hc_model *model, const hc_origin *origin, uint64_t sum,
+                            char checksum[CHECKSUM_BYTES]) {
     hc_allreduce(model->domain->comm, &sum, 1, MPI_UINT64_T, MPI_SUM);
+    char grid[HC_GRID_TEXT_BYTES];
+    hc_header_grid(&model->settings, grid);
     uint64_t hash = mix(hash_text(hash_text(0, grid), origin->settings) + origin->clock.step);
     const double numbers[] = {origin->clock.time, origin->clock.wave_depth, origin->dt};
     for (size_t n = 0; n < sizeof numbers / sizeof *numbers; n++)
@@ -66,8 +66,7 @@ static void finish_checksum(const hc_model *model, const char *grid, const hc_or
 static uint64_t write_depth(const hc_hdf *file, const hc_model *model) {
     const hsize_t size[] = {model->grid.shape.ny, model->grid.shape.nx};
     const hid_t dataset = hc_hdf_create_dataset(file, "depth", H5T_NATIVE_DOUBLE, 2, size, NULL);
-    const hc_slab slab = hc_slab_of_depth(model);
-    hc_slab_write(&slab, file, dataset, HC_NO_RECORD, H5T_NATIVE_DOUBLE);
+    const hc_slab slab = hc_write_depth(file, dataset, model);
     const uint64_t sum = hash_slab(&slab, "depth", 0, sizeof(double));
     free(slab.values);
     hc_hdf_must(file, H5Dclose(dataset));
@@ -101,9 +100,8 @@ static void write_contents(const hc_hdf *file, hc_model *model, const hc_origin 
     for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)
         if (hc_field_table[id].roles & HC_IN_CHECKPOINT && model->field[id].data)
             sum += write_field(file, model, &model->field[id]);
-    char checksum[CHECKSUM_BYTES], grid[HC_GRID_TEXT_BYTES];
-    hc_header_grid(&model->settings, grid);
-    finish_checksum(model, grid, origin, sum, checksum);
+    char checksum[CHECKSUM_BYTES];
+    finish_checksum(model, origin, sum, checksum);
     hc_hdf_put_text(file, file->id, "checksum", checksum);
     hc_hdf_must(file, H5Fflush(file->id, H5F_SCOPE_LOCAL)); // each rank's node syncs its own part
 }
@@ -125,7 +123,6 @@ bool hc_checkpoint_write(const char *path, hc_model *model, const char *settings
     hc_hdf_enter();
     write_contents(&file, model, &origin);
     hc_hdf_leave();
-    hc_hdf_close(&file);
     return hc_hdf_publish(&file, path, error);
 }
 
@@ -143,21 +140,12 @@ static bool read_origin(const hc_hdf *file, hc_origin *origin, hc_error *error) 
            damaged(file, "clock", "cannot be read", error);
 }
 
-hc_checkpoint *hc_checkpoint_open(const char *path, MPI_Comm comm,
-                                  const hc_model_settings *settings, hc_error *error) {
-    hc_checkpoint *checkpoint = hc_allocate(1, sizeof *checkpoint);
-    hc_hdf *file = &checkpoint->file;
-    *file = hc_hdf_named("init.restart", path, comm);
-    checkpoint->shape = settings->shape;
-    hc_hdf_enter();
-    const bool ok = hc_hdf_open(file, error) &&
-                    hc_header_check(file, "checkpoint", settings, error) &&
-                    read_origin(file, &checkpoint->origin, error);
-    hc_hdf_leave();
-    if (hc_agree(comm, ok, error))
-        return checkpoint;
-    hc_checkpoint_close(checkpoint);
-    return NULL;
+bool hc_checkpoint_open(hc_inputs *inputs, hc_error *error) {
+    hc_checkpoint *checkpoint = inputs->checkpoint = hc_allocate(1, sizeof *checkpoint);
+    checkpoint->file = hc_hdf_named("init.restart", inputs->restart_path, inputs->comm);
+    const bool ok = hc_header_open(&checkpoint->file, "checkpoint", inputs->settings, error) &&
+                    read_origin(&checkpoint->file, &checkpoint->origin, error);
+    return hc_agree(inputs->comm, ok, error);
 }
 
 void hc_checkpoint_close(hc_checkpoint *checkpoint) {
@@ -172,20 +160,15 @@ const hc_origin *hc_checkpoint_origin(const hc_checkpoint *checkpoint) {
     return &checkpoint->origin;
 }
 
-double *hc_checkpoint_depth(hc_checkpoint *checkpoint, hc_box box, hc_error *error) {
-    const hc_hdf *file = &checkpoint->file;
-    const hsize_t size[] = {checkpoint->shape.ny, checkpoint->shape.nx};
-    hc_slab slab = hc_slab_begin(file->comm, box, 1);
+bool hc_checkpoint_depth(const hc_inputs *inputs, hc_slab *floor, hc_error *error) {
+    const hc_hdf *file = &inputs->checkpoint->file;
+    const hsize_t size[] = {inputs->settings->shape.ny, inputs->settings->shape.nx};
     hc_hdf_enter();
     const hid_t dataset = hc_hdf_open_dataset(file, "depth", 2, size);
-    const bool ok = hc_slab_read(&slab, dataset, HC_NO_RECORD, H5T_NATIVE_DOUBLE) ||
-                    damaged(file, "depth", "cannot be read", error);
+    const bool ok = hc_slab_read(floor, dataset, HC_NO_RECORD, H5T_NATIVE_DOUBLE);
     H5Dclose(dataset);
     hc_hdf_leave();
-    if (hc_agree(file->comm, ok, error))
-        return slab.values;
-    free(slab.values);
-    return NULL;
+    return ok || damaged(file, "depth", "cannot be read", error);
 }
 
 // A field whose option is now off has no storage. It is read all the same, for the checksum.
@@ -229,25 +212,20 @@ static bool read_fields(const hc_hdf *file, const hc_model *model, uint64_t *sum
     return ok;
 }
 
-bool hc_checkpoint_load(hc_checkpoint *checkpoint, hc_model *model, hc_error *error) {
+bool hc_checkpoint_load(const hc_inputs *inputs, hc_model *model, hc_error *error) {
+    const hc_checkpoint *checkpoint = inputs->checkpoint;
     const hc_hdf *file = &checkpoint->file;
-    hc_slab floor = {.box = model->grid.place, .count = 1};
-    floor.values = hc_checkpoint_depth(checkpoint, floor.box, error);
-    if (!floor.values)
-        return false;
+    hc_slab floor = hc_slab_begin(file->comm, model->grid.place, 1);
+    bool ok = hc_agree(file->comm, hc_checkpoint_depth(inputs, &floor, error), error);
     uint64_t sum = hash_slab(&floor, "depth", 0, sizeof(double));
     free(floor.values);
-
-    hc_hdf_enter();
-    const bool read = read_fields(file, model, &sum, error);
-    char *grid = hc_hdf_get_text(file->id, "grid"), *stored = hc_hdf_get_text(file->id, "checksum");
-    hc_hdf_leave();
     model->clock = checkpoint->origin.clock;
 
     char checksum[CHECKSUM_BYTES];
-    finish_checksum(model, grid, &checkpoint->origin, sum, checksum);
-    const bool whole = strcmp(stored, checksum) == 0;
-    free(grid);
-    free(stored);
-    return read && (whole || damaged(file, "checksum", "does not match its contents", error));
+    hc_hdf_enter();
+    ok = ok && read_fields(file, model, &sum, error);
+    finish_checksum(model, &checkpoint->origin, sum, checksum);
+    const bool whole = hc_hdf_has_text(file->id, "checksum", checksum);
+    hc_hdf_leave();
+    return ok && (whole || damaged(file, "checksum", "does not match its contents", error));
 }

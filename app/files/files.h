@@ -18,45 +18,22 @@ typedef struct {
     char *settings;
 } hc_origin;
 
-// Refuses a file that is damaged, too new, or of another grid, precision or count of tracers.
-hc_checkpoint *hc_checkpoint_open(const char *path, MPI_Comm comm,
-                                  const hc_model_settings *settings, hc_error *error);
-void hc_checkpoint_close(hc_checkpoint *checkpoint); // harmless on NULL
-
 // Valid until the checkpoint is closed. Not collective.
 const hc_origin *hc_checkpoint_origin(const hc_checkpoint *checkpoint);
-
-// The sea floor under a box of global cells, as an array [ny][nx] for the caller to free. Each rank
-// gives its own box, which may be empty.
-double *hc_checkpoint_depth(hc_checkpoint *checkpoint, hc_box box, hc_error *error);
-
-// Uploads the forcing and the state to a model built on that floor, sets its clock, and checks the
-// checksum. hc_model_resume is still due.
-bool hc_checkpoint_load(hc_checkpoint *checkpoint, hc_model *model, hc_error *error);
 
 // An initial state comes from an HDF5 or netCDF-4 file.
 typedef struct hc_initial hc_initial;
 
-// Checks the shape, axes and type of every dataset that it knows.
-hc_initial *hc_initial_open(const char *path, MPI_Comm comm, const hc_model_settings *settings,
-                            hc_error *error);
-void hc_initial_close(hc_initial *initial); // harmless on NULL
-
 // The names of the datasets that will be read, such as "depth, eta", cut to fit. Not collective.
 void hc_initial_list(const hc_initial *initial, char *text, size_t size);
-
-// The sea floor under a box of global cells, as an array [ny][nx] for the caller to free; flat if
-// the file has none. Each rank gives its own box, which may be empty.
-double *hc_initial_depth(hc_initial *initial, hc_box box, hc_error *error);
-
-// Uploads the fields that the file holds and that have one of these roles.
-bool hc_initial_load(hc_initial *initial, hc_model *model, unsigned roles, hc_error *error);
 
 // The files that a job may start from. An empty path names none.
 typedef struct {
     hc_state_files files;
     const char *initial_path, *restart_path;
-    hc_initial *initial; // these two are NULL unless open
+    MPI_Comm comm; // of the job that opened them, as are the settings
+    const hc_model_settings *settings;
+    hc_initial *initial; // these two are NULL while the files are closed
     hc_checkpoint *checkpoint;
 } hc_inputs;
 

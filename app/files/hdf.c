@@ -1,7 +1,5 @@
 // An HDF5 file that the ranks share, and its attributes.
-#include "app/files/hdf.h"
-
-#include "comm/collective.h"
+#include "app/files/internal.h"
 #include "comm/runtime.h"
 
 #include <errno.h>
@@ -19,8 +17,7 @@ void hc_hdf_leave(void) {
 }
 
 hc_hdf hc_hdf_named(const char *key, const char *path, MPI_Comm comm) {
-    hc_hdf file = {.id = H5I_INVALID_HID, .comm = comm, .key = key};
-    MPI_Comm_rank(comm, &file.rank);
+    hc_hdf file = {.id = H5I_INVALID_HID, .comm = comm, .rank = hc_rank_in(comm), .key = key};
     snprintf(file.path, sizeof file.path, "%s", path);
     return file;
 }
@@ -41,7 +38,8 @@ bool hc_hdf_refuse(const hc_hdf *file, hc_error *error, const char *format, ...)
     return hc_fail(error, HC_EXIT_INPUT, "%s: %s %s", file->key, file->path, cause);
 }
 
-// MPICH and its kin take what precedes a colon for the name of a file system. Open MPI does not.
+// MPICH and its derivatives take what precedes a colon for the name of a file system. Open MPI does
+// not.
 static const char *prefix_for(const char *path) {
     char library[MPI_MAX_LIBRARY_VERSION_STRING];
     int length;
@@ -111,7 +109,8 @@ bool hc_hdf_reserve(const hc_hdf *file, int64_t bytes, hc_error *error) {
     return hc_agree(file->comm, cause == 0, error);
 }
 
-// Creation empties the file and so drops the first reservation, but only that one can fail cleanly.
+// Space is reserved twice: before creation, when a failure is still harmless, and again after it,
+// because creation empties the file.
 bool hc_hdf_create(hc_hdf *file, int64_t bytes, hc_error *error) {
     signal(SIGXFSZ, SIG_IGN); // a limit on file size then fails a write, as a full disk does
     if (file->rank == 0 && truncate(file->path, 0) != 0) // what a killed run left takes up room
@@ -135,7 +134,8 @@ void hc_hdf_close(hc_hdf *file) {
     file->id = H5I_INVALID_HID;
 }
 
-bool hc_hdf_publish(const hc_hdf *file, const char *path, hc_error *error) {
+bool hc_hdf_publish(hc_hdf *file, const char *path, hc_error *error) {
+    hc_hdf_close(file);
     hc_barrier(file->comm); // every rank's part has reached the disk
     return hc_agree(file->comm, file->rank > 0 || hc_replace(file->path, path, error), error);
 }
@@ -227,4 +227,11 @@ char *hc_hdf_get_text(hid_t object, const char *name) {
     H5Tclose(type);
     H5Aclose(attribute);
     return text;
+}
+
+bool hc_hdf_has_text(hid_t object, const char *name, const char *text) {
+    char *stored = hc_hdf_get_text(object, name);
+    const bool same = strcmp(stored, text) == 0;
+    free(stored);
+    return same;
 }

@@ -1,6 +1,5 @@
 // What a file says of itself: its kind, the version of its format, and the model that it fits.
-#include "app/files/format.h"
-#include "memory/text.h"
+#include "app/files/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,36 +51,33 @@ void hc_header_write(const hc_hdf *file, const char *kind, const hc_model_settin
     hc_hdf_put_text(file, file->id, "settings", settings_text);
 }
 
-// The first line of `text` that `other` lacks, or NULL.
-static const char *line_not_in(const char *text, const char *other) {
-    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n')
-        if (!memmem(other, strlen(other), line, strcspn(line, "\n") + 1))
-            return line;
-    return NULL;
-}
-
+// A refusal quotes the first line that differs.
 static bool same_grid(const hc_hdf *file, const char *theirs, const char *ours, hc_error *error) {
-    const char *was = line_not_in(theirs, ours), *is = line_not_in(ours, theirs);
-    if (!was && !is)
+    if (strcmp(theirs, ours) == 0)
         return true;
-    was = was ? was : "the default";
-    is = is ? is : "the default";
+    size_t line = 0;
+    for (size_t n = 0; theirs[n] == ours[n]; n++)
+        if (ours[n] == '\n')
+            line = n + 1;
+    const char *was = theirs[line] ? theirs + line : "the default";
+    const char *is = ours[line] ? ours + line : "the default";
     return hc_hdf_refuse(
         file, error,
         "was written with %.*s, but this run has %.*s. Match that run, or name another file.",
         (int)strcspn(was, "\n"), was, (int)strcspn(is, "\n"), is);
 }
 
-bool hc_header_check(const hc_hdf *file, const char *kind, const hc_model_settings *settings,
-                     hc_error *error) {
+bool hc_header_open(hc_hdf *file, const char *kind, const hc_model_settings *settings,
+                    hc_error *error) {
+    if (!hc_hdf_open(file, error))
+        return false;
     char ours[HC_GRID_TEXT_BYTES];
     hc_header_grid(settings, ours);
     int version = 0;
     hc_hdf_get(file->id, "format_version", H5T_NATIVE_INT, &version, 1);
-    char *their_kind = hc_hdf_get_text(file->id, "halocline_file");
     char *theirs = hc_hdf_get_text(file->id, "grid");
     bool ok;
-    if (strcmp(their_kind, kind) != 0 || version < 1 || !*theirs)
+    if (!hc_hdf_has_text(file->id, "halocline_file", kind) || version < 1 || !*theirs)
         ok = hc_hdf_refuse(file, error, "is damaged, or is not a Halocline %s file. Name another.",
                            kind);
     else if (version > HC_FORMAT_VERSION)
@@ -91,7 +87,6 @@ bool hc_header_check(const hc_hdf *file, const char *kind, const hc_model_settin
                            version, HC_FORMAT_VERSION);
     else
         ok = same_grid(file, theirs, ours, error);
-    free(their_kind);
     free(theirs);
     return ok;
 }

@@ -1,8 +1,5 @@
 // Initial states from an HDF5 or netCDF-4 file, decoded as the CF conventions say.
-#include "app/files/format.h"
-
-#include "comm/collective.h"
-#include "memory/text.h"
+#include "app/files/internal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,10 +10,11 @@ enum { MAX_MARKERS = 8 };
 // Anything larger is a fill value, declared or not: netCDF's default is 9.97e36, and CMIP's 1e20.
 static const double LARGEST_VALUE = 1e19;
 
+// A dataset that the file has, and how to decode it.
 typedef struct {
     hc_variable variable;
     hc_name name;
-    hid_t dataset; // invalid if the file lacks it
+    hid_t dataset;
     int64_t record;
     double scale, offset;
     int markers;
@@ -25,7 +23,6 @@ typedef struct {
 
 struct hc_initial {
     hc_hdf file;
-    hc_shape shape;
     int count;
     source sources[];
 };
@@ -52,7 +49,6 @@ static bool read_encoding(const hc_hdf *file, source *from, hc_error *error) {
     H5Tclose(type);
     read_markers(from, "_FillValue", single);
     read_markers(from, "missing_value", single);
-    from->scale = 1;
     if ((kind != H5T_FLOAT && kind != H5T_INTEGER) || H5Aexists(from->dataset, "_Unsigned") > 0 ||
         !read_packing(from, "scale_factor", &from->scale) ||
         !read_packing(from, "add_offset", &from->offset))
@@ -63,64 +59,55 @@ static bool read_encoding(const hc_hdf *file, source *from, hc_error *error) {
     return true;
 }
 
-static bool open_sources(hc_initial *initial, hc_error *error) {
+// Adds the variable to the sources, if the file has it.
+static bool open_source(hc_initial *initial, hc_variable v, const hc_shape *shape,
+                        hc_error *error) {
     const hc_hdf *file = &initial->file;
-    bool any = false;
-    for (int n = 0; n < initial->count; n++) {
-        source *from = &initial->sources[n];
-        if (H5Lexists(file->id, from->name.text, H5P_DEFAULT) == 0)
-            continue;
-        from->dataset = H5Dopen2(file->id, from->name.text, H5P_DEFAULT);
-        if (from->dataset < 0)
-            return hc_hdf_refuse(file, error, "has %s, but not as a dataset that can be read.",
-                                 from->name.text);
-        if (!hc_axes_check(file, from->dataset, from->name.text, from->variable.row->has_levels,
-                           &initial->shape, &from->record, error) ||
-            !read_encoding(file, from, error))
-            return false;
-        any = true;
-    }
-    return any || hc_hdf_refuse(file, error,
-                                "has none of the datasets eta, u, v, temperature, salinity, depth, "
-                                "taux and tauy. Rename its variables.");
+    const hc_name name = hc_variable_name(v, '_');
+    if (H5Lexists(file->id, name.text, H5P_DEFAULT) == 0)
+        return true;
+    const hid_t dataset = H5Dopen2(file->id, name.text, H5P_DEFAULT);
+    if (dataset < 0)
+        return hc_hdf_refuse(file, error, "has %s, but not as a dataset that can be read.",
+                             name.text);
+    source *from = &initial->sources[initial->count++];
+    *from = (source){.variable = v, .name = name, .dataset = dataset, .scale = 1};
+    return hc_axes_check(file, dataset, name.text, v.row->has_levels, shape, &from->record,
+                         error) &&
+           read_encoding(file, from, error);
 }
 
-static bool is_no_checkpoint(const hc_hdf *file, hc_error *error) {
-    char *kind = hc_hdf_get_text(file->id, "halocline_file");
-    const bool checkpoint = strcmp(kind, "checkpoint") == 0;
-    free(kind);
-    return !checkpoint || hc_hdf_refuse(file, error, "is a checkpoint. Give it as init.restart.");
-}
-
-hc_initial *hc_initial_open(const char *path, MPI_Comm comm, const hc_model_settings *settings,
-                            hc_error *error) {
-    int count = 0;
-    for (hc_variable v = {0}; hc_next_variable(&v, settings, HC_IN_INITIAL_FILE);)
-        count++;
-    hc_initial *initial = hc_allocate(1, sizeof *initial + count * sizeof(source));
-    initial->file = hc_hdf_named("init.file", path, comm);
-    initial->shape = settings->shape;
-    for (int state = 0; state < 2; state++) // the depth, the forcing, and then the state
+static bool open_sources(hc_initial *initial, const hc_model_settings *settings, hc_error *error) {
+    const hc_hdf *file = &initial->file;
+    if (hc_hdf_has_text(file->id, "halocline_file", "checkpoint"))
+        return hc_hdf_refuse(file, error, "is a checkpoint. Give it as init.restart.");
+    for (int state = 0; state < 2; state++) // the depth and the forcing, and then the state
         for (hc_variable v = {0}; hc_next_variable(&v, settings, HC_IN_INITIAL_FILE);)
-            if ((v.row->roles & HC_PROGNOSTIC) == (state ? HC_PROGNOSTIC : 0))
-                initial->sources[initial->count++] =
-                    (source){v, hc_variable_name(v, '_'), H5I_INVALID_HID};
-    hc_hdf_enter();
-    const bool ok = hc_hdf_open(&initial->file, error) && is_no_checkpoint(&initial->file, error) &&
-                    open_sources(initial, error);
-    hc_hdf_leave();
-    if (hc_agree(comm, ok, error))
-        return initial;
-    hc_initial_close(initial);
-    return NULL;
+            if ((bool)(v.row->roles & HC_PROGNOSTIC) == state &&
+                !open_source(initial, v, &settings->shape, error))
+                return false;
+    return initial->count > 0 ||
+           hc_hdf_refuse(file, error,
+                         "has none of the datasets eta, u, v, temperature, salinity, depth, "
+                         "taux and tauy. Rename its variables.");
+}
+
+bool hc_initial_open(hc_inputs *inputs, hc_error *error) {
+    int most = 0;
+    for (hc_variable v = {0}; hc_next_variable(&v, inputs->settings, HC_IN_INITIAL_FILE);)
+        most++;
+    hc_initial *initial = inputs->initial = hc_allocate(1, sizeof *initial + most * sizeof(source));
+    initial->file = hc_hdf_named("init.file", inputs->initial_path, inputs->comm);
+    const bool ok =
+        hc_hdf_open(&initial->file, error) && open_sources(initial, inputs->settings, error);
+    return hc_agree(inputs->comm, ok, error);
 }
 
 void hc_initial_close(hc_initial *initial) {
     if (!initial)
         return;
     for (int n = 0; n < initial->count; n++)
-        if (initial->sources[n].dataset >= 0)
-            H5Dclose(initial->sources[n].dataset);
+        H5Dclose(initial->sources[n].dataset);
     hc_hdf_close(&initial->file);
     free(initial);
 }
@@ -128,8 +115,7 @@ void hc_initial_close(hc_initial *initial) {
 void hc_initial_list(const hc_initial *initial, char *text, size_t size) {
     *text = '\0';
     for (const source *from = initial->sources; from < initial->sources + initial->count; from++)
-        if (from->dataset >= 0)
-            hc_append(text, size, "%s%s", *text ? ", " : "", from->name.text);
+        hc_append(text, size, "%s%s", *text ? ", " : "", from->name.text);
 }
 
 // NaN where the file has no value.
@@ -149,21 +135,18 @@ static bool unreadable(const hc_hdf *file, const source *from, hc_error *error) 
                          from->name.text);
 }
 
-double *hc_initial_depth(hc_initial *initial, hc_box box, hc_error *error) {
-    const source *from = &initial->sources[0];
-    hc_slab slab = hc_slab_begin(initial->file.comm, box, 1);
-    const bool flat = from->dataset < 0;
-    const bool ok = flat || hc_slab_read(&slab, from->dataset, from->record, H5T_NATIVE_DOUBLE) ||
-                    unreadable(&initial->file, from, error);
-    double *depth = slab.values;
-    for (int64_t n = 0; n < hc_box_cells(box); n++) {
-        const double value = flat ? initial->shape.depth : decode(from, depth[n]);
+// The floor is flat if the file has no depth.
+bool hc_initial_depth(const hc_inputs *inputs, hc_slab *floor, hc_error *error) {
+    const source *from = &inputs->initial->sources[0];
+    const bool flat = from->variable.id != HC_DEPTH;
+    if (!flat && !hc_slab_read(floor, from->dataset, from->record, H5T_NATIVE_DOUBLE))
+        return unreadable(&inputs->initial->file, from, error);
+    double *depth = floor->values;
+    for (int64_t n = 0; n < hc_box_cells(floor->box); n++) {
+        const double value = flat ? inputs->settings->shape.depth : decode(from, depth[n]);
         depth[n] = value > 0 ? value : 0;
     }
-    if (hc_agree(initial->file.comm, ok, error))
-        return depth;
-    free(depth);
-    return NULL;
+    return true;
 }
 
 // Turns a slab of stored doubles into reals, in place, with 0 at dry points. `wet` counts the wet
@@ -208,10 +191,9 @@ static bool load(const hc_hdf *file, const source *from, const hc_model *model, 
     return hc_agree(file->comm, ok, error);
 }
 
-bool hc_initial_load(hc_initial *initial, hc_model *model, unsigned roles, hc_error *error) {
+bool hc_initial_load(const hc_initial *initial, hc_model *model, unsigned roles, hc_error *error) {
     for (const source *from = initial->sources; from < initial->sources + initial->count; from++)
-        if (from->dataset >= 0 && from->variable.row->roles & roles &&
-            !load(&initial->file, from, model, error))
+        if (from->variable.row->roles & roles && !load(&initial->file, from, model, error))
             return false;
     return true;
 }

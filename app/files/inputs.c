@@ -1,23 +1,29 @@
 // init.file and init.restart, in the form that a job reads them in.
-#include "app/files/files.h"
+#include "app/files/internal.h"
+
+#include <stdlib.h>
 
 static bool open_inputs(hc_state_files *files, MPI_Comm comm, const hc_model_settings *settings,
                         hc_error *error) {
     hc_inputs *inputs = (hc_inputs *)files;
-    if (*inputs->initial_path) {
-        inputs->initial = hc_initial_open(inputs->initial_path, comm, settings, error);
-        if (!inputs->initial)
-            return false;
-    }
-    if (*inputs->restart_path)
-        inputs->checkpoint = hc_checkpoint_open(inputs->restart_path, comm, settings, error);
-    return inputs->checkpoint || !*inputs->restart_path;
+    inputs->comm = comm;
+    inputs->settings = settings;
+    hc_hdf_enter();
+    const bool ok = (!*inputs->initial_path || hc_initial_open(inputs, error)) &&
+                    (!*inputs->restart_path || hc_checkpoint_open(inputs, error));
+    hc_hdf_leave();
+    return ok;
 }
 
 static double *read_depth(hc_state_files *files, hc_box box, hc_error *error) {
     const hc_inputs *inputs = (hc_inputs *)files;
-    return inputs->checkpoint ? hc_checkpoint_depth(inputs->checkpoint, box, error)
-                              : hc_initial_depth(inputs->initial, box, error);
+    hc_slab floor = hc_slab_begin(inputs->comm, box, 1);
+    const bool ok = inputs->checkpoint ? hc_checkpoint_depth(inputs, &floor, error)
+                                       : hc_initial_depth(inputs, &floor, error);
+    if (hc_agree(inputs->comm, ok, error))
+        return floor.values;
+    free(floor.values);
+    return NULL;
 }
 
 // A checkpoint's state overrides that of an initial file, but its forcing does not.
@@ -30,7 +36,7 @@ static bool start(hc_state_files *files, hc_model *model, hc_error *error) {
         hc_model_start(model);
         return true;
     }
-    if (!hc_checkpoint_load(inputs->checkpoint, model, error) ||
+    if (!hc_checkpoint_load(inputs, model, error) ||
         (inputs->initial && !hc_initial_load(inputs->initial, model, HC_FORCING, error)))
         return false;
     hc_model_resume(model);

@@ -1,7 +1,5 @@
 // The output file: its draft, the records that are added to it, and its end.
-#include "app/files/format.h"
-
-#include "comm/collective.h"
+#include "app/files/internal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,10 +48,6 @@ static int64_t bytes_for(const hc_model *model, bool record) {
     return bytes + bytes / 50 + datasets * METADATA_BYTES;
 }
 
-static bool reserve_record(const hc_output *output, hc_error *error) {
-    return hc_hdf_reserve(&output->draft, bytes_for(output->model, true), error);
-}
-
 // Opens a dataset of the draft, with room for one more record.
 static hid_t extend(const hc_output *output, const char *name) {
     const hc_hdf *draft = &output->draft;
@@ -71,14 +65,7 @@ static void append_value(const hc_output *output, const char *name, hid_t type, 
     hc_hdf_must(&output->draft, H5Dclose(dataset));
 }
 
-static void end_record(hc_output *output, int64_t step, double time) {
-    append_value(output, "time", H5T_NATIVE_DOUBLE, &time);
-    append_value(output, "step", H5T_NATIVE_INT64, &step);
-    output->records++;
-    output->last_step = step;
-}
-
-// Deletes the old partial file once its records are copied. Otherwise each killed run would leave
+// Deletes the old draft once its records are copied. Otherwise each killed run would leave
 // one behind.
 static void remove_covered_draft(hc_output *output) {
     hc_history *history = &output->history;
@@ -101,40 +88,57 @@ static void flush(hc_output *output) {
 }
 
 // A variable that is newer than the source has no earlier values, and gets NaN.
-static bool copy_variable(const hc_output *output, const hc_hdf *source, hc_variable v) {
-    const hc_model *model = output->model;
+static bool read_earlier(const hc_hdf *source, hc_variable v, int64_t record, hc_slab *slab) {
     const hc_name name = hc_variable_name(v, '_');
-    const bool stored = hc_hdf_should_have(source, v.row, name.text);
-    const hid_t from = H5Dopen2(source->id, name.text, H5P_DEFAULT), to = extend(output, name.text);
-    hsize_t size[H5S_MAX_RANK];
-    const bool shaped = hc_hdf_extent(from, size) == (v.row->has_levels ? 4 : 3);
-    bool ok = true;
-    for (hc_slab slab = hc_slab_begin(source->comm, model->grid.place,
-                                      hc_field_levels(v.id, &model->settings));
-         hc_slab_next(&slab);) {
-        if (stored)
-            ok &= shaped && hc_slab_read(&slab, from, output->records, HC_H5_REAL);
-        for (int64_t n = 0; !stored && n < slab.count * hc_box_cells(slab.box); n++)
-            ((hc_real *)slab.values)[n] = NAN;
-        hc_slab_write(&slab, &output->draft, to, output->records, HC_H5_REAL);
+    if (!hc_hdf_should_have(source, v.row, name.text)) {
+        for (int64_t n = 0; n < slab->count * hc_box_cells(slab->box); n++)
+            ((hc_real *)slab->values)[n] = NAN;
+        return true;
     }
-    H5Dclose(from);
-    hc_hdf_must(&output->draft, H5Dclose(to));
+    hsize_t size[H5S_MAX_RANK];
+    const hid_t dataset = H5Dopen2(source->id, name.text, H5P_DEFAULT);
+    const bool ok = hc_hdf_extent(dataset, size) == (v.row->has_levels ? 4 : 3) &&
+                    hc_slab_read(slab, dataset, record, HC_H5_REAL);
+    H5Dclose(dataset);
     return ok;
 }
 
-static bool copy_record(hc_output *output, const hc_hdf *source, const hc_timeline *timeline,
-                        hc_error *error) {
-    const int64_t record = output->records;
-    bool ok = record < timeline->count;
-    for (hc_variable variable = {0};
-         hc_next_variable(&variable, &output->model->settings, HC_IN_OUTPUT);)
-        ok &= copy_variable(output, source, variable);
+static bool append_variable(const hc_output *output, hc_variable v, const hc_hdf *source) {
+    const hc_model *model = output->model;
+    const hc_field field = hc_model_field(model, v.id, v.member);
+    const hid_t dataset = extend(output, hc_variable_name(v, '_').text);
+    bool ok = true;
+    for (hc_slab slab = hc_slab_begin(output->draft.comm, model->grid.place, field.levels);
+         hc_slab_next(&slab);) {
+        if (source)
+            ok &= read_earlier(source, v, output->records, &slab);
+        else
+            hc_field_download(model->device, &field, slab.first, slab.count, 0, slab.values);
+        hc_slab_write(&slab, &output->draft, dataset, output->records, HC_H5_REAL);
+        if (output->draft.rank == 0) // so that a local disk works while the next slab is gathered
+            hc_start_writing_back(output->draft.path);
+    }
+    hc_hdf_must(&output->draft, H5Dclose(dataset));
+    return ok;
+}
+
+// Copies the next record of `source`, or takes the model's state if that is NULL. The step comes
+// last, so that only a whole record has one.
+static bool append_record(hc_output *output, const hc_hdf *source, hc_error *error) {
+    if (!hc_hdf_reserve(&output->draft, bytes_for(output->model, true), error))
+        return false;
+    hc_clock clock = output->model->clock;
+    bool ok = !source || hc_record_read(source, output->records, &clock);
+    for (hc_variable v = {0}; hc_next_variable(&v, &output->model->settings, HC_IN_OUTPUT);)
+        ok &= append_variable(output, v, source);
     if (!ok)
         hc_hdf_refuse(source, error, "has a damaged record. Move it away, or name another file.");
-    if (!hc_agree(source->comm, ok, error))
+    if (source && !hc_agree(source->comm, ok, error))
         return false;
-    end_record(output, timeline->step[record], timeline->time[record]);
+    append_value(output, "time", H5T_NATIVE_DOUBLE, &clock.time);
+    append_value(output, "step", H5T_NATIVE_INT64, &clock.step);
+    output->records++;
+    output->last_step = clock.step;
     return true;
 }
 
@@ -144,27 +148,29 @@ static bool carry_over(hc_output *output, hc_error *error) {
     hc_hdf source = hc_hdf_named("output.file", output->path, output->draft.comm);
     if (output->history.draft > 0)
         hc_numbered_name(output->path, "partial", output->history.draft, source.path);
-    if (!hc_hdf_open(&source, error))
-        return false;
-    const hc_timeline timeline = hc_timeline_read(&source);
-    bool ok = true;
+    bool ok = hc_hdf_open(&source, error);
     while (ok && output->records < output->history.records)
-        ok = reserve_record(output, error) && copy_record(output, &source, &timeline, error);
-    free(timeline.step);
-    free(timeline.time);
+        ok = append_record(output, &source, error);
     hc_hdf_close(&source);
     return ok;
+}
+
+// Rank 0 looks at the earlier files and names the draft, and tells the others.
+static bool choose_files(hc_output *output, const hc_restart *run, hc_error *error) {
+    hc_hdf *draft = &output->draft;
+    const bool ok =
+        draft->rank > 0 ||
+        ((!run->origin || hc_history_find(&output->history, output->path, run, error)) &&
+         claim_name(output->path, "partial", draft->path, error));
+    hc_broadcast(draft->comm, &output->history, sizeof output->history, 0);
+    hc_broadcast(draft->comm, draft->path, sizeof draft->path, 0);
+    return hc_agree(draft->comm, ok, error);
 }
 
 static bool create_draft(hc_output *output, const char *settings, hc_error *error) {
     const hc_model *model = output->model;
     const hc_shape *shape = &model->grid.shape;
     hc_hdf *draft = &output->draft;
-    if (!hc_agree(draft->comm,
-                  draft->rank > 0 || claim_name(output->path, "partial", draft->path, error),
-                  error))
-        return false;
-    hc_broadcast(draft->comm, draft->path, sizeof draft->path, 0);
     const int64_t coordinates =
         2 * (int64_t)sizeof(double) * (0L + shape->nx + shape->ny + shape->nz);
     if (!hc_hdf_create(draft, bytes_for(model, false) + coordinates + (int64_t)strlen(settings),
@@ -186,7 +192,7 @@ hc_output *hc_output_open(const char *path, hc_model *model, const char *setting
     output->same_settings = origin && hc_same_settings(settings, origin->settings, false);
     snprintf(output->path, sizeof output->path, "%s", path);
     hc_hdf_enter();
-    const bool ok = hc_history_find(&output->history, path, model, settings, origin, error) &&
+    const bool ok = choose_files(output, &(hc_restart){model, settings, origin}, error) &&
                     create_draft(output, settings, error) &&
                     (output->history.records == 0 || carry_over(output, error));
     hc_hdf_leave();
@@ -199,35 +205,18 @@ hc_output *hc_output_open(const char *path, hc_model *model, const char *setting
     return output;
 }
 
-static void write_variable(const hc_output *output, hc_variable v) {
-    const hc_model *model = output->model;
-    const hc_field field = hc_model_field(model, v.id, v.member);
-    const hid_t dataset = extend(output, hc_variable_name(v, '_').text);
-    for (hc_slab slab = hc_slab_begin(output->draft.comm, model->grid.place, field.levels);
-         hc_slab_next(&slab);) {
-        hc_field_download(model->device, &field, slab.first, slab.count, 0, slab.values);
-        hc_slab_write(&slab, &output->draft, dataset, output->records, HC_H5_REAL);
-        if (output->draft.rank == 0) // so that a local disk works while the next slab is gathered
-            hc_start_writing_back(output->draft.path);
-    }
-    hc_hdf_must(&output->draft, H5Dclose(dataset));
-}
-
 bool hc_output_write(hc_output *output, hc_error *error) {
     hc_model *model = output->model;
     if (model->clock.step <= output->last_step)
         return true;
     hc_model_settle(model);
-    if (!reserve_record(output, error))
-        return false;
     hc_model_diagnose_w(model);
     hc_hdf_enter();
-    for (hc_variable variable = {0}; hc_next_variable(&variable, &model->settings, HC_IN_OUTPUT);)
-        write_variable(output, variable);
-    end_record(output, model->clock.step, model->clock.time);
+    const bool ok = append_record(output, NULL, error);
     hc_hdf_leave();
-    flush(output);
-    return true;
+    if (ok)
+        flush(output);
+    return ok;
 }
 
 static bool set_aside(const char *path, hc_error *error) {
@@ -242,9 +231,9 @@ static bool set_aside(const char *path, hc_error *error) {
 bool hc_output_finish(hc_output *output, hc_error *error) {
     if (!output)
         return true;
-    const bool root = output->draft.rank == 0;
     hc_hdf_close(&output->draft);
-    const bool clear = !root || !output->history.set_aside || set_aside(output->path, error);
+    const bool clear =
+        output->draft.rank > 0 || !output->history.set_aside || set_aside(output->path, error);
     if (!hc_agree(output->draft.comm, clear, error) ||
         !hc_hdf_publish(&output->draft, output->path, error)) {
         hc_output_abandon(output);

@@ -1,10 +1,10 @@
 // Replacing a file only when its successor is whole, and finding out early whether that can work.
 #include "app/files/replace.h"
+#include "memory/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -13,12 +13,6 @@
 #include <unistd.h>
 
 enum { MAX_LINKS = 40 };
-
-static void folder_of(const char *path, char folder[HC_PATH_BYTES]) {
-    char copy[HC_PATH_BYTES];
-    snprintf(copy, sizeof copy, "%s", path);
-    snprintf(folder, HC_PATH_BYTES, "%s", dirname(copy));
-}
 
 // Follows symbolic links, even to a file that does not exist yet: users link a name to a larger
 // disk, and a rename would replace the link instead.
@@ -36,8 +30,7 @@ static void follow(const char *path, char target[HC_PATH_BYTES]) {
 
 void hc_draft_name(const char *path, const char *suffix, char draft[HC_PATH_BYTES]) {
     follow(path, draft);
-    const size_t length = strlen(draft);
-    snprintf(draft + length, HC_PATH_BYTES - length, "%s", suffix);
+    hc_append(draft, HC_PATH_BYTES, "%s", suffix);
 }
 
 bool hc_is_stream(const char *path) {
@@ -74,9 +67,8 @@ bool hc_check_writable(const char *key, const char *path, hc_error *error) {
         return hc_fail(error, HC_EXIT_INPUT,
                        "%s: %s is a pipe or a device. Name a plain file, or none.", key, path);
     const int cause = obstacle(path);
-    if (cause == 0)
-        return true;
-    return hc_fail(error, HC_EXIT_INPUT,
+    return cause == 0 ||
+           hc_fail(error, HC_EXIT_INPUT,
                    "%s: cannot write %s: %s. Name a file in a folder that exists and that you may "
                    "write to.",
                    key, path, strerror(cause));
@@ -89,13 +81,11 @@ static bool same_inode(const char *a, const char *b) {
 }
 
 bool hc_same_file(const char *a, const char *b) {
-    char target[2][HC_PATH_BYTES], folder[2][HC_PATH_BYTES];
-    for (int n = 0; n < 2; n++) {
-        follow(n ? b : a, target[n]);
-        folder_of(target[n], folder[n]);
-    }
-    return same_inode(a, b) || (same_inode(folder[0], folder[1]) &&
-                                strcmp(basename(target[0]), basename(target[1])) == 0);
+    char first[HC_PATH_BYTES], second[HC_PATH_BYTES];
+    follow(a, first);
+    follow(b, second);
+    return same_inode(a, b) || (strcmp(basename(first), basename(second)) == 0 &&
+                                same_inode(dirname(first), dirname(second)));
 }
 
 static int reserve_after(int descriptor, off_t size, int64_t bytes) {
@@ -142,7 +132,7 @@ static bool synchronise(const char *path) {
 }
 
 bool hc_replace(const char *draft, const char *path, hc_error *error) {
-    char target[HC_PATH_BYTES], folder[HC_PATH_BYTES];
+    char target[HC_PATH_BYTES];
     follow(path, target);
     struct stat earlier;
     if (hc_is_stream(target))
@@ -152,8 +142,7 @@ bool hc_replace(const char *draft, const char *path, hc_error *error) {
     if (!synchronise(draft) || rename(draft, target) != 0)
         return hc_fail(error, HC_EXIT_SYSTEM, "cannot move %s to %s: %s.", draft, path,
                        strerror(errno));
-    folder_of(target, folder);
-    synchronise(folder); // if this fails, a power cut brings back the earlier file, still whole
+    synchronise(dirname(target)); // if this fails, a power cut brings back the earlier file, whole
     return true;
 }
 
@@ -165,15 +154,12 @@ static bool write_text(const char *path, const char *mode, const char *text) {
     return fclose(file) == 0 && written;
 }
 
-// Standard output may be a job's log, which is a plain file and must not be replaced.
-static bool is_console(const char *path) {
-    return same_inode(path, "/dev/stdout") || same_inode(path, "/dev/stderr");
-}
-
 bool hc_replace_text(const char *path, const char *text, hc_error *error) {
     char draft[HC_PATH_BYTES];
     hc_draft_name(path, ".draft", draft);
-    const bool direct = hc_is_stream(path) || is_console(path);
+    // Standard output may be a job's log, which is a plain file and must not be replaced.
+    const bool direct =
+        hc_is_stream(path) || same_inode(path, "/dev/stdout") || same_inode(path, "/dev/stderr");
     fflush(stdout);
     if (direct ? write_text(path, "a", text) : write_text(draft, "w", text))
         return direct || hc_replace(draft, path, error);

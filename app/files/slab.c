@@ -1,7 +1,5 @@
 // Moving each rank's box of a dataset to or from memory, a few levels at a time.
-#include "app/files/slab.h"
-
-#include "comm/collective.h"
+#include "app/files/internal.h"
 
 #include <stdlib.h>
 
@@ -93,13 +91,23 @@ void hc_slab_write(const hc_slab *slab, const hc_hdf *file, hid_t dataset, int64
     hc_hdf_must(file, move(slab, dataset, record, type, true));
 }
 
-hc_slab hc_slab_of_depth(const hc_model *model) {
+hc_slab hc_write_depth(const hc_hdf *file, hid_t dataset, const hc_model *model) {
     const hc_grid *grid = &model->grid;
     hc_slab slab = hc_slab_begin(model->domain->comm, grid->place, 1);
     double *depth = slab.values;
     for (int64_t n = 0; n < hc_box_cells(grid->place); n++)
         depth[n] = hc_shape_top(&grid->shape, grid->wet_levels[n]);
+    hc_slab_write(&slab, file, dataset, HC_NO_RECORD, H5T_NATIVE_DOUBLE);
     return slab;
+}
+
+bool hc_read_value(const hc_hdf *file, const char *name, hsize_t index, hid_t type, void *value) {
+    hsize_t size[H5S_MAX_RANK], one = 1;
+    const hid_t dataset = H5Dopen2(file->id, name, H5P_DEFAULT);
+    const bool ok = hc_hdf_extent(dataset, size) == 1 && index < size[0] &&
+                    move_block(dataset, &index, &one, type, value, false) >= 0;
+    H5Dclose(dataset);
+    return ok;
 }
 
 void hc_write_values(const hc_hdf *file, hid_t dataset, hsize_t first, hsize_t count, hid_t type,

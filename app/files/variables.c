@@ -1,5 +1,5 @@
 // The datasets of an output file, with their dimensions, units and CF names.
-#include "app/files/format.h"
+#include "app/files/internal.h"
 
 #include <hdf5_hl.h>
 #include <stdlib.h>
@@ -34,8 +34,8 @@ static const description on_sphere[DIMENSIONS] = {
 };
 // clang-format on
 
-static description description_of(const hc_field_row *row, bool timed) {
-    description what = {row->name, row->units, row->long_name, row->standard_name, .axes = 0};
+static description description_of(const hc_field_row *row, const char *name, bool timed) {
+    description what = {name, row->units, row->long_name, row->standard_name, .axes = 0};
     if (timed)
         what.axis[what.axes++] = TIME;
     if (row->has_levels)
@@ -87,30 +87,25 @@ static hid_t define_coordinate(const hc_hdf *file, const hc_shape *shape, dimens
     return scale;
 }
 
-static void describe_and_close(const hc_hdf *file, hid_t dataset, const description *what,
-                               const hid_t scales[DIMENSIONS]) {
-    describe(file, dataset, what);
-    for (int n = 0; n < what->axes; n++)
-        hc_hdf_must(file, H5DSattach_scale(dataset, scales[what->axis[n]], n));
-    hc_hdf_must(file, H5Dclose(dataset));
-}
-
-// A chunk is a small field, a level, or a band of a huge level; never a rank's box, or the file
-// would depend on the partition.
-static void define_field(const hc_hdf *file, const hc_shape *shape, hc_variable v,
-                         const hid_t scales[DIMENSIONS]) {
-    const description what = description_of(v.row, true);
-    const int axes = what.axes;
-    hsize_t size[4] = {0}, chunk[4] = {1};
-    for (int n = 1; n < axes; n++)
+// A dataset with a time axis has chunks. A chunk is a small field, a level, or a band of a huge
+// level; never a rank's box, or the file would depend on the partition.
+static hid_t define_variable(const hc_hdf *file, const hc_shape *shape, description what,
+                             hid_t type, const hid_t scales[DIMENSIONS]) {
+    hsize_t size[4], chunk[4];
+    for (int n = 0; n < what.axes; n++)
         size[n] = chunk[n] = length_of(shape, what.axis[n]);
     const int64_t level = (int64_t)shape->nx * shape->ny;
-    if (axes == 4 && level * shape->nz > SMALL_CHUNK)
+    chunk[0] = what.axes == 1 ? TIME_CHUNK : 1;
+    if (what.axes == 4 && level * shape->nz > SMALL_CHUNK)
         chunk[1] = 1;
-    chunk[axes - 2] = hc_pieces(shape->ny, (int)(level / LARGEST_CHUNK) + 1);
-    const hid_t dataset =
-        hc_hdf_create_dataset(file, hc_variable_name(v, '_').text, HC_H5_REAL, axes, size, chunk);
-    describe_and_close(file, dataset, &what, scales);
+    if (what.axes > 2)
+        chunk[what.axes - 2] = hc_pieces(shape->ny, (int)(level / LARGEST_CHUNK) + 1);
+    const hid_t dataset = hc_hdf_create_dataset(file, what.name, type, what.axes, size,
+                                                what.axis[0] == TIME ? chunk : NULL);
+    describe(file, dataset, &what);
+    for (int n = 0; n < what.axes; n++)
+        hc_hdf_must(file, H5DSattach_scale(dataset, scales[what.axis[n]], n));
+    return dataset;
 }
 
 void hc_variables_define(const hc_hdf *file, const hc_model *model) {
@@ -118,20 +113,18 @@ void hc_variables_define(const hc_hdf *file, const hc_model *model) {
     hid_t scales[DIMENSIONS];
     for (dimension axis = TIME; axis < DIMENSIONS; axis++)
         scales[axis] = define_coordinate(file, shape, axis);
+    hc_hdf_must(file, H5Dclose(define_variable(file, shape, steps, H5T_NATIVE_INT64, scales)));
 
-    const hsize_t none = 0, chunk = TIME_CHUNK, plane[] = {shape->ny, shape->nx};
-    const hid_t step = hc_hdf_create_dataset(file, steps.name, H5T_NATIVE_INT64, 1, &none, &chunk);
-    describe_and_close(file, step, &steps, scales);
+    const description sea_floor = description_of(&hc_field_table[HC_DEPTH], "depth", false);
+    const hid_t depth = define_variable(file, shape, sea_floor, HC_H5_REAL, scales);
+    free(hc_write_depth(file, depth, model).values);
+    hc_hdf_must(file, H5Dclose(depth));
 
-    const description sea_floor = description_of(&hc_field_table[HC_DEPTH], false);
-    const hid_t depth = hc_hdf_create_dataset(file, sea_floor.name, HC_H5_REAL, 2, plane, NULL);
-    const hc_slab slab = hc_slab_of_depth(model);
-    hc_slab_write(&slab, file, depth, HC_NO_RECORD, H5T_NATIVE_DOUBLE);
-    free(slab.values);
-    describe_and_close(file, depth, &sea_floor, scales);
-
-    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_IN_OUTPUT);)
-        define_field(file, shape, v, scales);
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_IN_OUTPUT);) {
+        const hc_name name = hc_variable_name(v, '_');
+        const description what = description_of(v.row, name.text, true);
+        hc_hdf_must(file, H5Dclose(define_variable(file, shape, what, HC_H5_REAL, scales)));
+    }
     for (dimension axis = TIME; axis < DIMENSIONS; axis++)
         hc_hdf_must(file, H5Dclose(scales[axis]));
 }

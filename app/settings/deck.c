@@ -1,9 +1,8 @@
 // The INI syntax of a deck.
-#include "app/settings/keys.h"
+#include "app/settings/settings.h"
 
 #include <ctype.h>
 #include <iconv.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -153,17 +152,15 @@ bool hc_deck_read(hc_settings *settings, const char *bytes, size_t size, hc_erro
 }
 
 bool hc_deck_override(hc_settings *settings, const char *argument, hc_error *error) {
-    const size_t size = strlen(argument) + 1;
-    char *copy = memcpy(hc_allocate(size, 1), argument, size), *sign = strchr(copy, '=');
+    if (!strchr(argument, '='))
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "command line: \"%.60s\" is not `section.key=value`, which has no spaces "
+                       "round the = sign",
+                       argument);
+    char *copy = strcpy(hc_allocate(strlen(argument) + 1, 1), argument), *value = copy;
+    strsep(&value, "=");
     hc_error cause;
-    bool ok = false;
-    if (sign) {
-        *sign = '\0';
-        ok = assign(settings, trim(copy), sign + 1, HC_FROM_ARGUMENT, &cause);
-    } else {
-        hc_fail(&cause, HC_EXIT_INPUT,
-                "\"%.60s\" is not `section.key=value`, which has no spaces round the = sign", copy);
-    }
+    const bool ok = assign(settings, trim(copy), value, HC_FROM_ARGUMENT, &cause);
     free(copy);
     return ok || hc_fail(error, HC_EXIT_INPUT, "command line: %.900s", cause.text);
 }

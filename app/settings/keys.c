@@ -1,6 +1,6 @@
 // The table of keys. A new key is one row: its member of hc_settings gives its type, and
 // hc_settings_defaults its default.
-#include "app/settings/keys.h"
+#include "app/settings/settings.h"
 
 hc_settings hc_settings_defaults(void) {
     hc_settings settings = {
@@ -75,7 +75,7 @@ const hc_key hc_keys[] = {
     {"time.dt", AT(job.model.dt), "Time step", "s", 1e-9, 1e9, .required = true},
     {"time.steps", AT(steps), "The step number at which to stop", "", 0, 1e12, .required = true},
     {"time.duration", AT(duration),
-     "Instead of time.steps: sets it to this over time.dt, rounded up", "s", 1e-9, 1e15,
+     "Model time at which to stop, in place of time.steps; it is rounded up to whole steps", "s", 1e-9, 1e15,
      .unset = "none"},
     {"time.chi", PHYSICS(chi), "Adams-Bashforth off-centring", "", 0, 1},
 
@@ -191,7 +191,7 @@ const hc_key hc_keys[] = {
     ARENA("comm", HC_SPACE_COMM),
 
     {"verify.every", AT(verify.every),
-     "Steps between looks for a blow-up", "", 1, HC_WATCH_EVERY_MAX, SAME},
+     "Steps between checks for a blow-up", "", 1, HC_WATCH_EVERY_MAX, SAME},
     {"verify.inject", AT(verify.inject), "A deliberate fault", .choices = hc_fault_names, SAME},
     {"verify.inject_rank", AT(verify.inject_rank), "The rank that has the fault", "", 0, 1e9,
      .unset = "last", SAME},
@@ -209,9 +209,10 @@ const hc_key hc_keys[] = {
     {"bench.seed", AT(bench.seed),
      "Seed of the patch's noise; only 0 has a built-in reference", "", 0, 1e15, SAME},
     {"bench.expect", AT(bench.expect),
-     "The digest that a one-patch run printed; new ignores the built-in reference", SAME},
+     "The expected digest, as printed by a run of one patch; the word new turns off the built-in "
+     "reference", SAME},
     {"bench.min_score", AT(bench.min_score),
-     "Fewer cell-steps a second are a failed check", "", 0, 1e30, .unset = "none", SAME},
+     "The lowest score that passes, in cell-steps a second", "", 0, 1e30, .unset = "none", SAME},
 
     {"diagnose.only", AT(diagnose.only),
      "Probes to run, of placement, ranks, links, gpu_aware, overlap, registration and collectives; "

@@ -1,7 +1,6 @@
 // Reads a decimal number and its unit.
-#include "app/settings/keys.h"
+#include "app/settings/settings.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -99,7 +98,8 @@ static double scaled(char *number, const unit_row *unit) {
             carry /= 10;
         }
     char product[2 * MAX_LENGTH];
-    snprintf(product, sizeof product, "%lld%.*se%.0f", carry, end - first, number + first, exponent + unit->power);
+    snprintf(product, sizeof product, "%lld%.*se%.0f", carry, end - first, number + first,
+             exponent + unit->power);
     const double size = strtod(product, NULL);
     return *number == '-' && size > 0 ? -size : size;
 }
@@ -142,7 +142,8 @@ static bool refuse_unit(const char *rest, const char *base, hc_error *error) {
     char known[128] = "";
     for (const unit_row *row = units; row < units + UNITS; row++)
         if (strcmp(row->base, base) == 0)
-            hc_append(known, sizeof known, "%s%.*s", *known ? ", " : "", (int)strcspn(row->spellings, " "), row->spellings);
+            hc_append(known, sizeof known, "%s%.*s", *known ? ", " : "",
+                      (int)strcspn(row->spellings, " "), row->spellings);
     return hc_fail(error, HC_EXIT_INPUT, "\"%.40s\" is not a unit of this key, which takes %s",
                    rest, known);
 }

@@ -1,10 +1,7 @@
 // What follows from the keys that are given, and the rules that join several keys.
 #include "app/settings/settings.h"
 
-#include "app/settings/keys.h"
-
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 int hc_settings_origin(const hc_settings *settings, const char *key) {
@@ -154,15 +151,14 @@ bool hc_settings_parse(hc_settings *settings, const char *deck, const char *byte
 char *hc_settings_text(const hc_settings *settings) {
     const size_t room = (size_t)hc_key_count * (HC_PATH_SIZE + 64);
     char *text = hc_allocate(room, 1);
-    size_t used = 0;
     for (const hc_key *key = hc_keys; key < hc_keys + hc_key_count; key++)
         if (!key->same_answer)
-            used += (size_t)snprintf(text + used, room - used, "%s = %.*s\n", key->name,
-                                     HC_PATH_SIZE, hc_key_get(key, settings).text);
+            hc_append(text, room, "%s = %.*s\n", key->name, HC_PATH_SIZE,
+                      hc_key_get(key, settings).text);
     return text;
 }
 
-// The value of a key in such a text, up to the end of its line.
+// The value of a key in such a text, or its default if the text has no line for it.
 static hc_value value_in(const char *text, const hc_key *key, const hc_settings *defaults) {
     const size_t length = strlen(key->name);
     for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n')

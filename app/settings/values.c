@@ -1,10 +1,8 @@
 // Finding a key, and turning its value from text into a member of the settings and back.
-#include "app/settings/keys.h"
-#include "memory/text.h"
+#include "app/settings/settings.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,20 +69,16 @@ const hc_key *hc_key_nearest(const char *name) {
     return nearest;
 }
 
-static const char *on_or_off(const char *word) {
-    static const char *const on[] = {"on", "true", "yes", "1", ".true.", "t", "y", NULL};
-    static const char *const off[] = {"off", "false", "no", "0", ".false.", "f", "n", NULL};
-    if (index_of(word, on) >= 0)
-        return "on";
-    return index_of(word, off) >= 0 ? "off" : "";
-}
+static const char *const on[] = {"on", "true", "yes", "1", ".true.", "t", "y", NULL};
+static const char *const off[] = {"off", "false", "no", "0", ".false.", "f", "n", NULL};
 
+// Any word for on or off stands for that choice, and a word for off also stands for "none".
 static int choice_of(const hc_key *key, const char *word) {
-    const char *const meanings[] = {word, on_or_off(word),
-                                    strcmp(on_or_off(word), "off") == 0 ? "none" : ""};
-    int choice = -1;
-    for (int n = 0; n < 3 && choice < 0; n++)
-        choice = index_of(meanings[n], key->choices);
+    int choice = index_of(word, key->choices);
+    if (choice < 0 && index_of(word, on) >= 0)
+        choice = index_of("on", key->choices);
+    if (choice < 0 && index_of(word, off) >= 0)
+        choice = hc_imax(index_of("off", key->choices), index_of("none", key->choices));
     return choice;
 }
 
@@ -142,8 +136,8 @@ bool hc_key_set(const hc_key *key, hc_settings *settings, const char *value, hc_
     }
     switch (key->type) {
     case HC_KEY_SWITCH:
-        *(bool *)member = strcmp(on_or_off(value), "on") == 0;
-        return *on_or_off(value) || out_of_range(key, error);
+        *(bool *)member = index_of(value, on) >= 0;
+        return *(bool *)member || index_of(value, off) >= 0 || out_of_range(key, error);
     case HC_KEY_CHOICE:
         if (choice_of(key, value) < 0)
             return out_of_range(key, error);

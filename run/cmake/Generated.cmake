@@ -1,18 +1,21 @@
-# The sources that the build writes, HC_GENERATED_SOURCES: the tables behind app/embedded.h and
-# app/build_facts.h.
+# The source that the build writes, HC_GENERATED_SOURCES: the tables behind app/generated.h.
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
-set(HC_GENERATED_SOURCES ${generated}/embedded.c ${generated}/build_facts.c)
+set(HC_GENERATED_SOURCES ${generated}/generated.c)
 
-# The list is a file of its own, so that removing an input rebuilds the table too.
+# Each file of inputs/ becomes an array. CMake runs again when one is added, changed or removed.
 file(GLOB_RECURSE inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/inputs/*)
-list(FILTER inputs EXCLUDE REGEX "/\\.[^/]*$|~$") # editors' leavings
-file(CONFIGURE OUTPUT ${generated}/inputs.txt CONTENT "${inputs}")
-add_custom_command(OUTPUT ${generated}/embedded.c
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/inputs -DLIST=${generated}/inputs.txt
-          -DOUTPUT=${generated}/embedded.c -P ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
-  DEPENDS ${inputs} ${generated}/inputs.txt ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
-  VERBATIM)
+list(FILTER inputs EXCLUDE REGEX "/\\.[^/]*$|~$") # hidden files and editors' backups
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
+set(embedded "")
+foreach(file IN LISTS inputs)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/inputs ${file})
+  file(SIZE ${file} size)
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  string(APPEND embedded
+    "    {\"${name}\", (const char *)(const unsigned char[]){${bytes}0}, ${size}},\n")
+endforeach()
 
 # Joins words into the inside of a C string.
 function(hc_c_string variable)
@@ -28,7 +31,7 @@ hc_c_string(flags ${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${type}} ${HC_C_FLAGS} ${HC_C
             ${OpenMP_C_FLAGS})
 hc_c_string(gpu_flags ${HC_GPU_FLAGS})
 hc_c_string(gpu_targets ${HC_GPU_TARGETS})
-configure_file(${CMAKE_CURRENT_LIST_DIR}/build_facts.c.in ${generated}/build_facts.c @ONLY)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/generated.c.in ${HC_GENERATED_SOURCES} @ONLY)
 
 # Runs at every build, and touches its header only when the commit has changed.
 add_custom_target(build_facts

@@ -1,6 +1,6 @@
 // Slabs in the cases that small runs never meet: bands of rows, and a rank with nothing to move.
 // ranks: 1 3
-#include "app/files/slab.h"
+#include "app/files/internal.h"
 #include "comm/runtime.h"
 
 #include <setjmp.h>

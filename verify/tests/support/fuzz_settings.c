@@ -1,7 +1,7 @@
 // Any input is either refused with a message, or gives settings that survive being printed.
 #include "verify/tests/support/fuzz_settings.h"
 
-#include "app/settings/keys.h"
+#include "app/settings/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

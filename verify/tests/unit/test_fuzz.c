@@ -1,6 +1,6 @@
 // A short seeded run of the parser's fuzz target, on damaged copies of the built-in decks.
-#include "app/embedded.h"
-#include "app/settings/keys.h"
+#include "app/generated.h"
+#include "app/settings/settings.h"
 #include "grid/maths.h"
 #include "verify/tests/support/fuzz_settings.h"
 

@@ -1,6 +1,6 @@
 // The deck and argument parser: what people write is read rightly, or refused with its cause.
-#include "app/settings/keys.h"
-#include "app/embedded.h"
+#include "app/settings/settings.h"
+#include "app/generated.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,0 +1,178 @@
+// What the files of this folder share. Calls are collective unless they say otherwise.
+#pragma once
+
+#include "app/files/files.h"
+#include "app/files/replace.h"
+#include "comm/collective.h"
+
+#include <hdf5.h>
+
+#define HC_H5_REAL (sizeof(hc_real) == 8 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT)
+
+// An HDF5 file that the ranks share. HDF5 does not recover from a failed parallel write: closing
+// the file may then crash or hang. So space is reserved before each write, and a write that still
+// fails ends the job.
+typedef struct {
+    hid_t id;
+    MPI_Comm comm;
+    int rank;
+    const char *key; // the setting that named it, for messages
+    char path[HC_PATH_BYTES];
+} hc_hdf;
+
+// Put these around HDF5 calls, which block. They nest, and each one renews the deadline.
+void hc_hdf_enter(void);
+void hc_hdf_leave(void);
+
+// Not collective.
+hc_hdf hc_hdf_named(const char *key, const char *path, MPI_Comm comm);
+
+// For reading. A file that is missing, damaged or not HDF5 is bad input.
+bool hc_hdf_open(hc_hdf *file, hc_error *error);
+
+// For writing, with `bytes` reserved. A failure leaves no file.
+bool hc_hdf_create(hc_hdf *file, int64_t bytes, hc_error *error);
+bool hc_hdf_reserve(const hc_hdf *file, int64_t bytes, hc_error *error);
+
+// Harmless on a file that is not open.
+void hc_hdf_close(hc_hdf *file);
+
+// Closes the file, and gives it the place of `path`.
+bool hc_hdf_publish(hc_hdf *file, const char *path, hc_error *error);
+
+// Passes on the result of an HDF5 call that writes, or ends the job if it is a failure.
+hid_t hc_hdf_must(const hc_hdf *file, hid_t result);
+
+// Fills in an error of bad input that starts with the key and the path. Not collective.
+bool hc_hdf_refuse(const hc_hdf *file, hc_error *error, const char *format, ...) HC_PRINTF(3, 4);
+
+// With `chunk`, the first axis can grow. Nothing is written to fill it.
+hid_t hc_hdf_create_dataset(const hc_hdf *file, const char *name, hid_t type, int axes,
+                            const hsize_t *size, const hsize_t *chunk);
+
+// An invalid handle unless the dataset is there, with this size.
+hid_t hc_hdf_open_dataset(const hc_hdf *file, const char *name, int axes, const hsize_t *size);
+
+// False only for a field that is newer than the file, which then rightly lacks its dataset.
+bool hc_hdf_should_have(const hc_hdf *file, const hc_field_row *row, const char *name);
+
+// The count of axes, or -1 if `dataset` is not one.
+int hc_hdf_extent(hid_t dataset, hsize_t size[H5S_MAX_RANK]);
+
+// Attributes of a file or a dataset. Every rank puts the same value.
+void hc_hdf_put(const hc_hdf *file, hid_t object, const char *name, hid_t type, const void *value);
+void hc_hdf_put_text(const hc_hdf *file, hid_t object, const char *name, const char *text);
+
+// Reads an attribute of up to `capacity` numbers, and returns their count: 0 if there is none such.
+int hc_hdf_get(hid_t object, const char *name, hid_t type, void *values, int capacity);
+
+// Text for the caller to free; empty if there is none.
+char *hc_hdf_get_text(hid_t object, const char *name);
+bool hc_hdf_has_text(hid_t object, const char *name, const char *text);
+
+// A slab moves each rank's box of a dataset to or from memory, a few levels at a time.
+//
+//     for (hc_slab slab = hc_slab_begin(comm, box, levels); hc_slab_next(&slab);)
+//         ...fill slab.values and write it, or read it and use them
+//
+// Every rank goes round equally often. The loop must run to its end, which
+// frees the buffer. A slab of one level needs no loop; the caller then frees its values.
+typedef struct {
+    hc_box box;       // global cells; may be empty
+    int first, count; // the levels that it holds now
+    void *values;     // [count][ny][nx], with room for doubles
+    int levels, done, capacity, bands;
+} hc_slab;
+
+// For a dataset without a record axis.
+enum { HC_NO_RECORD = -1 };
+
+hc_slab hc_slab_begin(MPI_Comm comm, hc_box box, int levels);
+bool hc_slab_next(hc_slab *slab);
+
+// The dataset's axes are: the record if there is one, the level if there is one, y and x. `type` is
+// that of the values in memory. A read may fail on some ranks alone.
+bool hc_slab_read(hc_slab *slab, hid_t dataset, int64_t record, hid_t type);
+void hc_slab_write(const hc_slab *slab, const hc_hdf *file, hid_t dataset, int64_t record,
+                   hid_t type);
+
+// Writes the sum of the wet levels under the own cells, and returns that slab of doubles. The
+// caller frees its values.
+hc_slab hc_write_depth(const hc_hdf *file, hid_t dataset, const hc_model *model);
+
+// For datasets of one axis. Rank 0's values are written, and every rank reads.
+bool hc_read_value(const hc_hdf *file, const char *name, hsize_t index, hid_t type, void *value);
+void hc_write_values(const hc_hdf *file, hid_t dataset, hsize_t first, hsize_t count, hid_t type,
+                     const void *values);
+
+// The header is what a file says of itself: its kind, its format's version, and the model it fits.
+enum { HC_FORMAT_VERSION = 1, HC_GRID_TEXT_BYTES = 1024 };
+
+// All that fixes the meaning of the arrays, as lines of "name = value". A new line goes at the
+// end, and is left out where it has its default. Then older files still match, as do their
+// checksums.
+void hc_header_grid(const hc_model_settings *settings, char text[HC_GRID_TEXT_BYTES]);
+
+// `kind` is "output" or "checkpoint".
+void hc_header_write(const hc_hdf *file, const char *kind, const hc_model_settings *settings,
+                     const char *settings_text);
+
+// Opens a file for reading, but refuses one of another kind, a newer format or another grid.
+bool hc_header_open(hc_hdf *file, const char *kind, const hc_model_settings *settings,
+                    hc_error *error);
+
+// Checks that a dataset that a user wrote has the axes of the model's grid, in order and direction.
+// Axes are [time,] [z,] y, x, with z if the field has levels. Sets `record` to the last one, or to
+// HC_NO_RECORD. The outcome is the same on every rank.
+bool hc_axes_check(const hc_hdf *file, hid_t dataset, const char *name, bool has_levels,
+                   const hc_shape *shape, int64_t *record, hc_error *error);
+
+// Writes the coordinates and the depth, and creates `time`, `step` and the fields, with no records.
+void hc_variables_define(const hc_hdf *file, const hc_model *model);
+
+// Drafts and files set aside are numbered from 1 to this.
+enum { HC_MOST_COPIES = 999 };
+
+// Which records of earlier runs a restart carries over into its output, and from which file.
+typedef struct {
+    int draft;          // the number of the draft that holds the records, or 0 for the file itself
+    int64_t records;    // to carry over, from the first on
+    bool set_aside;     // the file has records that are not among them, and so must be kept
+    int64_t covered_at; // once the new records reach this step, they include all of the draft's
+} hc_history;
+
+// The name of a numbered neighbour of `path`, such as out.h5.partial-1. Not collective.
+void hc_numbered_name(const char *path, const char *word, int number, char name[HC_PATH_BYTES]);
+
+// The run that restarts. The members are as for hc_output_open.
+typedef struct {
+    const hc_model *model;
+    const char *settings;
+    const hc_origin *origin;
+} hc_restart;
+
+// Not collective.
+bool hc_history_find(hc_history *history, const char *path, const hc_restart *run, hc_error *error);
+
+// Reads the step and the time of an output file's record. False if it has no such record.
+bool hc_record_read(const hc_hdf *file, int64_t record, hc_clock *clock);
+
+// These set their member of `inputs`, which must be closed even if they fail. A checkpoint is
+// refused if it is damaged, too new, or of another grid, precision or count of tracers. In an
+// initial file, the shape, axes and type of every known dataset are checked.
+bool hc_checkpoint_open(hc_inputs *inputs, hc_error *error);
+bool hc_initial_open(hc_inputs *inputs, hc_error *error);
+
+// These fill a slab of one level with the sea floor, as doubles. They may fail on some ranks alone.
+bool hc_checkpoint_depth(const hc_inputs *inputs, hc_slab *floor, hc_error *error);
+bool hc_initial_depth(const hc_inputs *inputs, hc_slab *floor, hc_error *error);
+
+// Uploads the forcing and the state to a model built on that floor, sets its clock, and checks the
+// checksum. hc_model_resume is still due.
+bool hc_checkpoint_load(const hc_inputs *inputs, hc_model *model, hc_error *error);
+
+// Uploads the fields that the file holds and that have one of these roles.
+bool hc_initial_load(const hc_initial *initial, hc_model *model, unsigned roles, hc_error *error);
+
+void hc_checkpoint_close(hc_checkpoint *checkpoint); // both are harmless on NULL
+void hc_initial_close(hc_initial *initial);
