@@ -4,9 +4,14 @@
 // killed they are in its draft, which is known by having the same settings as the checkpoint.
 #include "app/files/internal.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+enum { MOST_COPIES = 999 }; // drafts and files set aside are numbered from 1 to this
 
 // What one file holds.
 typedef struct {
@@ -16,9 +21,26 @@ typedef struct {
     bool same_future; // this run would write the same records after the checkpoint
 } survey;
 
-void hc_numbered_name(const char *path, const char *word, int number, char name[HC_PATH_BYTES]) {
+static void numbered_name(const char *path, const char *word, int number,
+                          char name[HC_PATH_BYTES]) {
     hc_draft_name(path, ".", name);
     hc_append(name, HC_PATH_BYTES, "%s-%d", word, number);
+}
+
+bool hc_claim_name(const char *path, const char *word, char name[HC_PATH_BYTES], hc_error *error) {
+    for (int number = 1; number <= MOST_COPIES; number++) {
+        numbered_name(path, word, number, name);
+        const int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL, 0666);
+        if (descriptor >= 0) {
+            close(descriptor);
+            return true;
+        }
+        if (errno != EEXIST)
+            break;
+    }
+    return hc_fail(error, HC_EXIT_SYSTEM,
+                   "output.file: cannot create %s: %s. Clear that folder, or name another.", name,
+                   strerror(errno));
 }
 
 // A value that was never written reads as 0.
@@ -69,9 +91,9 @@ bool hc_history_find(hc_history *history, const char *path, const hc_restart *ru
 
     // A draft is taken instead if it comes closer to the checkpoint.
     int64_t reach = file.wrote_checkpoint ? file.last_before : -1;
-    for (int number = 1; number <= HC_MOST_COPIES; number++) {
+    for (int number = 1; number <= MOST_COPIES; number++) {
         char name[HC_PATH_BYTES];
-        hc_numbered_name(path, "partial", number, name);
+        numbered_name(path, "partial", number, name);
         survey draft;
         hc_error ignored;
         if (access(name, F_OK) != 0 || !survey_file(name, run, &draft, &ignored) ||
@@ -80,8 +102,10 @@ bool hc_history_find(hc_history *history, const char *path, const hc_restart *ru
         reach = draft.last_before;
         const bool covered = file.same_future && file.last_step <= reach;
         const bool repeated = draft.same_future || draft.before == draft.records;
-        *history = (hc_history){number, draft.before, exists && !covered,
-                                repeated ? draft.last_step : INT64_MAX};
+        *history = (hc_history){.records = draft.before,
+                                .set_aside = exists && !covered,
+                                .covered_at = repeated ? draft.last_step : INT64_MAX};
+        strcpy(history->draft, name);
     }
-    return fits || history->draft > 0;
+    return fits || *history->draft;
 }

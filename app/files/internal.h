@@ -121,28 +121,20 @@ void hc_header_write(const hc_hdf *file, const char *kind, const hc_model_settin
 bool hc_header_open(hc_hdf *file, const char *kind, const hc_model_settings *settings,
                     hc_error *error);
 
-// Checks that a dataset that a user wrote has the axes of the model's grid, in order and direction.
-// Axes are [time,] [z,] y, x, with z if the field has levels. Sets `record` to the last one, or to
-// HC_NO_RECORD. The outcome is the same on every rank.
-bool hc_axes_check(const hc_hdf *file, hid_t dataset, const char *name, bool has_levels,
-                   const hc_shape *shape, int64_t *record, hc_error *error);
-
 // Writes the coordinates and the depth, and creates `time`, `step` and the fields, with no records.
 void hc_variables_define(const hc_hdf *file, const hc_model *model);
 
-// Drafts and files set aside are numbered from 1 to this.
-enum { HC_MOST_COPIES = 999 };
-
 // Which records of earlier runs a restart carries over into its output, and from which file.
 typedef struct {
-    int draft;          // the number of the draft that holds the records, or 0 for the file itself
-    int64_t records;    // to carry over, from the first on
-    bool set_aside;     // the file has records that are not among them, and so must be kept
+    char draft[HC_PATH_BYTES]; // the draft that holds the records, or empty for the file itself
+    int64_t records;           // to carry over, from the first on
+    bool set_aside;            // the file has records that are not among them, and so must be kept
     int64_t covered_at; // once the new records reach this step, they include all of the draft's
 } hc_history;
 
-// The name of a numbered neighbour of `path`, such as out.h5.partial-1. Not collective.
-void hc_numbered_name(const char *path, const char *word, int number, char name[HC_PATH_BYTES]);
+// Creates an empty file beside `path`, such as out.h5.partial-1 for the word "partial". It takes
+// the first free number, so that no two runs share a name. Not collective.
+bool hc_claim_name(const char *path, const char *word, char name[HC_PATH_BYTES], hc_error *error);
 
 // The run that restarts. The members are as for hc_output_open.
 typedef struct {

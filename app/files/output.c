@@ -1,8 +1,6 @@
 // The output file: its draft, the records that are added to it, and its end.
 #include "app/files/internal.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,24 +16,6 @@ struct hc_output {
     int64_t records, last_step;
     bool same_settings; // a restart from the same checkpoint would find this draft
 };
-
-// Creates an empty file under the first free number, so that no two runs share a name.
-static bool claim_name(const char *path, const char *word, char name[HC_PATH_BYTES],
-                       hc_error *error) {
-    for (int number = 1; number <= HC_MOST_COPIES; number++) {
-        hc_numbered_name(path, word, number, name);
-        const int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL, 0666);
-        if (descriptor >= 0) {
-            close(descriptor);
-            return true;
-        }
-        if (errno != EEXIST)
-            break;
-    }
-    return hc_fail(error, HC_EXIT_SYSTEM,
-                   "output.file: cannot create %s: %s. Clear that folder, or name another.", name,
-                   strerror(errno));
-}
 
 // Room for the metadata of all datasets, and for a record or else for the depth. Chunks overhang
 // the grid by under 2%.
@@ -69,13 +49,10 @@ static void append_value(const hc_output *output, const char *name, hid_t type, 
 // one behind.
 static void remove_covered_draft(hc_output *output) {
     hc_history *history = &output->history;
-    if (history->draft == 0 || output->last_step < history->covered_at)
-        return;
-    char name[HC_PATH_BYTES];
-    hc_numbered_name(output->path, "partial", history->draft, name);
-    if (output->draft.rank == 0)
-        unlink(name);
-    history->draft = 0;
+    if (output->draft.rank == 0 && *history->draft && output->last_step >= history->covered_at) {
+        unlink(history->draft);
+        *history->draft = '\0';
+    }
 }
 
 // The draft is then a valid file, whatever happens to the run.
@@ -145,9 +122,8 @@ static bool append_record(hc_output *output, const hc_hdf *source, hc_error *err
 // Appending in place would be quicker, but a kill in the middle of HDF5's bookkeeping could then
 // cost the records of every earlier run.
 static bool carry_over(hc_output *output, hc_error *error) {
-    hc_hdf source = hc_hdf_named("output.file", output->path, output->draft.comm);
-    if (output->history.draft > 0)
-        hc_numbered_name(output->path, "partial", output->history.draft, source.path);
+    const char *path = *output->history.draft ? output->history.draft : output->path;
+    hc_hdf source = hc_hdf_named("output.file", path, output->draft.comm);
     bool ok = hc_hdf_open(&source, error);
     while (ok && output->records < output->history.records)
         ok = append_record(output, &source, error);
@@ -161,7 +137,7 @@ static bool choose_files(hc_output *output, const hc_restart *run, hc_error *err
     const bool ok =
         draft->rank > 0 ||
         ((!run->origin || hc_history_find(&output->history, output->path, run, error)) &&
-         claim_name(output->path, "partial", draft->path, error));
+         hc_claim_name(output->path, "partial", draft->path, error));
     hc_broadcast(draft->comm, &output->history, sizeof output->history, 0);
     hc_broadcast(draft->comm, draft->path, sizeof draft->path, 0);
     return hc_agree(draft->comm, ok, error);
@@ -222,7 +198,7 @@ bool hc_output_write(hc_output *output, hc_error *error) {
 static bool set_aside(const char *path, hc_error *error) {
     char name[HC_PATH_BYTES], target[HC_PATH_BYTES];
     hc_draft_name(path, "", target);
-    if (!claim_name(path, "earlier", name, error) || !hc_replace(target, name, error))
+    if (!hc_claim_name(path, "earlier", name, error) || !hc_replace(target, name, error))
         return false;
     fprintf(stderr, "note: records that this run does not continue are kept in\n      %s\n", name);
     return true;
