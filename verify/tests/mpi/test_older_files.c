@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -138,21 +139,32 @@ static void a_new_variable_is_nan_in_the_records_of_earlier_runs(void **state) {
     assert_true(first_value("out.h5", "temperature", 0) > 0);
 }
 
-// The earlier run knew nothing of time.chi, and so had its default.
+// The settings of a run that knew nothing of grid.stretch, and of one that gives it its default.
+static char older[] = "grid.nx = 12\n";
+static const char newer[] = "grid.nx = 12\ngrid.stretch = 1\n";
+
+static void the_draft_of_an_older_run_is_carried_over_and_then_deleted(void **state) {
+    (void)state;
+    hc_output_abandon(write_records("killed.h5", older, NULL, 1));
+    const hc_origin origin = {.clock = job.model->clock, .dt = DT, .settings = older};
+    hc_output *output = write_records("killed.h5", newer, &origin, 0);
+    if (hc_world_get()->rank == 0)
+        assert_int_not_equal(access("killed.h5.partial-1", F_OK), 0);
+    assert_true(hc_output_finish(output, &error));
+    assert_true(first_value("killed.h5", "temperature", 1) > 0);
+}
+
 static void later_records_are_kept_unless_a_new_key_leaves_its_default(void **state) {
     (void)state;
-    assert_true(hc_output_finish(write_records("keys.h5", "grid.nx = 12\n", NULL, 2), &error));
-    char text[64];
-    snprintf(text, sizeof text, "grid.nx = 12\ntime.chi = %.20s\n",
-             hc_key_get(hc_key_find("time.chi"), &settings).text);
-    const hc_origin origin = {.dt = DT, .settings = "grid.nx = 12\n"};
+    assert_true(hc_output_finish(write_records("keys.h5", older, NULL, 2), &error));
+    const hc_origin origin = {.dt = DT, .settings = older};
     hc_history history = {0};
     assert_true(
-        hc_history_find(&history, "keys.h5", &(hc_restart){job.model, text, &origin}, &error));
+        hc_history_find(&history, "keys.h5", &(hc_restart){job.model, newer, &origin}, &error));
     assert_int_equal(history.records, 3);
     assert_false(history.set_aside);
 
-    const hc_restart changed = {job.model, "grid.nx = 12\ntime.chi = 0.75\n", &origin};
+    const hc_restart changed = {job.model, "grid.nx = 12\ngrid.stretch = 2\n", &origin};
     assert_true(hc_history_find(&history, "keys.h5", &changed, &error));
     assert_int_equal(history.records, 1);
     assert_true(history.set_aside);
@@ -182,6 +194,7 @@ int main(void) {
         TEST(a_field_that_a_checkpoint_has_lost_fails_the_checksum),
         TEST(a_field_whose_option_is_now_off_still_counts_in_the_checksum),
         TEST(a_new_variable_is_nan_in_the_records_of_earlier_runs),
+        TEST(the_draft_of_an_older_run_is_carried_over_and_then_deleted),
         TEST(later_records_are_kept_unless_a_new_key_leaves_its_default),
         TEST(a_line_that_only_one_grid_has_is_named),
     };
