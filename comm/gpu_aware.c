@@ -1,5 +1,4 @@
 // Asks the MPI library whether it takes device pointers. The standard has no call for that.
-#include "comm/domain.h"
 #include "comm/runtime.h"
 
 #include <stdlib.h>

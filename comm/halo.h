@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     int dx, dy, peer;
     hc_box edge, halo; // the cells that go to the peer, and those that come from it
-    size_t bytes;      // of its message
+    int64_t bytes;     // of its message
 } hc_side;
 
 // A plan. Its users may read the first two members.

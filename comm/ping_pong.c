@@ -4,7 +4,6 @@
 #include "comm/runtime.h"
 #include "grid/maths.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 enum { EAGER_TESTS = 2000 };

@@ -1,10 +1,9 @@
-// Starting and stopping MPI, and what this rank knows of the job.
+// Starting and stopping MPI, waiting with a deadline, and what the ranks know of the job.
 #pragma once
 
-#include "memory/error.h"
-#include "memory/timer.h"
+#include "comm/domain.h"
 
-#include <mpi.h>
+#include <sched.h>
 
 enum { HC_HOST_SIZE = 64 };
 
@@ -51,3 +50,55 @@ void hc_pause(double seconds, int count, MPI_Request *requests);
 
 // Adds a likely cause to the report of a crash. The text is not copied.
 void hc_crash_report_hint(const char *text);
+
+// The census: where each rank of the job runs, and with whom it shares its cores and its GPU.
+
+// Cores are counted twice: as the system numbers them, and with a core's hardware threads as one.
+enum { HC_LOGICAL, HC_PHYSICAL, HC_CORE_KINDS };
+
+typedef struct {
+    int rank, node, numa, threads; // numa is -1 if unknown
+    char host[HC_HOST_SIZE];
+    uint64_t boot_id; // the same for ranks that share hardware, even from different containers
+    cpu_set_t cores[HC_CORE_KINDS];     // that the rank runs on
+    cpu_set_t permitted[HC_CORE_KINDS]; // that it could be bound to
+    char core_list[256];                // its logical cores, such as "0-3,8"
+
+    hc_backend backend; // HC_BACKEND_AUTO for a rank without a domain
+    hc_halo_path path;
+    int gpu, visible_gpus; // its own, or -1; how many its runtime shows it
+    int node_gpus;         // how many the node has
+    char bus_id[32], driver[64];
+    int gpu_numa; // the NUMA node nearest to its GPU, or -1
+    // The network adapter nearest to its GPU, or else to its cores. It is empty if unknown, and in
+    // a job on the CPUs of one node.
+    char adapter[32];
+
+    // These follow from the other ranks on the same hardware.
+    float share[HC_CORE_KINDS]; // of the cores: one that n ranks may use counts 1 / n
+    int idle[HC_CORE_KINDS];    // permitted cores of the node that no rank runs on
+    int gpu_users, idle_gpus;   // ranks on its GPU; the node's GPUs without any
+} hc_rank_info;
+
+typedef struct {
+    int ranks;
+    hc_rank_info *rank; // in rank order; NULL except on rank 0
+    int gpus;           // in use; known on rank 0
+    int gpu_sharers;    // ranks with a GPU, less the GPUs in use; known on rank 0
+    bool crowded;       // somewhere, threads outnumber cores; known on every rank
+} hc_census;
+
+// The first call gathers the census, and is collective over the world. `domain` gives this rank's
+// device and halo path, and may be NULL. Later calls return the same census, whatever `domain` is.
+const hc_census *hc_census_take(const hc_domain *domain);
+
+// The part of hc_census_take that needs no MPI: fills in, once, what follows from comparing ranks.
+void hc_census_compare(hc_census *census);
+
+// Fails with HC_EXIT_SYSTEM, naming the hosts, if ranks differ in back end or halo path. A node
+// whose GPUs are dead falls back to its CPUs, gives the right bits, and slows the whole job.
+// Collective over the world.
+bool hc_check_same_backend(const hc_census *census, hc_error *error);
+
+// Whether the rank has a core for each thread that no other rank runs on, and its GPU to itself.
+bool hc_rank_shares_nothing(const hc_rank_info *rank);

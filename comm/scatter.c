@@ -172,10 +172,9 @@ void hc_scatter_run(hc_scatter *scatter, const hc_real *from, hc_real *to) {
     hc_messages *m = scatter->messages;
     hc_messages_start(m);
     hc_real *out = (hc_real *)m->list[HC_SEND].buffer, *in = (hc_real *)m->list[HC_RECEIVE].buffer;
+    const hc_move_cells_args pack = {.from = from, .to = out, .stamp = hc_short_stamp(m->stamp)};
     if (m->count > 0)
-        move_cells(
-            scatter, HC_SEND, &hc_halo_pack_timer,
-            (hc_move_cells_args){.from = from, .to = out, .stamp = hc_short_stamp(m->stamp)});
+        move_cells(scatter, HC_SEND, &hc_halo_pack_timer, pack);
     hc_messages_send(m);
     move_cells(scatter, LOCAL, &hc_halo_wrap_timer, (hc_move_cells_args){.from = from, .to = to});
     if (m->count > 0) {

@@ -20,7 +20,6 @@ typedef struct {
 } piece;
 
 struct hc_arena {
-    char name[32];
     hc_arena_settings settings;
     hc_arena_source source;
     hc_arena_usage usage;
@@ -160,7 +159,7 @@ static void fail_out_of_memory(const hc_arena *arena, size_t request) {
              "  This rank needs at least %.1f MiB there and can have %.1f MiB.\n"
              "  With that much each, about %.0f ranks would fit the problem (now %d).\n"
              "  Use more nodes or GPUs, or a smaller grid.",
-             arena->name, request, used / mib, need / mib, room / mib, ranks, arena->ranks);
+             arena->usage.name, request, used / mib, need / mib, room / mib, ranks, arena->ranks);
 }
 
 // Returns the index of a free piece of at least this many bytes. Adds a hunk if there is none.
@@ -172,7 +171,7 @@ static int make_room(hc_arena *arena, size_t bytes) {
                  "out of memory in the %s arena\n"
                  "  The request for its first hunk, of %lld bytes, failed.\n"
                  "  Lower arena.%s_initial, or leave it out to fit the problem.",
-                 arena->name, (long long)settings->initial, arena->name);
+                 arena->usage.name, (long long)settings->initial, arena->usage.name);
     const int fit = best_fit(arena, bytes);
     if (fit >= 0)
         return fit;
@@ -189,10 +188,10 @@ hc_arena *hc_arena_create(const char *name, hc_arena_settings settings, hc_arena
     hc_arena *arena = hc_allocate(1, sizeof *arena);
     *arena = (hc_arena){.settings = settings,
                         .source = source,
+                        .usage.name = name,
                         .pieces = hc_allocate(FIRST_CAPACITY, sizeof(piece)),
                         .capacity = FIRST_CAPACITY,
                         .ranks = 1};
-    snprintf(arena->name, sizeof arena->name, "%s", name);
     return arena;
 }
 
@@ -239,7 +238,7 @@ void hc_arena_give_back(hc_arena *arena, void *block) {
         n--;
     if (n < 0 || !arena->pieces[n].in_use)
         hc_fatal(HC_EXIT_SYSTEM, "the %s arena was given a block that it has not lent",
-                 arena->name);
+                 arena->usage.name);
     arena->pieces[n].in_use = false;
     arena->usage.used -= arena->pieces[n].bytes;
     set_addressable(arena, block, arena->pieces[n].bytes, false);
@@ -251,8 +250,4 @@ void hc_arena_give_back(hc_arena *arena, void *block) {
 
 hc_arena_usage hc_arena_usage_of(const hc_arena *arena) {
     return arena->usage;
-}
-
-const char *hc_arena_name(const hc_arena *arena) {
-    return arena->name;
 }

@@ -35,6 +35,7 @@ typedef struct {
 } hc_arena_source;
 
 typedef struct {
+    const char *name;
     size_t used, peak; // bytes in blocks, now and at most
     size_t held;       // bytes in hunks
     int hunks;
@@ -44,7 +45,7 @@ typedef struct {
 typedef struct hc_arena hc_arena;
 
 // An arena never touches the memory that it hands out, so that memory may be a device's.
-// It takes its first hunk when first used.
+// It takes its first hunk when first used. The name is not copied.
 hc_arena *hc_arena_create(const char *name, hc_arena_settings settings, hc_arena_source source);
 void hc_arena_destroy(hc_arena *arena);
 
@@ -61,7 +62,6 @@ void *hc_arena_take(hc_arena *arena, size_t bytes);
 void hc_arena_give_back(hc_arena *arena, void *block); // harmless on NULL
 
 hc_arena_usage hc_arena_usage_of(const hc_arena *arena);
-const char *hc_arena_name(const hc_arena *arena);
 
 // Zeroed heap memory for small set-up records, released with free(). Running out is fatal.
 void *hc_allocate(size_t count, size_t size);

@@ -66,10 +66,6 @@ static bool result_is(gpu_result result, gpu_result expected, const char *what) 
     return result == expected;
 }
 
-const char *hc_gpu_platform(void) {
-    return PLATFORM;
-}
-
 static gpu_stream native(const hc_device *device, hc_stream stream) {
     return ((const gpu_state *)device->state)->stream[stream];
 }
@@ -170,16 +166,6 @@ static void join(hc_device *device, hc_stream waiter, hc_stream other) {
     CHECK(GPU(StreamWaitEvent)(native(device, waiter), event, 0));
 }
 
-#ifdef RANGE
-static void push_range(const char *name) {
-    RANGE(PushA)(name);
-}
-
-static void pop_range(void) {
-    RANGE(Pop)();
-}
-#endif
-
 // Returns whether a driver is installed.
 static bool describe_driver(hc_device *device) {
     int driver = 0, runtime = 0;
@@ -241,7 +227,7 @@ static bool open_gpu(hc_device *device, hc_error *error) {
     describe(device);
     device->state = create_streams();
 #ifdef RANGE
-    hc_timer_announce_to(push_range, pop_range);
+    hc_timer_announce_to(RANGE(PushA), RANGE(Pop));
 #endif
     return true;
 }
@@ -271,9 +257,7 @@ const hc_driver hc_gpu_driver = {.open = open_gpu,
 
 #else
 
-const char *hc_gpu_platform(void) {
-    return "none";
-}
+#define PLATFORM "none"
 
 static bool refuse(hc_device *device, hc_error *error) {
     (void)device;
@@ -285,3 +269,7 @@ static bool refuse(hc_device *device, hc_error *error) {
 const hc_driver hc_gpu_driver = {.open = refuse};
 
 #endif
+
+const char *hc_gpu_platform(void) {
+    return PLATFORM;
+}

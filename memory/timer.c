@@ -18,8 +18,8 @@ static const hc_timer *volatile running[DEEPEST_NESTING]; // outermost first
 static volatile sig_atomic_t running_count;
 
 static hc_trace trace;
-static void (*profiler_push)(const char *name);
-static void (*profiler_pop)(void);
+static int (*profiler_push)(const char *name);
+static int (*profiler_pop)(void);
 
 static double read_clock(clockid_t clock) {
     struct timespec now;
@@ -110,7 +110,7 @@ const char *hc_current_phase(void) {
     return count > 0 ? running[count - 1]->name : "untimed";
 }
 
-void hc_timer_announce_to(void (*push)(const char *name), void (*pop)(void)) {
+void hc_timer_announce_to(int (*push)(const char *name), int (*pop)(void)) {
     profiler_push = push;
     profiler_pop = pop;
 }

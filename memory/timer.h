@@ -49,8 +49,8 @@ void hc_timer_add_work(hc_timer *timer, double bytes, double flops);
 // The name of the innermost running timer, or "untimed". Safe in a signal handler.
 const char *hc_current_phase(void);
 
-// Tells a profiler of each region as it starts and stops.
-void hc_timer_announce_to(void (*push)(const char *name), void (*pop)(void));
+// Tells a profiler of each region as it starts and stops, through NVTX's or ROCTX's two calls.
+void hc_timer_announce_to(int (*push)(const char *name), int (*pop)(void));
 
 // Seconds on a clock that never goes back, and seconds for which this thread has had a core.
 double hc_now(void);

@@ -23,6 +23,7 @@ typedef struct {
     hc_box place;         // this rank's cells, in global indices
     bool fills_own;       // the exchange fills those too, as a scatter from another array does
     const hc_field *field;
+    bool wide;     // its cells have 8 bytes, not 4
     int level;     // in the field, through all its members
     int64_t layer; // among all the fields of the exchange, from 1, so that no value is 0
     void *cells;
@@ -30,10 +31,6 @@ typedef struct {
 
 static uint64_t value_at(const level_copy *s, int64_t x, int64_t y) {
     return (((uint64_t)s->layer * s->ny + y) * s->nx + x) * SPREAD;
-}
-
-static bool is_wide(const level_copy *s) {
-    return hc_type_size(s->field->type) == 8;
 }
 
 static size_t index_of(const level_copy *s, int i, int j) {
@@ -52,7 +49,7 @@ static void fill(const level_copy *s) {
     for (int j = 0; !s->fills_own && j < place.ny; j++) {
         const size_t row = index_of(s, 0, j);
         const uint64_t first = value_at(s, place.x, place.y + j);
-        if (is_wide(s))
+        if (s->wide)
             for (int i = 0; i < place.nx; i++)
                 ((uint64_t *)s->cells)[row + i] = first + i * SPREAD;
         else
@@ -73,10 +70,10 @@ static int source_of(int local, int start, int own, int cells, bool periodic, in
 }
 
 static void describe(const level_copy *s, int i, int j, uint64_t found, hc_halo_verdict *verdict) {
-    const uint64_t number = is_wide(s) ? found * GATHER : found;
+    const uint64_t number = s->wide ? found * GATHER : found;
     const uint64_t nx = s->nx, ny = s->ny;
     char holds[80] = "a value from another level, field or exchange";
-    if (found == (is_wide(s) ? POISON : (uint32_t)POISON))
+    if (found == (s->wide ? POISON : (uint32_t)POISON))
         snprintf(holds, sizeof holds, "its poison, so nothing filled it");
     else if (number / nx / ny == (uint64_t)s->layer)
         snprintf(holds, sizeof holds, "the value of cell (%d, %d)", (int)(number % nx),
@@ -104,11 +101,11 @@ static void inspect(const level_copy *s, hc_halo_verdict *verdict) {
             const int x = source_of(i, own.x, own.nx, s->nx, periodic & HC_PERIODIC_X, width);
             const bool reached = x >= 0 && y >= 0;
             const uint64_t due = reached ? value_at(s, x, y) : POISON;
-            const uint64_t found = is_wide(s) ? ((const uint64_t *)s->cells)[index_of(s, i, j)]
-                                              : ((const uint32_t *)s->cells)[index_of(s, i, j)];
+            const uint64_t found = s->wide ? ((const uint64_t *)s->cells)[index_of(s, i, j)]
+                                           : ((const uint32_t *)s->cells)[index_of(s, i, j)];
             verdict->compared +=
                 reached && (s->fills_own || i < 0 || i >= own.nx || j < 0 || j >= own.ny);
-            if (found != (is_wide(s) ? due : (uint32_t)due) && verdict->wrong++ == 0)
+            if (found != (s->wide ? due : (uint32_t)due) && verdict->wrong++ == 0)
                 describe(s, i, j, found, verdict);
         }
     }
@@ -119,6 +116,7 @@ static void visit(level_copy s, hc_field *const *fields, int count, hc_halo_verd
     s.layer = 1;
     for (int n = 0; n < count; n++) {
         s.field = fields[n];
+        s.wide = hc_type_size(s.field->type) == 8;
         s.place.nx = s.field->layout.nx; // both are 0 if the box is empty
         s.place.ny = s.field->layout.ny;
         s.cells = hc_allocate(1, bytes_of(&s));

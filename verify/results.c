@@ -130,8 +130,8 @@ void hc_results_add_usage(hc_results *results, const hc_run *run) {
         json_int_t most[] = {(json_int_t)usage.peak, (json_int_t)usage.held,
                              usage.system_allocations, run->allocations[space]};
         hc_allreduce(MPI_COMM_WORLD, most, 4, MPI_LONG_LONG, MPI_MAX);
-        hc_json_add(arenas, "{s{sI sI sI sI}}", hc_arena_name(arena), "peak", most[0], "held",
-                    most[1], "system_allocations", most[2], "system_allocations_in_steps", most[3]);
+        hc_json_add(arenas, "{s{sI sI sI sI}}", usage.name, "peak", most[0], "held", most[1],
+                    "system_allocations", most[2], "system_allocations_in_steps", most[3]);
     }
     hc_json_add(results->tree, "{so}", "arenas", arenas);
 }

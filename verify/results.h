@@ -3,7 +3,7 @@
 // Rank 0's tree is the one that counts. Calls that take the results are collective over the world.
 #pragma once
 
-#include "comm/census.h"
+#include "comm/runtime.h"
 #include "memory/text.h"
 #include "physics/job.h"
 #include "verify/run.h"

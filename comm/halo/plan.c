@@ -35,14 +35,11 @@ static int list_sides(const hc_partition *partition, int rank, const hc_halo_gro
             const int peer = hc_partition_neighbour(partition, rank, dx, dy);
             if ((!dx && !dy) || peer < 0 || (peer == rank) != local)
                 continue;
-            const hc_box edge = side_box(own, group->width, dx, dy, false);
-            sides[count++] =
-                (hc_side){.dx = dx,
-                          .dy = dy,
-                          .peer = peer,
-                          .edge = edge,
-                          .halo = side_box(own, group->width, dx, dy, true),
-                          .bytes = sizeof(hc_stamp) + hc_box_cells(edge) * bytes_per_cell(group)};
+            hc_side *side = &sides[count++];
+            *side = (hc_side){.dx = dx, .dy = dy, .peer = peer};
+            side->edge = side_box(own, group->width, dx, dy, false);
+            side->halo = side_box(own, group->width, dx, dy, true);
+            side->bytes = sizeof(hc_stamp) + hc_box_cells(side->edge) * bytes_per_cell(group);
         }
     return count;
 }
@@ -52,9 +49,8 @@ hc_halo_traffic hc_halo_traffic_of(const hc_partition *partition, int rank,
     hc_side sides[HC_PACK_SIDES];
     hc_halo_traffic traffic = {.messages = list_sides(partition, rank, group, false, sides)};
     for (int n = 0; n < traffic.messages; n++) {
-        const int64_t bytes = (int64_t)sides[n].bytes;
-        traffic.bytes += bytes;
-        traffic.largest = bytes > traffic.largest ? bytes : traffic.largest;
+        traffic.bytes += sides[n].bytes;
+        traffic.largest = sides[n].bytes > traffic.largest ? sides[n].bytes : traffic.largest;
     }
     return traffic;
 }

@@ -21,33 +21,27 @@ static struct sigaction earlier[SIGNALS];
 static const char *volatile hint = "";
 
 // The report is built first and written in one call, so that the lines of several ranks do not mix.
-static void add(char *report, const char *text) {
-    strncat(report, text, REPORT_SIZE - 1 - strlen(report));
+static void add(char *report, const char *label, const char *value) {
+    strncat(report, label, REPORT_SIZE - 1 - strlen(report));
+    strncat(report, value, REPORT_SIZE - 1 - strlen(report));
 }
 
-static void add_number(char *report, int64_t number) {
+static void add_number(char *report, const char *label, int64_t number) {
     if (number >= 10)
-        add_number(report, number / 10);
-    add(report, (char[]){(char)('0' + number % 10), '\0'});
+        add_number(report, label, number / 10);
+    add(report, number >= 10 ? "" : label, (char[]){(char)('0' + number % 10), '\0'});
 }
 
 static void write_report(const char *signal_name) {
     char out[REPORT_SIZE] = "";
-    add(out, "halocline: rank ");
-    add_number(out, hc_this_world.rank);
-    add(out, " crashed with ");
-    add(out, signal_name);
-    add(out, ", on host ");
-    add(out, hc_this_world.host);
-    add(out, ".\nPhase: ");
-    add(out, hc_current_phase());
-    if (hc_this_world.step >= 0) {
-        add(out, ", at step ");
-        add_number(out, hc_this_world.step);
-    }
-    add(out, ".\n");
-    add(out, hint);
-    add(out, "Backtrace (addr2line turns the offsets into lines):\n");
+    add_number(out, "halocline: rank ", hc_this_world.rank);
+    add(out, " crashed with ", signal_name);
+    add(out, ", on host ", hc_this_world.host);
+    add(out, ".\nPhase: ", hc_current_phase());
+    if (hc_this_world.step >= 0)
+        add_number(out, ", at step ", hc_this_world.step);
+    add(out, ".\n", hint);
+    add(out, "Backtrace (addr2line turns the offsets into lines):", "\n");
     void *frames[FRAMES];
     if (write(STDERR_FILENO, out, strlen(out)) > 0)
         backtrace_symbols_fd(frames, backtrace(frames, FRAMES), STDERR_FILENO);

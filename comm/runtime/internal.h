@@ -2,7 +2,7 @@
 // crash.c, watchdog.c, wait.c, comm/collective.c, topology.c, start.c, census.c.
 #pragma once
 
-#include "comm/census.h"
+#include "comm/runtime.h"
 
 // What hc_world_get returns.
 extern hc_world hc_this_world;

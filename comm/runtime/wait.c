@@ -3,7 +3,6 @@
 // own wait and pings the next in turn. The rank before the silent one names it and ends the job.
 #include "comm/runtime/internal.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 enum { TAG_HOST, TAG_PING, TAG_ANSWER, REASON_SIZE = 320 };
