@@ -97,7 +97,7 @@ bool hc_balance(MPI_Comm comm, hc_partition *partition, const hc_partition_reque
     if (!tables_fit(partition))
         return false;
     const problem p = {comm, hc_partition_box(partition, hc_rank_in(comm)), wet_levels, halo,
-                       .fixed = {request->x_count > 0, request->y_count > 0}};
+                       .fixed = {request->x.count > 0, request->y.count > 0}};
     bool moved = false;
     const double cost = move_cuts(p, partition, &moved);
     if (moved && partition->px > 1 && !request->px && !request->py && !p.fixed[X] && !p.fixed[Y])

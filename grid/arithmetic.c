@@ -2,9 +2,9 @@
 #include "grid/arithmetic.h"
 
 #include "grid/words.h"
+#include "memory/text.h"
 
 #include <float.h>
-#include <stdio.h>
 
 static const char *const advice[HC_FLAWS] = {
     [HC_REASSOCIATED] = "sums are reassociated (drop -ffast-math, -Ofast, -fassociative-math and "
@@ -23,11 +23,9 @@ static bool explain(unsigned flaws, const char *where, const char *kind, hc_erro
             "the arithmetic of the %s %s is not IEEE 754, by a fault of the build and not of the "
             "hardware",
             where, kind);
-    for (int n = 0; n < HC_FLAWS; n++) {
-        const size_t used = strlen(error->text);
+    for (int n = 0; n < HC_FLAWS; n++)
         if (flaws >> n & 1)
-            snprintf(error->text + used, sizeof error->text - used, "; %s", advice[n]);
-    }
+            hc_append(error->text, sizeof error->text, "; %s", advice[n]);
     return false;
 }
 

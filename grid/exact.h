@@ -3,7 +3,7 @@
 // A sum is one long fixed-point number that spans every double, kept as 32-bit digits in 64-bit
 // words. The spare bits take the carries, so a term is three integer additions, and those commute.
 // A sum takes up to 2^31 terms between two calls of hc_exact_carry. All zero is an empty sum.
-// Kernels add to one through grid/exact_kernel.h, and comm/sum.h adds the sums of all ranks.
+// Kernels add to one through grid/kernel.h, and comm/sum.h adds the sums of all ranks.
 #pragma once
 
 #include "grid/inline.h"

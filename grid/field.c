@@ -80,8 +80,7 @@ hc_field hc_field_member(const hc_field *bundle, int member, const char *name) {
     hc_field field = *bundle;
     field.name = name;
     field.members = 1;
-    field.data = storage(bundle, member * bundle->levels) +
-                 bundle->layout.origin * hc_type_size(bundle->type);
+    field.data = (char *)bundle->data + member * hc_field_bytes(&field);
     return field;
 }
 
@@ -134,4 +133,11 @@ void hc_field_download(hc_device *device, const hc_field *field, int first, int 
 void hc_field_upload(hc_device *device, const hc_field *field, int first, int count, int rim,
                      const void *host) {
     transfer(device, field, first, count, rim, (char *)host, true);
+}
+
+void *hc_field_read_level(hc_device *device, const hc_field *field, int k) {
+    void *host =
+        hc_allocate((size_t)field->layout.nx * field->layout.ny, hc_type_size(field->type));
+    hc_field_download(device, field, k, 1, 0, host);
+    return host;
 }

@@ -62,3 +62,6 @@ void hc_field_download(hc_device *device, const hc_field *field, int first, int 
                        void *host);
 void hc_field_upload(hc_device *device, const hc_field *field, int first, int count, int rim,
                      const void *host);
+
+// Downloads the own cells of level k into a new array [ny][nx], for the caller to free.
+void *hc_field_read_level(hc_device *device, const hc_field *field, int k);

@@ -127,8 +127,7 @@ void hc_grid_create(hc_grid *grid, hc_device *device, const hc_shape *shape, hc_
                       .own = {0, 0, place.nx, place.ny},
                       .layout = wet_levels->layout,
                       .mesh = {.nz = shape->nz, .dy = HC_R(dy), .per_dy = HC_R(1 / dy)}};
-    grid->wet_levels = hc_allocate(hc_box_cells(place), sizeof(int));
-    hc_field_download(device, wet_levels, 0, 1, 0, grid->wet_levels);
+    grid->wet_levels = hc_field_read_level(device, wet_levels, 0);
     for (int64_t n = 0; n < hc_box_cells(place); n++)
         grid->wet_cells += grid->wet_levels[n];
 

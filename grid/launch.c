@@ -71,15 +71,13 @@ static void run_on_cpu(hc_tile_function *function, const hc_launch *launch, cons
     hc_tiling tiling = launch->tiling;
     shape_cpu_tiles(&tiling, &launch->device->settings);
     const int tiles = hc_tile_count(&tiling);
-    const int threads = hc_imin(launch->device->settings.threads, tiles);
-#pragma omp parallel for schedule(static)                                                          \
-    num_threads(launch->device->settings.threads) if (threads > 1)
+    __attribute__((unused)) const int threads = launch->device->settings.threads;
+#pragma omp parallel for schedule(static) num_threads(threads) if (threads > 1 && tiles > 1)
     for (int index = 0; index < tiles; index++) {
         run_cpu_tile(function, &tiling, hc_tile_box(&tiling, index), args);
         if (launch->poll.call && omp_get_thread_num() == 0)
             launch->poll.call(launch->poll.context);
     }
-    (void)threads;
 }
 
 typedef struct {

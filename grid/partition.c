@@ -2,9 +2,9 @@
 #include "grid/partition.h"
 
 #include "memory/arena.h"
+#include "memory/text.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,14 +52,14 @@ static bool suggest(const hc_shape *shape, int ranks, int halo, hc_error *error)
     int fewer = most < ranks ? (int)most : ranks, px = 0;
     while (!(px = best_px(shape, fewer, halo)))
         fewer--;
-    const size_t used = strlen(error->text);
-    snprintf(error->text + used, sizeof error->text - used,
-             "\nOn %d rank%s, partition.px=%d partition.py=%d would work.", fewer,
-             fewer == 1 ? "" : "s", px, fewer / px);
+    hc_append(error->text, sizeof error->text,
+              "\nOn %d rank%s, partition.px=%d partition.py=%d would work.", fewer,
+              fewer == 1 ? "" : "s", px, fewer / px);
     return false;
 }
 
-static bool read_axis(axis *a, int count, const int *widths, hc_error *error) {
+static bool read_axis(axis *a, const hc_list *widths, hc_error *error) {
+    const int count = widths->count;
     if (a->parts < 0)
         return hc_fail(error, HC_EXIT_INPUT, "partition.p%c = %d is negative.", a->name, a->parts);
     if (count == 0)
@@ -69,13 +69,13 @@ static bool read_axis(axis *a, int count, const int *widths, hc_error *error) {
                        a->name, count, a->name, a->parts);
     long long total = 0;
     for (int n = 0; n < count; n++)
-        total += widths[n];
+        total += widths->item[n];
     if (total != a->cells)
         return hc_fail(error, HC_EXIT_INPUT,
                        "The widths in partition.%c add up to %lld, but grid.n%c = %d.", a->name,
                        total, a->name, a->cells);
     a->parts = count;
-    a->widths = widths;
+    a->widths = widths->item;
     return true;
 }
 
@@ -123,8 +123,7 @@ bool hc_partition_create(hc_partition *partition, const hc_shape *shape, int ran
                          const hc_partition_request *request, hc_error *error) {
     *partition = (hc_partition){0};
     axis x = {'x', shape->nx, request->px, NULL}, y = {'y', shape->ny, request->py, NULL};
-    if (!read_axis(&x, request->x_count, request->x_widths, error) ||
-        !read_axis(&y, request->y_count, request->y_widths, error) ||
+    if (!read_axis(&x, &request->x, error) || !read_axis(&y, &request->y, error) ||
         !settle_parts(&x, &y, shape, ranks, halo, error) || !wide_enough(&x, halo, error) ||
         !wide_enough(&y, halo, error))
         return suggest(shape, ranks, halo, error);

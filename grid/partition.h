@@ -5,12 +5,24 @@
 #include "grid/shape.h"
 #include "memory/error.h"
 
-// What the user asked for. Zeros and empty lists leave the choice open.
+enum { HC_MAX_WIDTHS = 1024 }; // entries of partition.x or partition.y
+
 typedef struct {
-    int px, py;
-    int x_count, y_count;
-    const int *x_widths, *y_widths;
+    int count;
+    int item[HC_MAX_WIDTHS];
+} hc_list;
+
+// What the user asked for.
+typedef struct {
+    int px, py;   // or 0 to choose
+    hc_list x, y; // widths, or empty to choose
+    bool balance; // choose uneven widths that share out the wet cells
 } hc_partition_request;
+
+// Whether the request leaves the whole choice of the partition to the program.
+static inline bool hc_partition_is_open(const hc_partition_request *request) {
+    return !request->px && !request->py && !request->x.count && !request->y.count;
+}
 
 typedef struct {
     int nx, ny, px, py;

@@ -120,8 +120,8 @@ bool hc_next_variable(hc_variable *variable, const hc_model_settings *settings, 
     return false;
 }
 
-hc_name hc_variable_name(hc_variable variable, char separator) {
-    hc_name name;
+hc_label hc_variable_name(hc_variable variable, char separator) {
+    hc_label name;
     snprintf(name.text, sizeof name.text, variable.row->numbered ? "%s%c%d" : "%s",
              variable.row->name, separator, variable.member + 1);
     return name;

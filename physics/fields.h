@@ -5,6 +5,7 @@
 // is an id here, a row in fields.c, and the kernel that advances it.
 #pragma once
 
+#include "memory/text.h"
 #include "physics/settings.h"
 
 // Files list their fields in this order. A new id may go anywhere.
@@ -101,9 +102,5 @@ typedef struct {
 
 bool hc_next_variable(hc_variable *variable, const hc_model_settings *settings, unsigned roles);
 
-typedef struct {
-    char text[32];
-} hc_name;
-
 // Such as "eta" or "passive_2". Files put '_' before a member's number, and messages a space.
-hc_name hc_variable_name(hc_variable variable, char separator);
+hc_label hc_variable_name(hc_variable variable, char separator);

@@ -4,9 +4,11 @@
 #include "comm/collective.h"
 #include "comm/runtime.h"
 #include "grid/arithmetic.h"
+#include "memory/text.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static HC_TIMER(device_timer, "device", &hc_setup_timer, 20);
 static HC_TIMER(partition_timer, "partition", &hc_setup_timer, 30);
@@ -20,8 +22,7 @@ void hc_job_claim_gpu(void) {
     settings.node_rank = hc_node_rank_from_environment();
     hc_error error; // it comes again, and is reported, when the job opens its own device
     hc_timer_start(&device_timer);
-    hc_device *device = hc_device_open(&settings, &error);
-    hc_device_close(device);
+    hc_device_close(hc_device_open(&settings, &error));
     hc_timer_stop(&device_timer);
 }
 
@@ -34,32 +35,75 @@ static bool open_device(hc_job *job, MPI_Comm comm, hc_error *error) {
     return hc_agree(comm, job->device && hc_check_arithmetic(job->device, error), error);
 }
 
-hc_partition_request hc_partition_request_of(const hc_partition_settings *settings) {
-    return (hc_partition_request){settings->px,      settings->py,     settings->x.count,
-                                  settings->y.count, settings->x.item, settings->y.item};
+static double limit_in(const char *path) {
+    const double limit = strtod(hc_first_line(path).text, NULL);
+    return limit > 0 ? limit : INFINITY;
+}
+
+static double node_memory(void) {
+    const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return fmin(installed, fmin(limit_in("/sys/fs/cgroup/memory.max"),
+                                limit_in("/sys/fs/cgroup/memory/memory.limit_in_bytes")));
+}
+
+double hc_job_bytes(const hc_job_settings *settings, hc_box box, int narrowest, bool on_device) {
+    const hc_model_needs needs = hc_model_needs_of(&settings->model, box, narrowest, on_device);
+    return needs.bytes + (settings->keeps_start ? needs.state_bytes : 0);
+}
+
+// Linux promises memory that it does not have, and kills the process that touches it. Asking first
+// gives a message instead. A GPU's memory is left to its arena, which is told what to expect.
+static bool check_capacity(MPI_Comm comm, const hc_job_settings *settings,
+                           const hc_partition *partition, hc_device *device, hc_error *error) {
+    const int rank = hc_rank_in(comm), ranks = hc_size_of(comm);
+    const hc_backend backend = device->settings.backend;
+    double need = hc_job_bytes(settings, hc_partition_box(partition, rank),
+                               hc_partition_narrowest(partition), backend != HC_BACKEND_CPU);
+    const double allowed = (double)settings->memory_limit;
+    const bool within =
+        allowed == 0 || need <= allowed ||
+        hc_fail(error, HC_EXIT_SYSTEM,
+                "not enough memory: the fields of rank %d need %s, and plan.memory is %s; "
+                "`halocline plan` gives the fewest nodes that fit",
+                rank, hc_bytes_text(need).text, hc_bytes_text(allowed).text);
+    if (!hc_agree(comm, within, error))
+        return false;
+    hc_device_expect(device, ranks, (size_t)fmin(need, 1e18));
+    need = backend == HC_BACKEND_GPU ? 0 : need;
+    hc_allreduce(comm, &need, 1, MPI_DOUBLE, MPI_SUM);
+
+    const hc_world *world = hc_world_get();
+    const double memory = node_memory(), here = need / ranks * hc_imin(world->node_ranks, ranks);
+    const double nodes = ceil(need / memory);
+    const bool fits =
+        here <= memory ||
+        hc_fail(error, HC_EXIT_SYSTEM,
+                "not enough memory: the fields need %s of the host arena on %s, which has %s. Use "
+                "fewer cells, or at least %.0f such nodes (%.0f ranks at %d a node)",
+                hc_bytes_text(here).text, world->host, hc_bytes_text(memory).text, nodes,
+                nodes * world->node_ranks, world->node_ranks);
+    return hc_agree(comm, fits, error);
 }
 
 // The sea floor under one rank's box.
 typedef struct {
-    double *depth;
-    int *wet_levels;
+    int *wet_levels; // [ny][nx]
     int64_t wet_cells;
 } sea_floor;
 
 static bool read_floor(const hc_job *job, hc_box box, sea_floor *floor, hc_error *error) {
     const hc_shape *shape = &job->settings->model.shape;
-    free(floor->depth);
-    free(floor->wet_levels);
-    *floor = (sea_floor){0};
-    floor->depth = job->files ? job->files->depth(job->files, box, error)
-                              : hc_scene_depth(&job->scene, shape, box);
-    if (!floor->depth)
+    double *depth = job->files ? job->files->depth(job->files, box, error)
+                               : hc_scene_sample(&job->scene, shape, HC_DEPTH, 0, box, 0);
+    if (!depth)
         return false;
-    floor->wet_levels = hc_allocate((size_t)hc_box_cells(box), sizeof(int));
+    free(floor->wet_levels);
+    *floor = (sea_floor){.wet_levels = hc_allocate((size_t)hc_box_cells(box), sizeof(int))};
     for (int64_t n = 0; n < hc_box_cells(box); n++) {
-        floor->wet_levels[n] = hc_shape_wet_levels(shape, floor->depth[n]);
+        floor->wet_levels[n] = hc_shape_wet_levels(shape, depth[n]);
         floor->wet_cells += floor->wet_levels[n];
     }
+    free(depth);
     return true;
 }
 
@@ -67,63 +111,54 @@ static bool read_floor(const hc_job *job, hc_box box, sea_floor *floor, hc_error
 static bool choose_partition(hc_job *job, MPI_Comm comm, hc_partition *partition, sea_floor *floor,
                              hc_error *error) {
     const hc_job_settings *settings = job->settings;
-    const hc_partition_request request = hc_partition_request_of(&settings->partition);
     const int halo = hc_model_halo(&settings->model);
     const int rank = hc_rank_in(comm), ranks = hc_size_of(comm);
-    const bool cut =
-        hc_partition_create(partition, &settings->model.shape, ranks, halo, &request, error);
+    const bool cut = hc_partition_create(partition, &settings->model.shape, ranks, halo,
+                                         &settings->partition, error);
     if (!hc_agree(comm, cut, error) ||
-        !hc_check_capacity(comm, settings, partition, job->device, error) ||
+        !check_capacity(comm, settings, partition, job->device, error) ||
         (job->files && !job->files->open(job->files, comm, &settings->model, error)) ||
         !read_floor(job, hc_partition_box(partition, rank), floor, error))
         return false;
 
-    job->wet_cells = floor->wet_cells;
-    hc_allreduce(comm, &job->wet_cells, 1, MPI_INT64_T, MPI_SUM);
+    job->wet_cells = hc_total_over(comm, floor->wet_cells);
     if (job->wet_cells == 0)
         return hc_fail(error, HC_EXIT_INPUT,
                        "every cell is land: a level is wet where the depth, in m and positive, is "
                        "greater than its centre's");
     job->even_imbalance = hc_imbalance(comm, floor->wet_cells);
     if (settings->partition.balance && settings->model.shape.active_cells &&
-        hc_balance(comm, partition, &request, halo, floor->wet_levels) &&
+        hc_balance(comm, partition, &settings->partition, halo, floor->wet_levels) &&
         !read_floor(job, hc_partition_box(partition, rank), floor, error))
         return false;
     job->imbalance = hc_imbalance(comm, floor->wet_cells);
     return true;
 }
 
-static bool create_domain(hc_job *job, MPI_Comm comm, sea_floor *floor, hc_error *error) {
-    hc_partition partition = {0};
-    if (!choose_partition(job, comm, &partition, floor, error)) {
-        hc_partition_destroy(&partition);
-        return false;
-    }
-    job->domain = hc_domain_create(comm, job->device, partition, &job->settings->comm, error);
-    return job->domain != NULL;
-}
-
 bool hc_job_create(hc_job *job, MPI_Comm comm, hc_error *error) {
     hc_timer_start(&hc_setup_timer);
 
     hc_timer_start(&device_timer);
-    bool ok = open_device(job, comm, error);
+    const bool ok = open_device(job, comm, error);
     hc_timer_stop(&device_timer);
 
+    hc_partition partition = {0};
     sea_floor floor = {0};
     hc_timer_start(&partition_timer);
-    ok = ok && create_domain(job, comm, &floor, error);
+    if (ok && choose_partition(job, comm, &partition, &floor, error))
+        job->domain = hc_domain_create(comm, job->device, partition, &job->settings->comm, error);
+    else
+        hc_partition_destroy(&partition);
     hc_timer_stop(&partition_timer);
 
     hc_timer_start(&model_timer);
-    if (ok)
-        job->model = hc_model_create(&job->settings->model, job->domain, floor.depth);
+    if (job->domain)
+        job->model = hc_model_create(&job->settings->model, job->domain, floor.wet_levels);
     hc_timer_stop(&model_timer);
 
-    free(floor.depth);
     free(floor.wet_levels);
     hc_timer_stop(&hc_setup_timer);
-    return ok;
+    return job->model != NULL;
 }
 
 bool hc_job_start(hc_job *job, hc_error *error) {

@@ -10,24 +10,11 @@
 
 #include "physics/scene.h"
 
-enum { HC_MAX_WIDTHS = 1024 }; // entries of partition.x or partition.y
-
-typedef struct {
-    int count;
-    int item[HC_MAX_WIDTHS];
-} hc_list;
-
-typedef struct {
-    int px, py;   // or 0 to choose
-    hc_list x, y; // widths, or empty to choose
-    bool balance; // choose uneven widths that share out the wet cells
-} hc_partition_settings;
-
 typedef struct {
     hc_model_settings model;
     hc_device_settings device; // hc_job_create fills in `threads` and `node_rank`
     hc_comm_settings comm;
-    hc_partition_settings partition;
+    hc_partition_request partition;
     int64_t memory_limit; // bytes a rank, or 0
     bool keeps_start;     // the caller will keep a copy of the initial state
 } hc_job_settings;
@@ -76,19 +63,5 @@ static inline int64_t hc_cell_count(const hc_model_settings *settings) {
     return (int64_t)settings->shape.nx * settings->shape.ny * settings->shape.nz;
 }
 
-// Whether the settings leave the whole choice of the partition to the program.
-static inline bool hc_partition_is_open(const hc_partition_settings *settings) {
-    return !settings->px && !settings->py && !settings->x.count && !settings->y.count;
-}
-
-// The request points into the settings.
-hc_partition_request hc_partition_request_of(const hc_partition_settings *settings);
-
 // Bytes of fields on the rank with this box, where its kernels run. Needs no MPI.
 double hc_job_bytes(const hc_job_settings *settings, hc_box box, int narrowest, bool on_device);
-
-// Compares the fields with the memory limit, and with the nodes' memory or their control group's
-// limit. The error, with HC_EXIT_SYSTEM, says how many nodes would do. A GPU's memory is left to
-// its arena, which is told what to expect.
-bool hc_check_capacity(MPI_Comm comm, const hc_job_settings *settings,
-                       const hc_partition *partition, hc_device *device, hc_error *error);

@@ -46,9 +46,9 @@ hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, 
                                  bool on_device) {
     const int halo = hc_model_halo(settings);
     const double plane_bytes = sizeof(hc_real) * (double)hc_layout_of(box.nx, box.ny, halo).plane;
-    const hc_surface_needs surface = settings->surface.method == HC_SURFACE_SPLIT
-                                         ? hc_split_surface_needs(settings, box, narrowest)
-                                         : hc_implicit_surface_needs(box);
+    const hc_model_needs surface = settings->surface.method == HC_SURFACE_SPLIT
+                                       ? hc_split_surface_needs(settings, box, narrowest)
+                                       : hc_implicit_surface_needs(box);
     const int workspace = on_device ? HC_COLUMN_ARRAYS * settings->shape.nz : 0;
     hc_model_needs needs = {.bytes = surface.bytes + (HC_FLOOR_ARRAYS + workspace) * plane_bytes};
     int halo_levels[HC_HALO_GROUPS] = {0};
@@ -68,17 +68,14 @@ hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, 
     return needs;
 }
 
-static void create_grid(hc_model *model, const double *depth) {
-    const hc_shape *shape = &model->settings.shape;
+static void create_grid(hc_model *model, const int *wet_levels) {
     const hc_box place = model->domain->place;
     const hc_layout layout = hc_layout_of(place.nx, place.ny, hc_model_halo(&model->settings));
     hc_field wet = {"wet levels", {NULL}, layout, 1, 1, HC_INT32, HC_SPACE_HOST};
     hc_field_allocate(model->device, &wet);
-    for (int j = 0; j < place.ny; j++)
-        for (int i = 0; i < place.nx; i++)
-            ((int32_t *)wet.data)[j * layout.pitch + i] = hc_shape_wet_levels(shape, *depth++);
+    hc_field_upload(model->device, &wet, 0, 1, 0, wet_levels);
     hc_halo_exchange_once(model->domain, &(hc_halo_group){"floor", layout.halo, 1, {&wet}});
-    hc_grid_create(&model->grid, model->device, shape, place, &wet);
+    hc_grid_create(&model->grid, model->device, &model->settings.shape, place, &wet);
     hc_field_destroy(model->device, &wet);
 }
 
@@ -111,7 +108,7 @@ static void create_plans(hc_model *model) {
 }
 
 hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
-                          const double *depth) {
+                          const int *wet_levels) {
     hc_device *device = domain->device;
     hc_model *model = hc_allocate(1, sizeof *model);
     *model = (hc_model){.settings = *settings, .domain = domain, .device = device};
@@ -121,7 +118,7 @@ hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
                              .bytes;
     hc_arena *arena = hc_device_arena(device, HC_SPACE_DEVICE);
     hc_arena_reserve(arena, bytes + bytes / 64 + (1 << 20)); // with room for tables and alignment
-    create_grid(model, depth);
+    create_grid(model, wet_levels);
 
     const hc_layout *layout = &model->grid.layout;
     for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)

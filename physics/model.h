@@ -17,8 +17,6 @@ typedef struct {
     double wave_depth; // m: the greatest depth plus height at the start; it fixes the substeps
 } hc_clock;
 
-enum { HC_MAX_PLANS = HC_HALO_GROUPS - 1 + HC_SURFACE_PLANS };
-
 typedef struct {
     hc_model_settings settings;
     hc_domain *domain;
@@ -43,21 +41,13 @@ hc_model_settings hc_model_defaults(void);
 // The halo that the chosen schemes and closures need.
 int hc_model_halo(const hc_model_settings *settings);
 
-// What a rank holds where its kernels run, and what it exchanges in a step.
-typedef struct {
-    double bytes, state_bytes; // of all fields, and of the prognostic ones among them
-    int exchanges;
-    hc_exchange_size exchange[HC_MAX_PLANS];
-} hc_model_needs;
-
 // For a rank with the cells of `box`. `narrowest` is hc_partition_narrowest. Needs no MPI.
 hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, int narrowest,
                                  bool on_device);
 
-// `depth` is a host array [ny][nx] of the sea floor under the own cells, in m. The domain outlives
-// the model.
+// `wet_levels` is a host array [ny][nx] over the own cells. The domain outlives the model.
 hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
-                          const double *depth);
+                          const int *wet_levels);
 void hc_model_destroy(hc_model *model);
 
 // One member of any field but HC_DEPTH, valid until the next step. Not collective.
@@ -80,3 +70,22 @@ void hc_model_settle(hc_model *model);
 
 // Computes HC_W, the upward velocity through each top face.
 void hc_model_diagnose_w(hc_model *model);
+
+// One of the numbers that limit the time step.
+typedef struct {
+    const char *name; // such as "advection"
+    double value;     // proportional to dt
+    double limit;     // above this, a run is at risk
+} hc_stability_number;
+
+enum { HC_STABILITY_NUMBERS = 6 };
+
+typedef struct {
+    hc_stability_number number[HC_STABILITY_NUMBERS];
+    double safe_dt; // keeps every number within its limit
+    bool inverted;  // somewhere dense water lies on light, and no closure will mix it
+    int i, j, k;    // the global indices of the lower cell of one such pair
+} hc_stability;
+
+// Looks at the state of a started model, on the host. Collective; every rank gets the answer.
+hc_stability hc_stability_of(hc_model *model);

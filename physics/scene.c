@@ -7,39 +7,35 @@ double hc_scene_default(const hc_shape *shape, hc_field_id quantity) {
     return quantity == HC_DEPTH ? shape->depth : hc_field_table[quantity].initial;
 }
 
-static void sample(const hc_scene *scene, const hc_shape *shape, hc_field_id quantity, int member,
-                   hc_box box, int k, double *values) {
+double *hc_scene_sample(const hc_scene *scene, const hc_shape *shape, hc_field_id quantity,
+                        int member, hc_box box, int k) {
+    double *values = hc_allocate(hc_box_cells(box), sizeof *values), *next = values;
     const hc_location location = hc_field_table[quantity].location;
-    hc_grid_point at = {.k = k, .depth = hc_shape_centre(shape, k), .member = member};
+    hc_grid_point at = {
+        .k = k, .depth = hc_shape_centre(shape, k), .member = member, .shape = shape};
     for (at.j = box.y; at.j < box.y + box.ny; at.j++) {
         at.y = hc_shape_y(shape, location == HC_SOUTH_FACE ? at.j : at.j + 0.5);
         for (at.i = box.x; at.i < box.x + box.nx; at.i++) {
             at.x = hc_shape_x(shape, location == HC_WEST_FACE ? at.i : at.i + 0.5);
-            *values++ = scene->value ? scene->value(scene->context, shape, quantity, &at)
-                                     : hc_scene_default(shape, quantity);
+            *next++ = scene->value ? scene->value(scene->context, quantity, &at)
+                                   : hc_scene_default(shape, quantity);
         }
     }
-}
-
-double *hc_scene_depth(const hc_scene *scene, const hc_shape *shape, hc_box box) {
-    double *depth = hc_allocate(hc_box_cells(box), sizeof *depth);
-    sample(scene, shape, HC_DEPTH, 0, box, 0, depth);
-    return depth;
+    return values;
 }
 
 void hc_scene_fill_field(const hc_scene *scene, const hc_model *model, hc_field_id id, int member) {
     const hc_grid *grid = &model->grid;
     const hc_field field = hc_model_field(model, id, member);
     const int64_t cells = hc_box_cells(grid->place);
-    double *values = hc_allocate(cells, sizeof *values);
     hc_real *reals = hc_allocate(cells, sizeof *reals);
     for (int k = 0; k < field.levels; k++) {
-        sample(scene, &grid->shape, id, member, grid->place, k, values);
+        double *values = hc_scene_sample(scene, &grid->shape, id, member, grid->place, k);
         for (int64_t n = 0; n < cells; n++)
             reals[n] = HC_R(values[n]);
         hc_field_upload(model->device, &field, k, 1, 0, reals);
+        free(values);
     }
-    free(values);
     free(reals);
 }
 

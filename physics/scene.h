@@ -9,12 +9,12 @@ typedef struct {
     double x, y;  // as hc_shape_x and hc_shape_y give them
     double depth; // m, of the level's centre at rest
     int member;   // such as which passive tracer, from 0
+    const hc_shape *shape;
 } hc_grid_point;
 
 // `value` must use only the functions of grid/maths.h, or machines will start from different bits.
 typedef struct {
-    double (*value)(const void *context, const hc_shape *shape, hc_field_id quantity,
-                    const hc_grid_point *place);
+    double (*value)(const void *context, hc_field_id quantity, const hc_grid_point *place);
     const void *context;
 } hc_scene;
 
@@ -26,8 +26,9 @@ hc_scene hc_built_in_scene(const hc_model_settings *settings);
 // quantities that it has nothing to say about, and a scene without a `value` for all.
 double hc_scene_default(const hc_shape *shape, hc_field_id quantity);
 
-// The sea floor under a box of global cells, as an array [ny][nx] for the caller to free.
-double *hc_scene_depth(const hc_scene *scene, const hc_shape *shape, hc_box box);
+// Level k of one member of a quantity over a box of global cells: [ny][nx], for the caller to free.
+double *hc_scene_sample(const hc_scene *scene, const hc_shape *shape, hc_field_id quantity,
+                        int member, hc_box box, int k);
 
 // Upload one field, or all of the state and the forcing. hc_model_start is still due.
 void hc_scene_fill_field(const hc_scene *scene, const hc_model *model, hc_field_id id, int member);

@@ -1,5 +1,5 @@
 // Estimates how near a model is to each limit on its time step. docs/numerics.md gives the limits.
-#include "physics/stability.h"
+#include "physics/model.h"
 
 #include "comm/collective.h"
 #include "physics/terms/density.h"
@@ -9,15 +9,12 @@
 // Maxima over the grid. INVERSION is minus the global index of a cell under denser water.
 enum { CFL_RATE, WAVE_SPEED, SPEED, INVERSION, EXTREMES };
 
-// One level of the state on the host, with the tracers of the level above. The speed of the first
-// internal wave is summed down each column.
 enum { U, V, W, T, S, T_ABOVE, S_ABOVE, ARRAYS };
-typedef struct {
-    hc_real *at[ARRAYS];
-    double *wave_speed;
-} slice;
 
-static void survey_level(const hc_model *model, const slice *s, int k, double extreme[EXTREMES]) {
+// `at` is level k of the state on the host, with the tracers of the level above. The speed of the
+// first internal wave is summed down each column, in `wave_speed`.
+static void survey_level(const hc_model *model, hc_real *const at[ARRAYS], int k,
+                         double *wave_speed, double extreme[EXTREMES]) {
     const hc_grid *grid = &model->grid;
     const hc_shape *shape = &grid->shape;
     const hc_physics *physics = &model->settings.physics;
@@ -29,17 +26,17 @@ static void survey_level(const hc_model *model, const slice *s, int k, double ex
         for (int i = 0; i < grid->own.nx; i++, n++) {
             if (k >= grid->wet_levels[n])
                 continue;
-            const double u = hc_abs(s->at[U][n]), v = hc_abs(s->at[V][n]);
-            const double w = k > 0 ? hc_abs(s->at[W][n]) : 0;
+            const double u = hc_abs(at[U][n]), v = hc_abs(at[V][n]);
+            const double w = k > 0 ? hc_abs(at[W][n]) : 0;
             extreme[CFL_RATE] = fmax(extreme[CFL_RATE], u * per_dx + v * per_dy + w / dz);
             extreme[SPEED] = fmax(extreme[SPEED], u + v);
             if (k == 0)
                 continue;
             const double n2_dz =
-                hc_buoyancy(physics->density, physics, s->at[T_ABOVE][n], s->at[S_ABOVE][n], top) -
-                hc_buoyancy(physics->density, physics, s->at[T][n], s->at[S][n], top);
-            s->wave_speed[n] += sqrt(fmax(n2_dz, 0) * dz) / HC_PI; // the integral of N / pi
-            extreme[WAVE_SPEED] = fmax(extreme[WAVE_SPEED], s->wave_speed[n]);
+                hc_buoyancy(physics->density, physics, at[T_ABOVE][n], at[S_ABOVE][n], top) -
+                hc_buoyancy(physics->density, physics, at[T][n], at[S][n], top);
+            wave_speed[n] += sqrt(fmax(n2_dz, 0) * dz) / HC_PI; // the integral of N / pi
+            extreme[WAVE_SPEED] = fmax(extreme[WAVE_SPEED], wave_speed[n]);
             const int64_t cell =
                 ((int64_t)k * shape->ny + grid->place.y + j) * shape->nx + grid->place.x + i;
             if (n2_dz < -1e-4) // about 0.05 K: noise does not count
@@ -51,20 +48,20 @@ static void survey_level(const hc_model *model, const slice *s, int k, double ex
 static void survey(hc_model *model, double extreme[EXTREMES]) {
     const int64_t cells = hc_box_cells(model->grid.own);
     static const hc_field_id ids[] = {HC_U, HC_V, HC_W, HC_TEMPERATURE, HC_SALINITY};
-    hc_real *all = hc_allocate(ARRAYS * cells, sizeof *all);
-    slice s = {.wave_speed = hc_allocate(cells, sizeof(double))};
+    double *wave_speed = hc_allocate(cells, sizeof *wave_speed);
+    hc_real *all = hc_allocate(ARRAYS * cells, sizeof *all), *at[ARRAYS];
     for (int n = 0; n < ARRAYS; n++)
-        s.at[n] = all + n * cells;
+        at[n] = all + n * cells;
     hc_model_diagnose_w(model);
     for (int k = 0; k < model->grid.shape.nz; k++) {
-        memcpy(s.at[T_ABOVE], s.at[T], 2 * cells * sizeof *all); // and S to S_ABOVE
+        memcpy(at[T_ABOVE], at[T], 2 * cells * sizeof *all); // and S to S_ABOVE
         for (int n = U; n <= S; n++) {
             const hc_field field = hc_model_field(model, ids[n], 0);
-            hc_field_download(model->device, &field, k, 1, 0, s.at[n]);
+            hc_field_download(model->device, &field, k, 1, 0, at[n]);
         }
-        survey_level(model, &s, k, extreme);
+        survey_level(model, at, k, wave_speed, extreme);
     }
-    free(s.wave_speed);
+    free(wave_speed);
     free(all);
     hc_allreduce(model->domain->comm, extreme, EXTREMES, MPI_DOUBLE, MPI_MAX);
 }
@@ -97,10 +94,11 @@ hc_stability hc_stability_of(hc_model *model) {
          {"rotation", dt * f, 0.45},
          {"restoring", dt * physics->restoring / hc_shape_dz(shape, 0), 0.5}},
         INFINITY};
-    for (const hc_stability_number *n = result.number; n < result.number + HC_STABILITY_NUMBERS;
-         n++)
-        if (n->value > 0)
-            result.safe_dt = fmin(result.safe_dt, dt * n->limit / n->value);
+    for (int n = 0; n < HC_STABILITY_NUMBERS; n++) {
+        const hc_stability_number number = result.number[n];
+        if (number.value > 0)
+            result.safe_dt = fmin(result.safe_dt, dt * number.limit / number.value);
+    }
 
     const bool convects =
         physics->vertical == HC_MIXING_RICHARDSON && physics->convective_mixing > 0;

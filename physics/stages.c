@@ -28,9 +28,19 @@ static void keep_exchanges_moving(void *context) {
         hc_halo_progress(model->plans[n]);
 }
 
-// A part whose kernel polls the exchanges between its tiles.
-static hc_part polling_part(hc_model *model, hc_box box) {
-    return (hc_part){hc_region_of(box), HC_STREAM_COMPUTE, {keep_exchanges_moving, model}};
+// A launch over all levels of some own cells, whose kernel polls the exchanges between its tiles.
+static hc_launch polling_launch(hc_model *model, hc_box box) {
+    hc_launch launch = hc_grid_launch(&model->grid);
+    launch.tiling.region = hc_region_of(box);
+    launch.poll = (hc_poll){keep_exchanges_moving, model};
+    return launch;
+}
+
+// A launch on one box, cut down to the cells outside `inner`, on the given stream.
+static hc_launch outside(hc_launch launch, hc_box inner, hc_stream stream) {
+    launch.tiling.region = hc_region_between(launch.tiling.region.box[0], inner);
+    launch.stream = stream;
+    return launch;
 }
 
 static bool still_waiting(hc_model *model) {
@@ -47,45 +57,29 @@ hc_box hc_on_interior(hc_model *model, hc_stage_function *stage) {
     const hc_device_settings *device = &model->device->settings;
     const hc_box all = model->interior;
     if (device->backend != HC_BACKEND_CPU || all.nx == model->grid.own.nx) {
-        stage(model, polling_part(model, all));
+        stage(model, polling_launch(model, all));
         return all;
     }
     hc_box done = {all.x, all.y, all.nx, 0};
     while (done.ny < all.ny && still_waiting(model)) {
         const int rows = hc_imin(device->threads * HC_CPU_TILE_Y, all.ny - done.ny);
-        stage(model, polling_part(model, (hc_box){all.x, all.y + done.ny, all.nx, rows}));
+        stage(model, polling_launch(model, (hc_box){all.x, all.y + done.ny, all.nx, rows}));
         done.ny += rows;
     }
     return done;
 }
 
 void hc_on_edges(hc_model *model, hc_stage_function *stage, hc_box done) {
-    stage(model, (hc_part){hc_region_between(model->grid.own, done), HC_STREAM_HALO});
+    stage(model, outside(hc_grid_launch(&model->grid), done, HC_STREAM_HALO));
 }
 
 typedef void ocean_kernel(const hc_launch *launch, const hc_ocean *ocean);
 
-static void run(const hc_model *model, ocean_kernel *kernel, hc_launch launch, hc_part part,
-                hc_cost cost) {
-    launch.tiling.region = part.region;
+static void run(const hc_model *model, ocean_kernel *kernel, hc_launch launch, hc_cost cost) {
     launch.tiling.column = model->column_workspace;
-    launch.stream = part.stream;
-    launch.poll = part.poll;
     launch.cost = cost;
     const hc_ocean ocean = hc_ocean_of(model);
     kernel(&launch, &ocean);
-}
-
-static void run_3d(const hc_model *model, ocean_kernel *kernel, hc_part part, hc_cost cost) {
-    run(model, kernel, hc_grid_launch(&model->grid), part, cost);
-}
-
-static void run_2d(const hc_model *model, ocean_kernel *kernel, hc_part part, hc_cost cost) {
-    run(model, kernel, hc_grid_launch_2d(&model->grid, model->grid.own), part, cost);
-}
-
-static hc_part plain_part(hc_box box) {
-    return (hc_part){hc_region_of(box), HC_STREAM_COMPUTE};
 }
 
 // The own cells, with one more column to the west and one more row to the south.
@@ -93,7 +87,7 @@ static hc_box with_cells_behind(const hc_grid *grid) {
     return hc_box_overlap(hc_box_grow(grid->own, 1, 0, 1, 0), hc_grid_reach(grid, 1));
 }
 
-void hc_stage_momentum(hc_model *model, hc_part part) {
+void hc_stage_momentum(hc_model *model, hc_launch launch) {
     const hc_physics *physics = &model->settings.physics;
     const double friction[] = {
         [HC_NO_CLOSURE] = 0, [HC_LAPLACIAN] = 22, [HC_BIHARMONIC] = 42, [HC_LEITH] = 100};
@@ -101,33 +95,32 @@ void hc_stage_momentum(hc_model *model, hc_part part) {
                                  ? 0
                                  : 6 * face_flops(physics->momentum_scheme) + 52;
     const double flops = density_flops(physics) + advection + friction[physics->lateral] + 57;
-    run_3d(model, hc_momentum, part, (hc_cost){&momentum_timer, 10 * REAL, flops});
+    run(model, hc_momentum, launch, (hc_cost){&momentum_timer, 10 * REAL, flops});
 }
 
 void hc_stage_vertical_mixing(hc_model *model) {
     const hc_grid *grid = &model->grid;
     const hc_physics *physics = &model->settings.physics;
     const bool closure = physics->vertical == HC_MIXING_RICHARDSON;
-    const hc_part part = polling_part(model, grid->own);
+    const hc_launch launch = polling_launch(model, grid->own);
     if (closure) {
         const hc_cost cost = {&closures_timer, 6 * REAL, 2 * density_flops(physics) + 22};
-        const hc_part rim = {hc_region_between(with_cells_behind(grid), grid->own),
-                             HC_STREAM_COMPUTE};
-        run_3d(model, hc_richardson, part, cost);
-        // The active-cell map covers only the own cells.
-        run(model, hc_richardson,
-            hc_launch_on(grid->device, &grid->layout, grid->own, grid->shape.nz), rim, cost);
+        run(model, hc_richardson, launch, cost);
+        // Not a launch of the grid, whose active-cell map covers only the own cells.
+        const hc_launch wider =
+            hc_launch_on(grid->device, &grid->layout, with_cells_behind(grid), grid->shape.nz);
+        run(model, hc_richardson, outside(wider, grid->own, HC_STREAM_COMPUTE), cost);
     }
     if (closure || physics->vertical_viscosity != 0)
-        run_3d(model, hc_vertical_viscosity, part,
-               (hc_cost){&viscosity_timer, (4 + closure) * REAL, 2 * COLUMN_SOLVE_FLOPS});
+        run(model, hc_vertical_viscosity, launch,
+            (hc_cost){&viscosity_timer, (4 + closure) * REAL, 2 * COLUMN_SOLVE_FLOPS});
 }
 
 void hc_stage_correction(hc_model *model) {
-    run_2d(model, hc_update_eta, plain_part(with_cells_behind(&model->grid)),
-           (hc_cost){&correction_timer, 4 * REAL, 8});
-    run_3d(model, hc_barotropic_correction, plain_part(model->grid.own),
-           (hc_cost){&correction_timer, 4 * REAL, 6});
+    run(model, hc_update_eta, hc_grid_launch_2d(&model->grid, with_cells_behind(&model->grid)),
+        (hc_cost){&correction_timer, 4 * REAL, 8});
+    run(model, hc_barotropic_correction, hc_grid_launch(&model->grid),
+        (hc_cost){&correction_timer, 4 * REAL, 6});
     hc_field_swap(&model->field[HC_U], &model->field[HC_NEXT_U]);
     hc_field_swap(&model->field[HC_V], &model->field[HC_NEXT_V]);
 }
@@ -139,21 +132,21 @@ static hc_box inner_columns(const hc_model *model) {
 }
 
 void hc_stage_inner_columns(hc_model *model) {
-    run_2d(model, hc_column_terms, plain_part(inner_columns(model)), columns_cost);
+    run(model, hc_column_terms, hc_grid_launch_2d(&model->grid, inner_columns(model)),
+        columns_cost);
 }
 
 void hc_stage_outer_columns(hc_model *model) {
-    const hc_box all = hc_box_grow(model->grid.own, 1, 1, 1, 1);
-    run_2d(model, hc_column_terms,
-           (hc_part){hc_region_between(all, inner_columns(model)), HC_STREAM_HALO}, columns_cost);
+    const hc_launch all = hc_grid_launch_2d(&model->grid, hc_box_grow(model->grid.own, 1, 1, 1, 1));
+    run(model, hc_column_terms, outside(all, inner_columns(model), HC_STREAM_HALO), columns_cost);
 }
 
-void hc_stage_tracers(hc_model *model, hc_part part) {
+void hc_stage_tracers(hc_model *model, hc_launch launch) {
     const hc_physics *physics = &model->settings.physics;
     const int count = model->field[HC_TRACERS].members,
               closure = physics->vertical == HC_MIXING_RICHARDSON;
     const double mixing = closure || physics->vertical_diffusivity != 0 ? COLUMN_SOLVE_FLOPS : 0;
     const double flops = count * (3 * face_flops(physics->tracer_scheme) + 36 + mixing);
-    run_3d(model, hc_tracers, part,
-           (hc_cost){&tracers_timer, (3.0 * count + 2 + closure) * REAL, flops});
+    run(model, hc_tracers, launch,
+        (hc_cost){&tracers_timer, (3.0 * count + 2 + closure) * REAL, flops});
 }

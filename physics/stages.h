@@ -4,14 +4,8 @@
 #include "physics/kernels/kernels.h"
 #include "physics/model.h"
 
-// Where a stage runs, on which stream, and how it keeps messages moving meanwhile.
-typedef struct {
-    hc_region region;
-    hc_stream stream;
-    hc_poll poll;
-} hc_part;
-
-typedef void hc_stage_function(hc_model *model, hc_part part);
+// The launch says where the stage runs, on which stream, and how it keeps messages moving.
+typedef void hc_stage_function(hc_model *model, hc_launch launch);
 
 // Runs a stage on cells that need no other rank's halo, on the compute stream, while exchanges are
 // in flight. Returns the cells that it covered. The CPU stops early once the halos have come.
@@ -23,7 +17,7 @@ void hc_on_edges(hc_model *model, hc_stage_function *stage, hc_box done);
 // The model's fields as kernels see them, until the next swap.
 hc_ocean hc_ocean_of(const hc_model *model);
 
-void hc_stage_momentum(hc_model *model, hc_part part);
+void hc_stage_momentum(hc_model *model, hc_launch launch);
 
 // The Richardson closure, then the vertical viscosity, while exchanges are in flight.
 void hc_stage_vertical_mixing(hc_model *model);
@@ -35,4 +29,4 @@ void hc_stage_correction(hc_model *model);
 void hc_stage_inner_columns(hc_model *model);
 void hc_stage_outer_columns(hc_model *model);
 
-void hc_stage_tracers(hc_model *model, hc_part part);
+void hc_stage_tracers(hc_model *model, hc_launch launch);

@@ -7,15 +7,12 @@
 
 static double greatest_depth_plus_height(hc_model *model) {
     const hc_grid *grid = &model->grid;
-    const int64_t cells = hc_box_cells(grid->own);
-    hc_real *eta = hc_allocate(cells, sizeof *eta);
-    hc_field_download(model->device, &model->field[HC_ETA], 0, 1, 0, eta);
+    hc_real *eta = hc_field_read_level(model->device, &model->field[HC_ETA], 0);
     double greatest = 0;
-    for (int64_t n = 0; n < cells; n++)
+    for (int64_t n = 0; n < hc_box_cells(grid->own); n++)
         greatest = fmax(greatest, hc_shape_top(&grid->shape, grid->wet_levels[n]) + eta[n]);
     free(eta);
-    hc_allreduce(model->domain->comm, &greatest, 1, MPI_DOUBLE, MPI_MAX);
-    return greatest;
+    return hc_max_over(model->domain->comm, greatest);
 }
 
 static void zero_on_land(const hc_model *model) {

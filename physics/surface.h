@@ -19,6 +19,8 @@ typedef struct {
 
 extern hc_timer hc_surface_timer;
 
+enum { HC_SURFACE_PLANS = 3 }; // at most
+
 typedef struct hc_surface hc_surface;
 
 // A method's own struct starts with this. All calls are collective and use the compute stream.
@@ -40,35 +42,43 @@ struct hc_surface {
 
     void (*destroy)(hc_surface *surface);
 
-    hc_halo **plans; // all that it uses, for the halo check, which leaves their fields zeroed
+    // All the plans that it uses. The halo check runs them too, and leaves their fields zeroed.
+    hc_halo *plans[HC_SURFACE_PLANS];
     int plan_count;
 
     int iterations;  // substeps or solver iterations of the last step
     double residual; // of the last solve, relative
 };
 
-enum { HC_SURFACE_PLANS = 3 }; // at most
+enum { HC_MAX_PLANS = HC_HALO_GROUPS - 1 + HC_SURFACE_PLANS };
 
 typedef struct {
     const char *name;
     int width, levels; // of its halo; of all its fields together
 } hc_exchange_size;
 
-// What a method takes on a rank with the cells of `box`, as in hc_model_needs_of.
+// What a model, or its free surface, holds on one rank, and what it exchanges in a step.
 typedef struct {
-    double bytes;
+    double bytes, state_bytes; // of all fields, and of the prognostic ones among them
     int exchanges;
-    hc_exchange_size exchange[HC_SURFACE_PLANS];
-} hc_surface_needs;
+    hc_exchange_size exchange[HC_MAX_PLANS];
+} hc_model_needs;
 
 // Split-explicit: short substeps, which also apply the barotropic part of the Coriolis force.
 hc_surface *hc_split_surface_create(const hc_surface_problem *problem);
-hc_surface_needs hc_split_surface_needs(const hc_model_settings *settings, hc_box box,
-                                        int narrowest);
+hc_model_needs hc_split_surface_needs(const hc_model_settings *settings, hc_box box, int narrowest);
 
 // Implicit: one backward-Euler solve, with all of the Coriolis force in F. Its bytes are a bound.
 hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem);
-hc_surface_needs hc_implicit_surface_needs(hc_box box);
+hc_model_needs hc_implicit_surface_needs(hc_box box);
+
+// A launch on a box of 2-D fields, with the arrays that it moves and its operations for each cell.
+static inline hc_launch hc_surface_launch(hc_device *device, const hc_layout *layout, hc_box box,
+                                          int arrays_moved, int flops) {
+    hc_launch launch = hc_launch_on(device, layout, box, 1);
+    launch.cost = (hc_cost){&hc_surface_timer, (double)arrays_moved * sizeof(hc_real), flops};
+    return launch;
+}
 
 // Exchanges fields that never change, such as the sea floor. Collective.
 static inline void hc_halo_exchange_once(hc_domain *domain, const hc_halo_group *group) {

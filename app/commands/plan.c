@@ -46,8 +46,8 @@ static bool make_plan(job_plan *plan, const hc_settings *settings, int ranks,
         return false;
     const int narrowest = hc_partition_narrowest(partition);
     plan->needs = hc_model_needs_of(&settings->job.model, (hc_box){0, 0, 1, 1}, narrowest, false);
-    for (int row = 0; row < partition->py && (row < 2 || request->y_count); row++)
-        for (int column = 0; column < partition->px && (column < 2 || request->x_count); column++)
+    for (int row = 0; row < partition->py && (row < 2 || request->y.count); row++)
+        for (int column = 0; column < partition->px && (column < 2 || request->x.count); column++)
             measure_rank(plan, settings, row * partition->px + column, narrowest);
     return true;
 }
@@ -163,10 +163,9 @@ bool hc_plan_command(int count, char **arguments, hc_error *error) {
         return false;
     // The job's own files need not be writable from here.
     *settings.trace.file = *settings.output.file = *settings.checkpoint.file = '\0';
-    const hc_partition_request request = hc_partition_request_of(&settings.job.partition);
     job_plan plan;
     hc_results results;
-    bool ok = make_plan(&plan, &settings, ranks, &request, error) &&
+    bool ok = make_plan(&plan, &settings, ranks, &settings.job.partition, error) &&
               hc_report_open(&results, "plan", &settings, error);
     if (ok) {
         add_layout(results.tree, &settings, &plan, ranks);

@@ -3,7 +3,6 @@
 #include "app/files/files.h"
 #include "app/report/report.h"
 #include "comm/collective.h"
-#include "physics/stability.h"
 #include "verify/roofline/roofline.h"
 
 #include <math.h>

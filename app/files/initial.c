@@ -15,7 +15,7 @@ static const double LARGEST_VALUE = 1e19;
 // A dataset that the file has, and how to decode it.
 typedef struct {
     hc_variable variable;
-    hc_name name;
+    hc_label name;
     hid_t dataset;
     int64_t record;
     double scale, offset;
@@ -183,7 +183,7 @@ static bool read_encoding(const hc_hdf *file, source *from, hc_error *error) {
 static bool open_source(hc_initial *initial, hc_variable v, const hc_shape *shape,
                         hc_error *error) {
     const hc_hdf *file = &initial->file;
-    const hc_name name = hc_variable_name(v, '_');
+    const hc_label name = hc_variable_name(v, '_');
     if (H5Lexists(file->id, name.text, H5P_DEFAULT) == 0)
         return true;
     const hid_t dataset = H5Dopen2(file->id, name.text, H5P_DEFAULT);

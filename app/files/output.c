@@ -66,7 +66,7 @@ static void flush(hc_output *output) {
 
 // A variable that is newer than the source has no earlier values, and gets NaN.
 static bool read_earlier(const hc_hdf *source, hc_variable v, int64_t record, hc_slab *slab) {
-    const hc_name name = hc_variable_name(v, '_');
+    const hc_label name = hc_variable_name(v, '_');
     if (!hc_hdf_should_have(source, v.row, name.text)) {
         for (int64_t n = 0; n < slab->count * hc_box_cells(slab->box); n++)
             ((hc_real *)slab->values)[n] = NAN;

@@ -121,7 +121,7 @@ void hc_variables_define(const hc_hdf *file, const hc_model *model) {
     hc_hdf_must(file, H5Dclose(depth));
 
     for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_IN_OUTPUT);) {
-        const hc_name name = hc_variable_name(v, '_');
+        const hc_label name = hc_variable_name(v, '_');
         const description what = description_of(v.row, name.text, true);
         hc_hdf_must(file, H5Dclose(define_variable(file, shape, what, HC_H5_REAL, scales)));
     }

@@ -4,10 +4,61 @@
 // work for far fewer messages. Its width changes no result.
 #include "physics/surface.h"
 
-#include "physics/barotropic/barotropic.h"
+#include "physics/barotropic/kernels.h"
 
 #include <limits.h>
 #include <stdlib.h>
+
+// How many substeps a step takes, and how they are averaged.
+typedef struct {
+    int count;                // they run past the end of the step, to centre the average on it
+    double fraction;          // of dt, that one substep takes
+    double *transport_weight; // [count] for the transport at the end of the step
+    double *mean_weight;      // [count] for the mean transport over the step
+} time_filter;
+
+enum { FEWEST = 10, MOST = 1000000 }; // substeps in two steps
+
+// Enough substeps to cover two steps at a Courant number of 0.7. Comparing squares needs no root.
+static int substeps_in_two_steps(const hc_shape *shape, double dt, double gravity, double depth) {
+    const double reach = 2 * dt / 0.7;
+    const double squared =
+        reach * reach * gravity * depth * hc_shape_inverse_spacing_squared(shape);
+    int count = FEWEST;
+    while (count < MOST && (double)count * count < squared)
+        count++;
+    return count;
+}
+
+// The power-law filter of Shchepetkin and McWilliams (2005), for waves on water of this depth. Its
+// weights are t^2 (1 - t^4) - damping t. Freeing `transport_weight` frees both arrays.
+static time_filter create_filter(const hc_shape *shape, double dt, double gravity,
+                                 double wave_depth, double damping) {
+    const int most = substeps_in_two_steps(shape, dt, gravity, wave_depth);
+    double *weight = hc_allocate(2 * (size_t)most, sizeof *weight), *mean = weight + most;
+    time_filter filter = {.transport_weight = weight, .mean_weight = mean};
+    for (int m = 0; m < most; m++) {
+        const double t = 2.0 * (m + 1) / most * (21.0 / 32);
+        weight[m] = t * t * (1 - t * t * t * t) - damping * t;
+        if (weight[m] > 0)
+            filter.count = m + 1;
+    }
+
+    // The substep is scaled to put the centroid of the weights at the end of the step. The mean's
+    // weights then add up to one.
+    double total = 0, moment = 0, later = 0;
+    for (int m = 0; m < filter.count; m++) {
+        total += weight[m];
+        moment += weight[m] * (m + 1);
+    }
+    filter.fraction = total / moment;
+    for (int m = filter.count - 1; m >= 0; m--) {
+        weight[m] /= total;
+        later += weight[m];
+        mean[m] = later * filter.fraction;
+    }
+    return filter;
+}
 
 // Odd substeps swap the roles of the state and the velocity with those of the next ones.
 enum { STATE, VELOCITY, NEXT_STATE, NEXT_VELOCITY, FORCING, GH_PER_SPACING, SUMS, DEPTHS, FIELDS };
@@ -41,20 +92,19 @@ static const struct {
 typedef struct {
     hc_surface surface;
     hc_surface_problem problem;
-    hc_filter filter;
+    time_filter filter;
     int halo;
     hc_layout layout;
     hc_field field[FIELDS];
-    hc_halo *plans[PLANS];
 } split;
 
 enum { BAND_CELLS = 2048 }; // for each thread
 
 static int wide_halo(const hc_shape *shape, double dt, double gravity,
                      const hc_surface_settings *settings, int narrowest) {
-    hc_filter filter = hc_filter_create(shape, dt, gravity, shape->depth * 1.01, settings->filter);
+    time_filter filter = create_filter(shape, dt, gravity, shape->depth * 1.01, settings->filter);
     const int all = filter.count;
-    hc_filter_destroy(&filter);
+    free(filter.transport_weight);
     // Alone, a rank only copies to itself, which is cheap. Messages call for a wider halo.
     const int chosen =
         hc_imax(4, narrowest == INT_MAX ? hc_imin(shape->nx, shape->ny) / 16 : narrowest / 4);
@@ -67,12 +117,12 @@ static hc_layout layout_of(int nx, int ny, int halo) {
     return hc_layout_of(nx, ny, halo + 1);
 }
 
-hc_surface_needs hc_split_surface_needs(const hc_model_settings *settings, hc_box box,
-                                        int narrowest) {
+hc_model_needs hc_split_surface_needs(const hc_model_settings *settings, hc_box box,
+                                      int narrowest) {
     const int halo = wide_halo(&settings->shape, settings->dt, settings->physics.gravity,
                                &settings->surface, narrowest);
     const double plane_bytes = sizeof(hc_real) * (double)layout_of(box.nx, box.ny, halo).plane;
-    hc_surface_needs needs = {.exchanges = PLANS};
+    hc_model_needs needs = {.exchanges = PLANS};
     for (int n = 0; n < FIELDS; n++)
         needs.bytes += field_rows[n].members * plane_bytes;
     for (int n = 0; n < PLANS; n++) {
@@ -87,12 +137,6 @@ static hc_real *member(const split *s, int field, int n) {
     return s->field[field].at + n * s->layout.plane;
 }
 
-static void relayout(const hc_grid *grid, const hc_layout *to, hc_box box, hc_relayout_args args) {
-    hc_launch launch = hc_launch_on(grid->device, to, box, 1);
-    launch.cost = (hc_cost){&hc_surface_timer, 2.0 * args.count * sizeof(hc_real), 0};
-    hc_relayout(&launch, &args);
-}
-
 // Copies in the own cells of all members of a field, from arrays in the grid's layout.
 static void copy_in(const split *s, int field, const hc_real *const *from) {
     const hc_grid *grid = s->problem.grid;
@@ -101,15 +145,17 @@ static void copy_in(const split *s, int field, const hc_real *const *from) {
         in.from[n] = from[n];
         in.to[n] = member(s, field, n);
     }
-    relayout(grid, &s->layout, grid->own, in);
+    const hc_launch launch =
+        hc_surface_launch(grid->device, &s->layout, grid->own, 2 * in.count, 0);
+    hc_relayout(&launch, &in);
 }
 
 static void start(hc_surface *surface, double wave_depth) {
     split *s = (split *)surface;
     const hc_surface_problem *problem = &s->problem;
-    hc_filter_destroy(&s->filter);
-    s->filter = hc_filter_create(&problem->grid->shape, problem->dt, problem->gravity, wave_depth,
-                                 problem->settings.filter);
+    free(s->filter.transport_weight);
+    s->filter = create_filter(&problem->grid->shape, problem->dt, problem->gravity, wave_depth,
+                              problem->settings.filter);
     surface->iterations = s->filter.count;
 }
 
@@ -118,7 +164,7 @@ static void send_state(hc_surface *surface) {
     const hc_field *f = s->problem.fields;
     copy_in(s, STATE,
             (const hc_real *[]){f[HC_ETA].at, f[HC_TRANSPORT_U].at, f[HC_TRANSPORT_V].at});
-    hc_halo_begin(s->plans[STATE_PLAN]);
+    hc_halo_begin(surface->plans[STATE_PLAN]);
 }
 
 static void begin(hc_surface *surface) {
@@ -126,7 +172,7 @@ static void begin(hc_surface *surface) {
     const hc_field *f = s->problem.fields;
     copy_in(s, FORCING,
             (const hc_real *[]){f[HC_BAROTROPIC_FORCING_U].at, f[HC_BAROTROPIC_FORCING_V].at});
-    hc_halo_begin(s->plans[FORCING_PLAN]);
+    hc_halo_begin(surface->plans[FORCING_PLAN]);
 }
 
 // The arguments of substep m, which is the n-th of its sweep. Substep -1 is the first half step.
@@ -150,8 +196,8 @@ static hc_barotropic substep_args(const split *s, int m, int n) {
 
 static void run(const split *s, void (*kernel)(const hc_launch *, const hc_barotropic *),
                 hc_barotropic args, hc_box box, int arrays_moved, int flops) {
-    hc_launch launch = hc_launch_on(s->problem.grid->device, &s->layout, box, 1);
-    launch.cost = (hc_cost){&hc_surface_timer, (double)arrays_moved * sizeof(hc_real), flops};
+    const hc_launch launch =
+        hc_surface_launch(s->problem.grid->device, &s->layout, box, arrays_moved, flops);
     kernel(&launch, &args);
 }
 
@@ -197,7 +243,7 @@ static bool advance(hc_surface *surface, hc_error *error) {
     split *s = (split *)surface;
     for (int m = -1; m < s->filter.count; m += s->halo) {
         if (m >= 0)
-            hc_halo_exchange(s->plans[SUBSTEPS_PLAN]);
+            hc_halo_exchange(surface->plans[SUBSTEPS_PLAN]);
         sweep(s, m, hc_imin(s->halo, s->filter.count - m));
     }
     const hc_grid *grid = s->problem.grid;
@@ -209,17 +255,19 @@ static bool advance(hc_surface *surface, hc_error *error) {
         .to = {f[HC_MEAN_TRANSPORT_U].at, f[HC_MEAN_TRANSPORT_V].at, f[HC_TRANSPORT_U].at,
                f[HC_TRANSPORT_V].at},
         .from_pitch = s->layout.pitch};
-    relayout(grid, &grid->layout, hc_grid_reach(grid, 1), out);
+    const hc_launch launch =
+        hc_surface_launch(grid->device, &grid->layout, hc_grid_reach(grid, 1), 2 * out.count, 0);
+    hc_relayout(&launch, &out);
     return true;
 }
 
 static void destroy(hc_surface *surface) {
     split *s = (split *)surface;
     for (int n = 0; n < PLANS; n++)
-        hc_halo_destroy(s->plans[n]);
+        hc_halo_destroy(surface->plans[n]);
     for (int n = 0; n < FIELDS; n++)
         hc_field_destroy(s->problem.grid->device, &s->field[n]);
-    hc_filter_destroy(&s->filter);
+    free(s->filter.transport_weight);
     free(s);
 }
 
@@ -236,6 +284,7 @@ static void widen_floor(split *s) {
 hc_surface *hc_split_surface_create(const hc_surface_problem *problem) {
     const hc_grid *grid = problem->grid;
     split *s = hc_allocate(1, sizeof *s);
+    s->surface = (hc_surface){start, send_state, begin, advance, destroy, .plan_count = PLANS};
     s->problem = *problem;
     s->halo = wide_halo(&grid->shape, problem->dt, problem->gravity, &problem->settings,
                         hc_partition_narrowest(&problem->domain->partition));
@@ -248,11 +297,9 @@ hc_surface *hc_split_surface_create(const hc_surface_problem *problem) {
 
     for (int n = 0; n < PLANS; n++) {
         hc_field *first = &f[plan_rows[n].first];
-        s->plans[n] = hc_halo_create(
+        s->surface.plans[n] = hc_halo_create(
             problem->domain,
             &(hc_halo_group){plan_rows[n].name, s->halo, plan_rows[n].count, {first, first + 1}});
     }
-    s->surface = (hc_surface){
-        start, send_state, begin, advance, destroy, .plans = s->plans, .plan_count = PLANS};
     return &s->surface;
 }

@@ -1,8 +1,9 @@
 // One leapfrog substep of the shallow-water equations, for the barotropic transport (U, V):
 //
 //     d(eta)/dt = -(dU/dx + dV/dy)
-//     dU/dt     = -g H d(eta)/dx + F + f V,    and alike for V
-#include "physics/barotropic/barotropic.h"
+//     dU/dt     = -g H d(eta)/dx + F + f V
+//     dV/dt     = -g H d(eta)/dy + F - f U
+#include "physics/barotropic/kernels.h"
 #include "physics/terms/coriolis.h"
 
 // The thickness H of the water keeps, through all substeps, its value from the start of the step.

@@ -62,8 +62,7 @@ static double passive(const hc_relative_point *at, int tracer) {
     return 1 + 0.4 * (across + along) * hc_exp(-at->depth / at->shape->depth);
 }
 
-static double value(const void *context, const hc_shape *shape, hc_field_id quantity,
-                    const hc_grid_point *place) {
+static double value(const void *context, hc_field_id quantity, const hc_grid_point *place) {
     static hc_formula *const formula[] = {
         [HC_AT_REST] = rest,
         [HC_CHANNEL] = hc_channel_formula,
@@ -75,6 +74,7 @@ static double value(const void *context, const hc_shape *shape, hc_field_id quan
         [HC_COAST] = hc_coast_formula,
     };
     const hc_model_settings *settings = context;
+    const hc_shape *shape = place->shape;
     const hc_location location = hc_field_table[quantity].location;
     const hc_relative_point at = {
         settings, shape, (place->i + (location == HC_WEST_FACE ? 0 : 0.5)) / shape->nx,

@@ -23,21 +23,14 @@ typedef struct {
     hc_surface_problem problem;
     hc_multigrid *multigrid;
     hc_field field[FIELDS];
-    hc_halo *plans[PLANS];
     hc_sum *sum;
     hc_prediction predicted;
     hc_cg_vectors vectors;
 } implicit_surface;
 
-static hc_launch launch_on(const implicit_surface *s, const hc_layout *layout, hc_box box,
-                           int arrays_moved, int flops) {
-    hc_launch launch = hc_launch_on(s->problem.domain->device, layout, box, 1);
-    launch.cost = (hc_cost){&hc_surface_timer, (double)arrays_moved * sizeof(hc_real), flops};
-    return launch;
-}
-
 static hc_launch launch_on_vectors(const implicit_surface *s, int arrays_moved, int flops) {
-    return launch_on(s, &s->field[ETA].layout, s->problem.grid->own, arrays_moved, flops);
+    const hc_grid *grid = s->problem.grid;
+    return hc_surface_launch(grid->device, &s->field[ETA].layout, grid->own, arrays_moved, flops);
 }
 
 static hc_predict_transport_args transport_args(const implicit_surface *s) {
@@ -57,10 +50,11 @@ static hc_predict_transport_args transport_args(const implicit_surface *s) {
 
 static void begin(hc_surface *surface) {
     const implicit_surface *s = (implicit_surface *)surface;
-    const hc_launch launch = launch_on(s, &s->problem.grid->layout, s->problem.grid->own, 11, 4);
+    const hc_grid *grid = s->problem.grid;
+    const hc_launch launch = hc_surface_launch(grid->device, &grid->layout, grid->own, 11, 4);
     const hc_predict_transport_args args = transport_args(s);
     hc_predict_transport(&launch, &args);
-    hc_halo_begin(s->plans[PREDICTION_PLAN]);
+    hc_halo_begin(surface->plans[PREDICTION_PLAN]);
 }
 
 // Copies of a patch multiply every sum by their count, and this divides it out again exactly.
@@ -74,8 +68,7 @@ static bool own_cells_finite(const implicit_surface *s, hc_error *error) {
     const hc_box place = domain->place;
     hc_field residual = s->field[ETA];
     residual.at = s->vectors.r;
-    hc_real *values = hc_allocate(hc_box_cells(place), sizeof *values);
-    hc_field_download(domain->device, &residual, 0, 1, 0, values);
+    hc_real *values = hc_field_read_level(domain->device, &residual, 0);
     int64_t n = 0;
     while (n < hc_box_cells(place) && isfinite(values[n]))
         n++;
@@ -165,9 +158,10 @@ static bool advance(hc_surface *surface, hc_error *error) {
     implicit_surface *s = (implicit_surface *)surface;
     if (!solve(s, error))
         return false;
-    hc_halo_exchange(s->plans[ETA_PLAN]);
+    hc_halo_exchange(surface->plans[ETA_PLAN]);
     const hc_grid *grid = s->problem.grid;
-    const hc_launch launch = launch_on(s, &grid->layout, hc_grid_reach(grid, 1), 9, 10);
+    const hc_launch launch =
+        hc_surface_launch(grid->device, &grid->layout, hc_grid_reach(grid, 1), 9, 10);
     const hc_correct_transport_args args = transport_args(s);
     hc_correct_transport(&launch, &args);
     return true;
@@ -176,7 +170,7 @@ static bool advance(hc_surface *surface, hc_error *error) {
 static void destroy(hc_surface *surface) {
     implicit_surface *s = (implicit_surface *)surface;
     for (int n = 0; n < PLANS; n++)
-        hc_halo_destroy(s->plans[n]);
+        hc_halo_destroy(surface->plans[n]);
     for (int n = 0; n < FIELDS; n++)
         hc_field_destroy(s->problem.domain->device, &s->field[n]);
     hc_sum_destroy(s->sum);
@@ -189,39 +183,33 @@ hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem) {
         "solver height", "predicted flow_u", "predicted flow_v", "Az", "p", "Ap"};
     hc_domain *domain = problem->domain;
     implicit_surface *s = hc_allocate(1, sizeof *s);
+    s->base =
+        (hc_surface){.begin = begin, .advance = advance, .destroy = destroy, .plan_count = PLANS};
     s->problem = *problem;
     s->multigrid = hc_multigrid_create(problem);
     s->sum = hc_sum_create(domain, 2);
 
-    const hc_finest_level finest = hc_multigrid_finest(s->multigrid);
+    const hc_layout layout = hc_layout_of(domain->place.nx, domain->place.ny, HC_MULTIGRID_HALO);
     hc_field *f = s->field;
     for (int n = 0; n < FIELDS; n++)
-        f[n] = hc_field_create(domain->device, names[n], finest.layout, 1, 1);
-    s->predicted =
-        (hc_prediction){f[ETA].at, f[TRANSPORT_U].at, f[TRANSPORT_V].at, finest.layout.pitch};
-    s->vectors = (hc_cg_vectors){.op = finest.op,
-                                 .x = f[ETA].at,
-                                 .r = finest.rhs,
-                                 .z = finest.solution,
-                                 .Az = f[AZ].at,
-                                 .p = f[P].at,
-                                 .Ap = f[AP].at};
+        f[n] = hc_field_create(domain->device, names[n], layout, 1, 1);
+    s->predicted = (hc_prediction){f[ETA].at, f[TRANSPORT_U].at, f[TRANSPORT_V].at, layout.pitch};
+    s->vectors = hc_multigrid_vectors(s->multigrid);
+    s->vectors.x = f[ETA].at;
+    s->vectors.Az = f[AZ].at;
+    s->vectors.p = f[P].at;
+    s->vectors.Ap = f[AP].at;
 
     for (const hc_exchange_size *row = plan_rows; row < plan_rows + PLANS; row++)
-        s->plans[row - plan_rows] = hc_halo_create(
+        s->base.plans[row - plan_rows] = hc_halo_create(
             domain, &(hc_halo_group){row->name, row->width, row->levels, {f, f + 1, f + 2}});
-    s->base = (hc_surface){.begin = begin,
-                           .advance = advance,
-                           .destroy = destroy,
-                           .plans = s->plans,
-                           .plan_count = PLANS};
     return &s->base;
 }
 
-hc_surface_needs hc_implicit_surface_needs(hc_box box) {
+hc_model_needs hc_implicit_surface_needs(hc_box box) {
     const double field =
         sizeof(hc_real) * (double)hc_layout_of(box.nx, box.ny, HC_MULTIGRID_HALO).plane;
-    return (hc_surface_needs){FIELDS * field + (double)hc_multigrid_bytes(box.nx, box.ny),
-                              PLANS,
-                              {plan_rows[0], plan_rows[1]}};
+    return (hc_model_needs){.bytes = FIELDS * field + (double)hc_multigrid_bytes(box.nx, box.ny),
+                            .exchanges = PLANS,
+                            .exchange = {plan_rows[0], plan_rows[1]}};
 }

@@ -224,8 +224,8 @@ void hc_multigrid_destroy(level *finest) {
     }
 }
 
-hc_finest_level hc_multigrid_finest(const level *l) {
-    return (hc_finest_level){l->arrays.layout, operator_of(l), array(l, RHS), array(l, SOLUTION)};
+hc_cg_vectors hc_multigrid_vectors(const level *l) {
+    return (hc_cg_vectors){.op = operator_of(l), .r = array(l, RHS), .z = array(l, SOLUTION)};
 }
 
 // Each level has at most half the cells of the one before, but agglomeration can widen it to a few

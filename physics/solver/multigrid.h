@@ -10,22 +10,17 @@ enum {
     HC_AGGLOMERATE_BELOW = 8,              // cells: a narrower subdomain would be mostly halo
 };
 
-// The finest level, over the rank's own cells. The multigrid owns the fields.
-typedef struct {
-    hc_layout layout;
-    hc_operator op;
-    hc_real *rhs;            // the caller sets the own cells, to 0 on land
-    const hc_real *solution; // a cycle sets the own cells and one ring more
-} hc_finest_level;
-
 typedef struct hc_multigrid hc_multigrid;
 
 // Builds the operator from the mesh, with the equation divided by dy squared. Collective.
 hc_multigrid *hc_multigrid_create(const hc_surface_problem *problem);
 void hc_multigrid_destroy(hc_multigrid *finest);
-hc_finest_level hc_multigrid_finest(const hc_multigrid *l);
 
-// Queues an approximate solution of A solution = rhs on the compute stream. Collective.
+// The finest level's operator, r and z, which the multigrid owns. Their halo is HC_MULTIGRID_HALO.
+hc_cg_vectors hc_multigrid_vectors(const hc_multigrid *l);
+
+// Queues an approximate solution of A z = r on the compute stream. It reads the own cells of r,
+// which must be 0 on land, and sets those of z and one ring more. Collective.
 void hc_multigrid_cycle(const hc_multigrid *l);
 
 // An upper estimate of what a rank with nx by ny cells holds.

@@ -5,7 +5,7 @@
 //     T' = T* - g dt H grad eta'                                       hc_correct_transport
 //
 // A and b are divided by dy^2, to keep their numbers near 1.
-#include "grid/exact_kernel.h"
+#include "grid/kernel.h"
 #include "physics/solver/kernels.h"
 
 HC_INLINE ptrdiff_t index_in(ptrdiff_t pitch, hc_point p) {

@@ -139,7 +139,7 @@ HC_INLINE hc_real hc_face_value(hc_scheme scheme, hc_stencil s, hc_real transpor
 }
 
 // Continuity: the transport down through the bottom of a cell, m3/s, from that through its top. All
-// levels of a z* column shrink alike. What a level loses beyond its part must come in vertically.
+// levels of a z* column shrink alike. If more leaves a level sideways, the rest enters vertically.
 HC_INLINE hc_real hc_vertical_transport(hc_real through_top, hc_real outflow,
                                         hc_real column_divergence, hc_real dz, bool wet_below) {
     return hc_only(wet_below, hc_fma(dz, column_divergence - outflow, through_top));

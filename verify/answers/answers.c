@@ -20,23 +20,20 @@ static const double order_tolerance = 0.25;
 
 // Adds the model's value less the answer to misfit[k][j][i], in every wet cell.
 static void add_misfit(const hc_known_answer *answer, hc_model *model, hc_field_id quantity,
-                       hc_real *values, double *misfit) {
-    const hc_shape *shape = &model->grid.shape;
+                       double *misfit) {
+    const hc_grid *grid = &model->grid;
+    const int64_t cells = hc_box_cells(grid->own);
     const hc_field field = hc_model_field(model, quantity, 0);
-    const hc_moment now = {model->clock.time, model->settings.dt};
-    hc_field_download(model->device, &field, 0, field.levels, 0, values);
-    for (int k = 0, n = 0; k < field.levels; k++)
-        for (int j = 0; j < shape->ny; j++)
-            for (int i = 0; i < shape->nx; i++, n++) {
-                const hc_grid_point place = {i,
-                                             j,
-                                             k,
-                                             hc_shape_x(shape, quantity == HC_U ? i : i + 0.5),
-                                             hc_shape_y(shape, quantity == HC_V ? j : j + 0.5),
-                                             hc_shape_centre(shape, k)};
-                if (k < model->grid.wet_levels[j * shape->nx + i])
-                    misfit[n] += values[n] - (hc_real)answer->value(&now, shape, quantity, &place);
-            }
+    const hc_scene now = {answer->value, &(hc_moment){model->clock.time, model->settings.dt}};
+    for (int k = 0; k < field.levels; k++) {
+        hc_real *values = hc_field_read_level(model->device, &field, k);
+        double *exact = hc_scene_sample(&now, &grid->shape, quantity, 0, grid->place, k);
+        for (int64_t n = 0; n < cells; n++)
+            if (k < grid->wet_levels[n])
+                misfit[k * cells + n] += values[n] - (hc_real)exact[n];
+        free(values);
+        free(exact);
+    }
 }
 
 // Steps a started model to the end, and returns its error: NaN if a step failed.
@@ -44,7 +41,6 @@ static double error_at_end(const hc_known_answer *answer, const hc_setup *setup,
     const size_t cells =
         hc_box_cells(model->grid.own) * hc_field_levels(answer->quantity, &model->settings);
     const int samples = hc_imax(1, setup->averaged), quantities = 1 + answer->and_next;
-    hc_real *values = hc_allocate(cells, sizeof *values);
     double *misfit = hc_allocate(quantities * cells, sizeof *misfit);
     hc_error unused;
     hc_run run = {model, setup->steps};
@@ -52,17 +48,27 @@ static double error_at_end(const hc_known_answer *answer, const hc_setup *setup,
     for (int step = setup->steps - samples + 1; step <= setup->steps && ok; step++) {
         ok = hc_run_until(&run, step, &unused);
         for (int n = 0; n < quantities && !answer->measure; n++)
-            add_misfit(answer, model, answer->quantity + n, values, misfit + n * cells);
+            add_misfit(answer, model, answer->quantity + n, misfit + n * cells);
     }
     double squares = 0;
     for (size_t n = 0; n < quantities * cells; n++)
         squares += misfit[n] * misfit[n];
-    free(values);
     free(misfit);
     if (!ok)
         return NAN;
     return answer->measure ? answer->measure(model)
                            : sqrt(squares / (double)cells) / samples / answer->scale;
+}
+
+hc_setup hc_box_setup(int nx, int ny, int nz, double dx, double depth, double duration, int steps) {
+    hc_setup setup = {hc_model_defaults(), steps};
+    setup.model.shape.nx = nx;
+    setup.model.shape.ny = ny;
+    setup.model.shape.nz = nz;
+    setup.model.shape.dx = setup.model.shape.dy = dx;
+    setup.model.shape.depth = depth;
+    setup.model.dt = duration / steps;
+    return setup;
 }
 
 hc_job_settings hc_settings_for_case(const hc_job_settings *deck, const hc_setup *setup) {

@@ -10,6 +10,9 @@ typedef struct {
     int averaged; // the error is that of the mean over so many last steps, or 0
 } hc_setup;
 
+// A doubly periodic box of square cells, with hc_model_defaults. Lengths are in m, and times in s.
+hc_setup hc_box_setup(int nx, int ny, int nz, double dx, double depth, double duration, int steps);
+
 // The context of a case's formula.
 typedef struct {
     double time, dt;
@@ -20,8 +23,7 @@ typedef struct {
     hc_setup (*setup)(int refinement); // 1, 2, 4 and so on
 
     // As a scene's. At time 0 it gives the start, and at any later time the answer.
-    double (*value)(const void *moment, const hc_shape *shape, hc_field_id quantity,
-                    const hc_grid_point *place);
+    double (*value)(const void *moment, hc_field_id quantity, const hc_grid_point *place);
 
     // The error is the root mean square, over `scale`, of the first quantity, or with `and_next`
     // of that and the one after it. Or else it is what `measure` says.

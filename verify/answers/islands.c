@@ -4,16 +4,10 @@
 #include "verify/answers/answers.h"
 
 static hc_setup sea_setup(int refinement) {
-    hc_setup setup = {hc_model_defaults(), 40};
+    hc_setup setup = hc_box_setup(23 * refinement, 19 * refinement, 7, 5000, 500, 8000, 40);
     hc_model_settings *model = &setup.model;
-    model->shape.nx = 23 * refinement;
-    model->shape.ny = 19 * refinement;
-    model->shape.nz = 7;
-    model->shape.dx = model->shape.dy = 5000;
-    model->shape.depth = 500;
     model->shape.stretch = 3;
     model->shape.f0 = 1e-4;
-    model->dt = 200;
     model->physics.density = HC_DENSITY_TEOS10;
     model->physics.lateral = HC_LAPLACIAN;
     model->physics.viscosity = 100;
@@ -24,27 +18,27 @@ static hc_setup sea_setup(int refinement) {
 }
 
 // The square of the distance from a point, in widths of the sea.
-static double distance2(const hc_shape *shape, const hc_grid_point *at, double x, double y) {
-    const double east = (at->i + 0.5) / shape->nx - x, north = (at->j + 0.5) / shape->ny - y;
+static double distance2(const hc_grid_point *at, double x, double y) {
+    const double east = (at->i + 0.5) / at->shape->nx - x,
+                 north = (at->j + 0.5) / at->shape->ny - y;
     return east * east + north * north;
 }
 
-static double resting(const void *moment, const hc_shape *shape, hc_field_id quantity,
-                      const hc_grid_point *at) {
+static double resting(const void *moment, hc_field_id quantity, const hc_grid_point *at) {
     (void)moment;
     switch (quantity) {
     case HC_DEPTH:
-        if (distance2(shape, at, 0.2, 0.25) < 0.01 || distance2(shape, at, 0.75, 0.8) < 0.005)
+        if (distance2(at, 0.2, 0.25) < 0.01 || distance2(at, 0.75, 0.8) < 0.005)
             return 0;
-        return shape->depth * (1 - 0.8 * hc_exp(-25 * distance2(shape, at, 0.55, 0.45)));
+        return at->shape->depth * (1 - 0.8 * hc_exp(-25 * distance2(at, 0.55, 0.45)));
     case HC_TEMPERATURE:
-        return 5 + 12 * hc_exp(-3 * at->depth / shape->depth);
+        return 5 + 12 * hc_exp(-3 * at->depth / at->shape->depth);
     case HC_SALINITY:
-        return 34.5 + 0.5 * at->depth / shape->depth;
+        return 34.5 + 0.5 * at->depth / at->shape->depth;
     case HC_PASSIVE:
         return 0.7; // not a power of two, whose products would all be exact
     default:
-        return hc_scene_default(shape, quantity);
+        return hc_scene_default(at->shape, quantity);
     }
 }
 
@@ -58,11 +52,10 @@ static hc_setup stirred_setup(int refinement) {
     return setup;
 }
 
-static double stirred(const void *moment, const hc_shape *shape, hc_field_id quantity,
-                      const hc_grid_point *at) {
+static double stirred(const void *moment, hc_field_id quantity, const hc_grid_point *at) {
     const bool stir =
         quantity == HC_ETA || quantity == HC_U || quantity == HC_V || quantity == HC_TEMPERATURE;
-    return resting(moment, shape, quantity, at) +
+    return resting(moment, quantity, at) +
            (stir ? 0.2 * hc_noise(quantity, at->i, at->j, at->k) : 0);
 }
 

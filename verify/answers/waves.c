@@ -6,17 +6,10 @@ static const double g = 9.81, f = 1e-4, depth = 1000;
 
 // A doubly periodic box `length` wide, stepped so that time errors are of second order too.
 static hc_setup box(int nx, int ny, int nz, double length, double duration, int steps) {
-    hc_setup setup = {hc_model_defaults(), steps};
-    hc_model_settings *model = &setup.model;
-    model->shape.nx = nx;
-    model->shape.ny = ny;
-    model->shape.nz = nz;
-    model->shape.dx = model->shape.dy = length / nx;
-    model->shape.depth = depth;
-    model->shape.f0 = f;
-    model->dt = duration / steps;
-    model->physics.chi = 0;
-    model->surface.filter = 0.284;
+    hc_setup setup = hc_box_setup(nx, ny, nz, length / nx, depth, duration, steps);
+    setup.model.shape.f0 = f;
+    setup.model.physics.chi = 0;
+    setup.model.surface.filter = 0.284;
     return setup;
 }
 
@@ -31,9 +24,8 @@ static hc_setup gravity_wave_setup(int refinement) {
 }
 
 // An inertia-gravity wave that runs north-east, two wavelengths each way.
-static double gravity_wave(const void *moment, const hc_shape *shape, hc_field_id quantity,
-                           const hc_grid_point *at) {
-    const double k = wavenumber(shape, 2), w = sqrt(f * f + g * depth * 2 * k * k);
+static double gravity_wave(const void *moment, hc_field_id quantity, const hc_grid_point *at) {
+    const double k = wavenumber(at->shape, 2), w = sqrt(f * f + g * depth * 2 * k * k);
     const double phase = k * (at->x + at->y) - w * ((const hc_moment *)moment)->time;
     const double c = g * HEIGHT * k / (w * w - f * f);
     switch (quantity) {
@@ -44,7 +36,7 @@ static double gravity_wave(const void *moment, const hc_shape *shape, hc_field_i
     case HC_V:
         return c * (w * hc_cos(phase) + f * hc_sin(phase));
     default:
-        return hc_scene_default(shape, quantity);
+        return hc_scene_default(at->shape, quantity);
     }
 }
 
@@ -57,11 +49,10 @@ static hc_setup adjustment_setup(int refinement) {
 }
 
 // Geostrophic adjustment of ridges of water: rotation holds one part up, and the other swings.
-static double adjustment(const void *moment, const hc_shape *shape, hc_field_id quantity,
-                         const hc_grid_point *at) {
+static double adjustment(const void *moment, hc_field_id quantity, const hc_grid_point *at) {
     if (quantity != HC_ETA)
-        return hc_scene_default(shape, quantity);
-    const double k = wavenumber(shape, 1), free = g * depth * k * k, w = sqrt(f * f + free);
+        return hc_scene_default(at->shape, quantity);
+    const double k = wavenumber(at->shape, 1), free = g * depth * k * k, w = sqrt(f * f + free);
     const double swing = hc_cos(w * ((const hc_moment *)moment)->time);
     return HEIGHT * hc_cos(k * at->x) * (f * f + free * swing) / (w * w);
 }
@@ -79,10 +70,9 @@ static hc_setup internal_wave_setup(int refinement) {
 }
 
 // The first mode of a constant buoyancy frequency N. Tracers are half a step ahead of the flow.
-static double internal_wave(const void *moment, const hc_shape *shape, hc_field_id quantity,
-                            const hc_grid_point *at) {
+static double internal_wave(const void *moment, hc_field_id quantity, const hc_grid_point *at) {
     const hc_moment *now = moment;
-    const double N = 2e-3, expansion = 2e-4, k = wavenumber(shape, 1), m = HC_PI / depth;
+    const double N = 2e-3, expansion = 2e-4, k = wavenumber(at->shape, 1), m = HC_PI / depth;
     const double w = sqrt(f * f + N * N * k * k / (m * m)), phase = k * at->x - w * now->time;
     const double pressure = SPEED * (w * w - f * f) / (w * k);
     const double buoyancy = pressure * m * hc_sin(m * at->depth) * hc_cos(phase - w * now->dt / 2);
@@ -96,7 +86,7 @@ static double internal_wave(const void *moment, const hc_shape *shape, hc_field_
     case HC_TEMPERATURE:
         return 10 + (N * N * (depth / 2 - at->depth) + buoyancy) / (g * expansion);
     default:
-        return hc_scene_default(shape, quantity);
+        return hc_scene_default(at->shape, quantity);
     }
 }
 
@@ -128,9 +118,8 @@ static hc_setup weno_setup(int refinement) {
 }
 
 // A current of 1 m/s east and 1 m/s south, so that both sides are upwind.
-static double advection(const void *moment, const hc_shape *shape, hc_field_id quantity,
-                        const hc_grid_point *at) {
-    const double k = wavenumber(shape, 1), time = ((const hc_moment *)moment)->time;
+static double advection(const void *moment, hc_field_id quantity, const hc_grid_point *at) {
+    const double k = wavenumber(at->shape, 1), time = ((const hc_moment *)moment)->time;
     switch (quantity) {
     case HC_U:
         return 1;
@@ -139,7 +128,7 @@ static double advection(const void *moment, const hc_shape *shape, hc_field_id q
     case HC_TEMPERATURE:
         return hc_sin(k * (at->x - time)) + hc_sin(k * (at->y + time));
     default:
-        return hc_scene_default(shape, quantity);
+        return hc_scene_default(at->shape, quantity);
     }
 }
 

@@ -138,17 +138,16 @@ bool hc_problem_lay_out(hc_problem *problem, const char *references, hc_job_sett
     return repeat(problem, job, ranks, error);
 }
 
-static double repeated(const void *context, const hc_shape *shape, hc_field_id quantity,
-                       const hc_grid_point *place) {
-    (void)shape;
+static double repeated(const void *context, hc_field_id quantity, const hc_grid_point *place) {
     const hc_model_settings *patch = context;
     const hc_shape *own = &patch->shape;
     hc_grid_point within = *place;
+    within.shape = own;
     within.i %= own->nx;
     within.j %= own->ny;
     within.x = within.y = 0; // metres would round differently in each copy; no scene uses them
     const hc_scene scene = hc_built_in_scene(patch);
-    return scene.value(scene.context, own, quantity, &within);
+    return scene.value(scene.context, quantity, &within);
 }
 
 hc_scene hc_problem_scene(const hc_problem *problem) {

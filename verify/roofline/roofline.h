@@ -7,15 +7,10 @@
 // with time_kernels set. Rates are means over the ranks. Collective.
 void hc_results_add_roofline(hc_results *results, const hc_run *run);
 
-// Each ceiling is this rank's best of several tries. All ranks of `comm` try at once, since
-// they share a node's memory. Collective.
-
 // Bytes a second of a[i] = b[i] + s c[i], counted as three reals an element, as STREAM does. Each
-// array has `bytes`, which should be far more than the caches hold.
+// array has `bytes`, which should be far more than the caches hold. The result is this rank's best
+// try. All ranks of `comm` try at once, since they share a node's memory. Collective.
 double hc_measure_triad(hc_device *device, MPI_Comm comm, size_t bytes, int tries);
-
-// Floating-point operations a second, with a fused multiply-add as two.
-double hc_measure_fma(hc_device *device, MPI_Comm comm, int tries);
 
 // An array size for the triad that defeats the caches when all ranks of the node use it.
 size_t hc_triad_bytes(const hc_device *device);

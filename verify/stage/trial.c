@@ -74,7 +74,7 @@ bool hc_trial_run(hc_trial *trial, hc_checks *checks, hc_error *error) {
     if (ranks < world->ranks || hc_partition_is_open(&settings.partition))
         ranks = ranks_that_fit(&settings.model, ranks);
     if (ranks < world->ranks)
-        settings.partition = (hc_partition_settings){0};
+        settings.partition = (hc_partition_request){0};
 
     const bool idle = world->rank >= ranks;
     MPI_Comm comm = hc_split(MPI_COMM_WORLD, idle);

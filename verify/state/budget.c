@@ -100,7 +100,7 @@ void hc_budget_check(const hc_budget *opening, hc_model *model, const char *why_
     hc_budget now = hc_budget_open(model);
     for (int n = 0; n < now.count; n++) {
         const hc_variable v = now.integral[n].variable;
-        const hc_name own = v.row ? hc_variable_name(v, ' ') : (hc_name){"volume"};
+        const hc_label own = v.row ? hc_variable_name(v, ' ') : (hc_label){"volume"};
         const char *name = v.row && v.row->budget ? v.row->budget : own.text;
         if (why_not)
             hc_checks_skip(checks, name, why_not);

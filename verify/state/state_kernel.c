@@ -2,7 +2,7 @@
 //
 // No rank splits a column. So a column is summed in a fixed order and the columns are added as
 // integers, and every result is the same on any partition and back end.
-#include "grid/exact_kernel.h"
+#include "grid/kernel.h"
 #include "verify/state/kernels.h"
 
 // The inner hash makes neighbouring indices unlike. The outer one is one-to-one, so a change to a

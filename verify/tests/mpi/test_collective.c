@@ -119,7 +119,7 @@ static void wet_cells_are_balanced(void **state) {
     assert_true(hc_imbalance(MPI_COMM_WORLD, hc_box_cells(hc_box_overlap(box, sea))) ==
                 (ranks > 1 ? 2 : 1));
     assert_false(
-        hc_balance(MPI_COMM_WORLD, &partition, &(hc_partition_request){.y_count = ranks}, 2, wet));
+        hc_balance(MPI_COMM_WORLD, &partition, &(hc_partition_request){.y.count = ranks}, 2, wet));
     assert_int_equal(hc_balance(MPI_COMM_WORLD, &partition, &(hc_partition_request){0}, 2, wet),
                      ranks > 1);
     box = hc_partition_box(&partition, rank);

@@ -276,14 +276,14 @@ static void awkward_grids_give_the_manufactured_transport_on_any_ranks(void **st
 static void thin_subdomains_and_the_emulated_device_change_no_bit(void **state) {
     (void)state;
     const int ranks = hc_world_get()->ranks;
-    int widths[] = {3, 2, 2, 19, 2, 5, 2};
-    widths[ranks - 1] = 45;
+    hc_list widths = {ranks, {3, 2, 2, 19, 2, 5, 2}};
+    widths.item[ranks - 1] = 45;
     for (int n = 0; n < ranks - 1; n++)
-        widths[ranks - 1] -= widths[n];
+        widths.item[ranks - 1] -= widths.item[n];
     const problem p = plane(45, 45, HC_PERIODIC_XY, 1e5, true);
     const machine machines[] = {
-        {MPI_COMM_WORLD, HC_BACKEND_CPU, .request = {ranks, 1, ranks, 0, widths, NULL}},
-        {MPI_COMM_WORLD, HC_BACKEND_CPU, .request = {1, ranks, 0, ranks, NULL, widths}},
+        {MPI_COMM_WORLD, HC_BACKEND_CPU, .request = {ranks, 1, .x = widths}},
+        {MPI_COMM_WORLD, HC_BACKEND_CPU, .request = {1, ranks, .y = widths}},
         {MPI_COMM_WORLD, HC_BACKEND_EMULATED, HC_AWARE_ON, HC_SCHEDULE_LAZY},
         {MPI_COMM_WORLD, HC_BACKEND_EMULATED, HC_AWARE_OFF, HC_SCHEDULE_LAZY},
         {MPI_COMM_WORLD, HC_BACKEND_EMULATED, HC_AWARE_ON, HC_SCHEDULE_EAGER}};

@@ -18,15 +18,15 @@ enum { NX = 7, NY = 5, NZ = 3 }; // the patch; cell (1, 1) is land, and (2, 1) h
 
 static hc_backend backend;
 
-static double patch(const void *context, const hc_shape *shape, hc_field_id quantity,
-                    const hc_grid_point *at) {
+static double patch(const void *context, hc_field_id quantity, const hc_grid_point *at) {
     (void)context;
     const int i = at->i % NX, j = at->j % NY;
     if (quantity == HC_DEPTH)
         return j == 1 && i == 1 ? 0 : j == 1 && i == 2 ? 10 : 30;
     const bool noisy =
         quantity == HC_ETA || quantity == HC_U || quantity == HC_V || quantity == HC_TEMPERATURE;
-    return hc_scene_default(shape, quantity) + (noisy ? 0.1 * hc_noise(quantity, i, j, at->k) : 0);
+    return hc_scene_default(at->shape, quantity) +
+           (noisy ? 0.1 * hc_noise(quantity, i, j, at->k) : 0);
 }
 
 static hc_model *create(MPI_Comm comm, int across, int up) {
@@ -105,12 +105,11 @@ static void stocks_equal_a_plain_sum(void **state) {
     hc_model *model = create(MPI_COMM_WORLD, 2, 2);
     long double heat = 0;
     for (int n = 0; n < NX * NY * NZ; n++) {
-        const hc_grid_point at = {n % NX, n / NX % NY, n / (NX * NY)};
-        const hc_grid_point top = {at.i, at.j};
-        const long double depth = patch(NULL, &model->grid.shape, HC_DEPTH, &at);
+        const hc_grid_point at = {n % NX, n / NX % NY, n / (NX * NY), .shape = &model->grid.shape};
+        const hc_grid_point top = {at.i, at.j, .shape = at.shape};
+        const long double depth = patch(NULL, HC_DEPTH, &at);
         if (at.k * 10 < depth)
-            heat += (1 + patch(NULL, &model->grid.shape, HC_ETA, &top) / depth) * 10 *
-                    patch(NULL, &model->grid.shape, HC_TEMPERATURE, &at);
+            heat += (1 + patch(NULL, HC_ETA, &top) / depth) * 10 * patch(NULL, HC_TEMPERATURE, &at);
     }
     hc_budget budget = hc_budget_open(model);
     assert_true(fabsl(budget.integral[1].net / (4 * 1024 * 512 * heat) - 1) < 2 * HC_EPSILON);

@@ -19,10 +19,9 @@ static struct {
     int calls, arrival; // the messages come during this call of the stage
 } seen;
 
-static double flat(const void *context, const hc_shape *shape, hc_field_id quantity,
-                   const hc_grid_point *at) {
+static double flat(const void *context, hc_field_id quantity, const hc_grid_point *at) {
     (void)context, (void)at;
-    return hc_scene_default(shape, quantity);
+    return hc_scene_default(at->shape, quantity);
 }
 
 // Two ranks side by side, between walls in the south and north.
@@ -46,8 +45,9 @@ static void deliver(hc_model *model) {
     }
 }
 
-static void count_visits(hc_model *model, hc_part part) {
-    for (const hc_box *b = part.region.box; b < part.region.box + part.region.count; b++)
+static void count_visits(hc_model *model, hc_launch launch) {
+    const hc_region region = launch.tiling.region;
+    for (const hc_box *b = region.box; b < region.box + region.count; b++)
         for (int j = b->y; j < b->y + b->ny; j++)
             for (int i = b->x; i < b->x + b->nx; i++)
                 seen.visits[j][i]++;

@@ -18,8 +18,12 @@ hc_model *hc_test_model_create(MPI_Comm comm, const hc_model_settings *settings,
         hc_partition_create(&partition, &settings->shape, ranks, HC_MAX_RIM, &request, &error));
     hc_domain *domain = hc_domain_create(comm, hc_device_open(device, &error), partition,
                                          &(hc_comm_settings){.overlap = true}, &error);
-    double *depth = hc_scene_depth(scene, &settings->shape, domain->place);
-    hc_model *model = hc_model_create(settings, domain, depth);
+    double *depth = hc_scene_sample(scene, &settings->shape, HC_DEPTH, 0, domain->place, 0);
+    int *wet_levels = hc_allocate(hc_box_cells(domain->place), sizeof *wet_levels);
+    for (int64_t n = 0; n < hc_box_cells(domain->place); n++)
+        wet_levels[n] = hc_shape_wet_levels(&settings->shape, depth[n]);
+    hc_model *model = hc_model_create(settings, domain, wet_levels);
+    free(wet_levels);
     free(depth);
     return model;
 }

@@ -69,8 +69,7 @@ static void cuts_in_y_are_favoured_within_reason(void **state) {
 
 static void given_widths_and_neighbours(void **state) {
     (void)state;
-    hc_partition p =
-        make(31, 9, 6, (hc_partition_request){.x_count = 3, .x_widths = (int[]){5, 17, 9}});
+    hc_partition p = make(31, 9, 6, (hc_partition_request){.x = {3, {5, 17, 9}}});
     const hc_box box = hc_partition_box(&p, 4), expected = {5, 5, 17, 4};
     assert_memory_equal(&box, &expected, sizeof box);
     assert_int_equal(hc_partition_narrowest(&p), 4);
@@ -89,10 +88,9 @@ static void impossible_requests_are_refused_with_a_remedy(void **state) {
     assert_refused(17, 13, 7, (request){0}, "On 6 ranks");
     assert_refused(2, 2, 100000, (request){0}, "On 1 rank,");
     assert_refused(17, 13, 2, (request){.px = INT_MAX, .py = INT_MAX}, "the job has 2");
-    assert_refused(17, 13, 2, (request){.x_count = 2, .x_widths = (int[]){5, 11}}, "add up to 16");
-    assert_refused(17, 13, 2, (request){.y_count = 2, .y_widths = (int[]){1, 12}}, "1 wide");
-    assert_refused(17, 13, 3, (request){.px = 3, .x_count = 2, .x_widths = (int[]){5, 12}},
-                   "has 2 widths");
+    assert_refused(17, 13, 2, (request){.x = {2, {5, 11}}}, "add up to 16");
+    assert_refused(17, 13, 2, (request){.y = {2, {1, 12}}}, "1 wide");
+    assert_refused(17, 13, 3, (request){.px = 3, .x = {2, {5, 12}}}, "has 2 widths");
 }
 
 static void balancing_follows_the_work(void **state) {

@@ -156,8 +156,8 @@ static void arguments_override_the_deck(void **state) {
     assert_true(parse(CLEAN, "time.duration=3961") && settings.steps == 2);
     assert_true(parse(SPHERE, "time.steps=5") && settings.steps == 5);
     assert_true(parse(CLEAN, "partition.x=5, 4,3"));
-    const hc_partition_request request = hc_partition_request_of(&settings.job.partition);
-    assert_true(request.x_count == 3 && request.x_widths[2] == 3 && request.y_count == 0);
+    const hc_partition_request request = settings.job.partition;
+    assert_true(request.x.count == 3 && request.x.item[2] == 3 && request.y.count == 0);
 }
 
 // Twice as fine halves dt, and the viscosity of a boundary layer one cell wide falls eightfold.

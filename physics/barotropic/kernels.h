@@ -1,20 +1,7 @@
-// The parts of the split-explicit free surface: its filter and its kernels.
+// The kernels of the split-explicit free surface.
 #pragma once
 
 #include "grid/grid.h"
-
-// How many substeps a step takes, and how they are averaged.
-typedef struct {
-    int count;                // they run past the end of the step, to centre the average on it
-    double fraction;          // of dt, that one substep takes
-    double *transport_weight; // [count] for the transport at the end of the step
-    double *mean_weight;      // [count] for the mean transport over the step
-} hc_filter;
-
-// For waves on water of this depth. `damping` is r of Shchepetkin and McWilliams (2005).
-hc_filter hc_filter_create(const hc_shape *shape, double dt, double gravity, double wave_depth,
-                           double damping);
-void hc_filter_destroy(hc_filter *filter);
 
 // The members of the bundles `state`, `sums` and `depths`. The other bundles hold u, then v.
 enum { HC_STATE_ETA, HC_STATE_U, HC_STATE_V, HC_STATE_MEMBERS };
