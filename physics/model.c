@@ -1,5 +1,9 @@
-// Builds a model: its grid, its fields and its halo plans.
+// Builds a model with its grid, fields and halo plans, and makes it ready for its first step.
 #include "physics/model.h"
+
+#include "comm/collective.h"
+#include "grid/maths.h"
+#include "physics/stages.h"
 
 #include <stdlib.h>
 
@@ -112,10 +116,10 @@ hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
     hc_device *device = domain->device;
     hc_model *model = hc_allocate(1, sizeof *model);
     *model = (hc_model){.settings = *settings, .domain = domain, .device = device};
-    const size_t bytes = (size_t)hc_model_needs_of(settings, domain->place,
-                                                   hc_partition_narrowest(&domain->partition),
-                                                   device->settings.backend != HC_BACKEND_CPU)
-                             .bytes;
+    const int narrowest = hc_partition_narrowest(&domain->partition);
+    const bool on_device = device->settings.backend != HC_BACKEND_CPU;
+    const size_t bytes =
+        (size_t)hc_model_needs_of(settings, domain->place, narrowest, on_device).bytes;
     hc_arena *arena = hc_device_arena(device, HC_SPACE_DEVICE);
     hc_arena_reserve(arena, bytes + bytes / 64 + (1 << 20)); // with room for tables and alignment
     create_grid(model, wet_levels);
@@ -129,9 +133,7 @@ hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
     model->column_workspace =
         hc_arena_take(arena, hc_column_bytes(device, layout, settings->shape.nz));
 
-    const hc_surface_problem problem = {domain,       &model->grid,
-                                        model->field, settings->surface,
-                                        settings->dt, settings->physics.gravity};
+    const hc_surface_problem problem = {domain, &model->grid, model->field, &model->settings};
     model->surface = settings->surface.method == HC_SURFACE_SPLIT
                          ? hc_split_surface_create(&problem)
                          : hc_implicit_surface_create(&problem);
@@ -151,4 +153,65 @@ void hc_model_destroy(hc_model *model) {
         hc_field_destroy(model->device, &model->field[id]);
     hc_grid_destroy(&model->grid);
     free(model);
+}
+
+static double greatest_depth_plus_height(hc_model *model) {
+    const hc_grid *grid = &model->grid;
+    hc_real *eta = hc_field_read_level(model->device, &model->field[HC_ETA], 0);
+    double greatest = 0;
+    for (int64_t n = 0; n < hc_box_cells(grid->own); n++)
+        greatest = fmax(greatest, hc_shape_top(&grid->shape, grid->wet_levels[n]) + eta[n]);
+    free(eta);
+    return hc_max_over(model->domain->comm, greatest);
+}
+
+static void zero_on_land(const hc_model *model) {
+    const hc_launch launch = hc_grid_launch_2d(&model->grid, model->grid.own);
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_PROGNOSTIC | HC_FORCING);) {
+        const hc_field field = hc_model_field(model, v.id, v.member);
+        hc_zero_on_land(&launch, &(hc_zero_on_land_args){field.at, hc_model_wet_levels(model, v.id),
+                                                         field.levels});
+    }
+}
+
+// Leaves halos and the column terms as a step does.
+static void prepare_first_step(hc_model *model) {
+    model->domain->step = model->clock.step;
+    if (model->surface->start)
+        model->surface->start(model->surface, model->clock.wave_depth);
+    hc_halo_exchange(model->halo[HC_VELOCITY_HALO]);
+    hc_stage_inner_columns(model);
+    hc_stage_outer_columns(model);
+    for (int turn = 0; turn < 2; turn++) { // the old tracers borrow the present ones' plan
+        hc_field_swap(&model->field[HC_TRACERS], &model->field[HC_OLD_TRACERS]);
+        hc_halo_exchange(model->halo[HC_TRACER_HALO]);
+    }
+    hc_model_settle(model);
+}
+
+void hc_model_start(hc_model *model) {
+    const hc_grid *grid = &model->grid;
+    const hc_ocean ocean = hc_ocean_of(model);
+    const hc_launch land_too =
+        hc_launch_on(model->device, &grid->layout, grid->own, grid->shape.nz);
+    zero_on_land(model);
+    for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)
+        if (hc_field_table[id].roles & HC_STARTS_AT_ZERO && model->field[id].data)
+            hc_field_zero(model->device, &model->field[id]);
+    hc_field_copy(model->device, &model->field[HC_OLD_TRACERS], &model->field[HC_TRACERS]);
+    hc_halo_exchange(model->halo[HC_VELOCITY_HALO]); // for eta
+    hc_barotropic_transport(&land_too, &ocean);
+    model->clock = (hc_clock){.wave_depth = greatest_depth_plus_height(model)};
+    prepare_first_step(model);
+}
+
+void hc_model_resume(hc_model *model) {
+    zero_on_land(model); // a field that the checkpoint lacks has its initial value there too
+    prepare_first_step(model);
+}
+
+void hc_model_diagnose_w(hc_model *model) {
+    const hc_launch launch = hc_grid_launch(&model->grid);
+    const hc_ocean ocean = hc_ocean_of(model);
+    hc_upward_velocity(&launch, &ocean);
 }

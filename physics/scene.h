@@ -33,3 +33,24 @@ double *hc_scene_sample(const hc_scene *scene, const hc_shape *shape, hc_field_i
 // Upload one field, or all of the state and the forcing. hc_model_start is still due.
 void hc_scene_fill_field(const hc_scene *scene, const hc_model *model, hc_field_id id, int member);
 void hc_scene_fill(const hc_scene *scene, const hc_model *model);
+
+// The rest is for the built-in scenes in physics/scenes/. Each formula fits itself to any grid.
+
+// A point, with its position as a share of the grid's extent, from 0 to 1.
+typedef struct {
+    const hc_model_settings *settings;
+    const hc_shape *shape;
+    double x, y;
+    double depth; // m
+} hc_relative_point;
+
+typedef double hc_formula(const hc_relative_point *at, hc_field_id quantity);
+
+hc_formula hc_channel_formula, hc_global_formula, hc_patch_formula, hc_coast_formula;
+
+// The passive tracers of the last two.
+double hc_patch_passive(const hc_relative_point *at, int tracer);
+
+static inline double hc_square(double x) {
+    return x * x;
+}

@@ -13,8 +13,7 @@ typedef struct {
     hc_domain *domain;
     const hc_grid *grid;
     hc_field *fields; // the model's, by id
-    hc_surface_settings settings;
-    double dt, gravity;
+    const hc_model_settings *settings;
 } hc_surface_problem;
 
 extern hc_timer hc_surface_timer;

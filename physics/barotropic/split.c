@@ -20,10 +20,10 @@ typedef struct {
 enum { FEWEST = 10, MOST = 1000000 }; // substeps in two steps
 
 // Enough substeps to cover two steps at a Courant number of 0.7. Comparing squares needs no root.
-static int substeps_in_two_steps(const hc_shape *shape, double dt, double gravity, double depth) {
-    const double reach = 2 * dt / 0.7;
-    const double squared =
-        reach * reach * gravity * depth * hc_shape_inverse_spacing_squared(shape);
+static int substeps_in_two_steps(const hc_model_settings *settings, double depth) {
+    const double reach = 2 * settings->dt / 0.7;
+    const double squared = reach * reach * settings->physics.gravity * depth *
+                           hc_shape_inverse_spacing_squared(&settings->shape);
     int count = FEWEST;
     while (count < MOST && (double)count * count < squared)
         count++;
@@ -31,15 +31,14 @@ static int substeps_in_two_steps(const hc_shape *shape, double dt, double gravit
 }
 
 // The power-law filter of Shchepetkin and McWilliams (2005), for waves on water of this depth. Its
-// weights are t^2 (1 - t^4) - damping t. Freeing `transport_weight` frees both arrays.
-static time_filter create_filter(const hc_shape *shape, double dt, double gravity,
-                                 double wave_depth, double damping) {
-    const int most = substeps_in_two_steps(shape, dt, gravity, wave_depth);
+// weights are t^2 (1 - t^4) - r t. Freeing `transport_weight` frees both arrays.
+static time_filter create_filter(const hc_model_settings *settings, double wave_depth) {
+    const int most = substeps_in_two_steps(settings, wave_depth);
     double *weight = hc_allocate(2 * (size_t)most, sizeof *weight), *mean = weight + most;
     time_filter filter = {.transport_weight = weight, .mean_weight = mean};
     for (int m = 0; m < most; m++) {
         const double t = 2.0 * (m + 1) / most * (21.0 / 32);
-        weight[m] = t * t * (1 - t * t * t * t) - damping * t;
+        weight[m] = t * t * (1 - t * t * t * t) - settings->surface.filter * t;
         if (weight[m] > 0)
             filter.count = m + 1;
     }
@@ -100,15 +99,15 @@ typedef struct {
 
 enum { BAND_CELLS = 2048 }; // for each thread
 
-static int wide_halo(const hc_shape *shape, double dt, double gravity,
-                     const hc_surface_settings *settings, int narrowest) {
-    time_filter filter = create_filter(shape, dt, gravity, shape->depth * 1.01, settings->filter);
-    const int all = filter.count;
+static int wide_halo(const hc_model_settings *settings, int narrowest) {
+    const hc_shape *shape = &settings->shape;
+    const time_filter filter = create_filter(settings, shape->depth * 1.01);
+    const int all = filter.count, wanted = settings->surface.exchange_every;
     free(filter.transport_weight);
     // Alone, a rank only copies to itself, which is cheap. Messages call for a wider halo.
     const int chosen =
         hc_imax(4, narrowest == INT_MAX ? hc_imin(shape->nx, shape->ny) / 16 : narrowest / 4);
-    const int every = hc_imin(settings->exchange_every ? settings->exchange_every : chosen, all);
+    const int every = hc_imin(wanted ? wanted : chosen, all);
     return hc_imin(hc_imin(every + 1, narrowest), HC_ROW_RIM - 2);
 }
 
@@ -119,8 +118,7 @@ static hc_layout layout_of(int nx, int ny, int halo) {
 
 hc_model_needs hc_split_surface_needs(const hc_model_settings *settings, hc_box box,
                                       int narrowest) {
-    const int halo = wide_halo(&settings->shape, settings->dt, settings->physics.gravity,
-                               &settings->surface, narrowest);
+    const int halo = wide_halo(settings, narrowest);
     const double plane_bytes = sizeof(hc_real) * (double)layout_of(box.nx, box.ny, halo).plane;
     hc_model_needs needs = {.exchanges = PLANS};
     for (int n = 0; n < FIELDS; n++)
@@ -152,10 +150,8 @@ static void copy_in(const split *s, int field, const hc_real *const *from) {
 
 static void start(hc_surface *surface, double wave_depth) {
     split *s = (split *)surface;
-    const hc_surface_problem *problem = &s->problem;
     free(s->filter.transport_weight);
-    s->filter = create_filter(&problem->grid->shape, problem->dt, problem->gravity, wave_depth,
-                              problem->settings.filter);
+    s->filter = create_filter(s->problem.settings, wave_depth);
     surface->iterations = s->filter.count;
 }
 
@@ -187,8 +183,8 @@ static hc_barotropic substep_args(const split *s, int m, int n) {
                            .depths = f[DEPTHS].at,
                            .gh_per_spacing = f[GH_PER_SPACING].at,
                            .sums = f[SUMS].at,
-                           .dt = HC_R(s->problem.dt * s->filter.fraction),
-                           .gravity = HC_R(s->problem.gravity),
+                           .dt = HC_R(s->problem.settings->dt * s->filter.fraction),
+                           .gravity = HC_R(s->problem.settings->physics.gravity),
                            .mean_weight = m < 0 ? 0 : HC_R(s->filter.mean_weight[m]),
                            .transport_weight = m < 0 ? 0 : HC_R(s->filter.transport_weight[m]),
                            .half_step = m < 0};
@@ -286,8 +282,7 @@ hc_surface *hc_split_surface_create(const hc_surface_problem *problem) {
     split *s = hc_allocate(1, sizeof *s);
     s->surface = (hc_surface){start, send_state, begin, advance, destroy, .plan_count = PLANS};
     s->problem = *problem;
-    s->halo = wide_halo(&grid->shape, problem->dt, problem->gravity, &problem->settings,
-                        hc_partition_narrowest(&problem->domain->partition));
+    s->halo = wide_halo(problem->settings, hc_partition_narrowest(&problem->domain->partition));
     s->layout = layout_of(grid->own.nx, grid->own.ny, s->halo);
     hc_field *f = s->field;
     for (int n = 0; n < FIELDS; n++)

@@ -1,5 +1,5 @@
 // The small scenes, and what all scenes share: added land, noise and passive tracers.
-#include "physics/scenes/formulae.h"
+#include "physics/scene.h"
 
 #include "grid/maths.h"
 

@@ -1,6 +1,6 @@
 // A front along a channel, in thermal-wind balance. It is baroclinically unstable: noise grows into
 // eddies about 100 km apart.
-#include "physics/scenes/formulae.h"
+#include "physics/scene.h"
 
 #include "grid/maths.h"
 

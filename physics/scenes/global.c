@@ -1,5 +1,5 @@
 // An idealised world ocean: two basins between two continents, open all the way round in the south.
-#include "physics/scenes/formulae.h"
+#include "physics/scene.h"
 
 #include "grid/maths.h"
 

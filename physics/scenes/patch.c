@@ -1,6 +1,6 @@
 // The benchmark's doubly periodic scenes. They are frozen with it, and are made of cubics, so that
 // even a large patch is computed in seconds.
-#include "physics/scenes/formulae.h"
+#include "physics/scene.h"
 
 #include <math.h>
 

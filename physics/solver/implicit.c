@@ -35,9 +35,10 @@ static hc_launch launch_on_vectors(const implicit_surface *s, int arrays_moved, 
 
 static hc_predict_transport_args transport_args(const implicit_surface *s) {
     const hc_field *f = s->problem.fields;
+    const double dt = s->problem.settings->dt, gravity = s->problem.settings->physics.gravity;
     return (hc_predict_transport_args){.mesh = s->problem.grid->mesh,
-                                       .dt = (hc_real)s->problem.dt,
-                                       .g_dt = (hc_real)(s->problem.gravity * s->problem.dt),
+                                       .dt = (hc_real)dt,
+                                       .g_dt = (hc_real)(gravity * dt),
                                        .eta = f[HC_ETA].at,
                                        .transport_u = f[HC_TRANSPORT_U].at,
                                        .transport_v = f[HC_TRANSPORT_V].at,
@@ -59,7 +60,7 @@ static void begin(hc_surface *surface) {
 
 // Copies of a patch multiply every sum by their count, and this divides it out again exactly.
 static void reduce(const implicit_surface *s, int count, double *totals) {
-    hc_sum_finish(s->sum, count, hc_imax(1, s->problem.settings.copies), totals);
+    hc_sum_finish(s->sum, count, hc_imax(1, s->problem.settings->surface.copies), totals);
 }
 
 // Names the first own cell whose residual is not finite, if there is one.
@@ -95,7 +96,7 @@ static bool fail_not_converged(const implicit_surface *s, hc_error *error) {
                    "the residual is %.3e after %d iterations, and the tolerance %.3e.\n"
                    "Raise free_surface.max_iterations or free_surface.tolerance.",
                    (long long)s->problem.domain->step, s->base.residual, s->base.iterations,
-                   s->problem.settings.tolerance);
+                   s->problem.settings->surface.tolerance);
 }
 
 // What an iteration hands to the next. Both are 0 before the first.
@@ -132,12 +133,12 @@ static double iterate(const implicit_surface *s, cg_scalars *last) {
 
 // Solves for the new eta, starting from the old one.
 static bool solve(implicit_surface *s, hc_error *error) {
-    const hc_surface_settings *settings = &s->problem.settings;
+    const hc_surface_settings *settings = &s->problem.settings->surface;
     const hc_launch launch = launch_on_vectors(s, 10, 26);
     double squares[2]; // r.r and b.b
     s->vectors.sums = hc_sum_begin(s->sum);
     hc_cg_start(&launch, &(hc_cg_start_args){s->vectors, s->problem.grid->mesh,
-                                             (hc_real)s->problem.dt, s->predicted});
+                                             (hc_real)s->problem.settings->dt, s->predicted});
     reduce(s, 2, squares);
     const double scale = squares[1] == 0 ? squares[0] : squares[1];
 

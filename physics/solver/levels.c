@@ -20,9 +20,9 @@ static spacing finest_spacing(const hc_shape *shape) {
 
 // Once a wave crosses only about a cell in a step, the mass term dominates and smoothing is enough.
 // So the count of levels follows the Courant number, and does not grow with the job.
-static bool smoothing_is_enough(const hc_surface_problem *problem, spacing s) {
+static bool smoothing_is_enough(const hc_model_settings *settings, spacing s) {
     const double reach_squared =
-        problem->gravity * problem->grid->shape.depth * problem->dt * problem->dt;
+        settings->physics.gravity * settings->shape.depth * settings->dt * settings->dt;
     const double per_size_squared =
         (s.nx > 1 ? 1 / (s.least_dx * s.least_dx) : 0) + (s.ny > 1 ? 1 / (s.dy * s.dy) : 0);
     return reach_squared * per_size_squared < 3;
@@ -38,11 +38,11 @@ static hc_ratio ratio_for(spacing s) {
 }
 
 int hc_levels_choose(const hc_surface_problem *problem, hc_ratio ratios[HC_MAX_LEVELS]) {
-    const int wanted = problem->settings.levels;
+    const int wanted = problem->settings->surface.levels;
     spacing s = finest_spacing(&problem->grid->shape);
     for (int count = 1;; count++) {
         if ((s.nx == 1 && s.ny == 1) ||
-            (wanted ? count >= wanted : smoothing_is_enough(problem, s)))
+            (wanted ? count >= wanted : smoothing_is_enough(problem->settings, s)))
             return count;
         const hc_ratio r = ratios[count - 1] = ratio_for(s);
         s = (spacing){hc_pieces(s.nx, r.x), hc_pieces(s.ny, r.y), s.least_dx * r.x,

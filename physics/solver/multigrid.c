@@ -194,17 +194,18 @@ static void invert_diagonal(const level *l, bool repeatable) {
 hc_multigrid *hc_multigrid_create(const hc_surface_problem *problem) {
     level *finest = create_level(problem->domain, 0, &problem->domain->partition), *l = finest;
     const hc_launch launch = hc_grid_launch_2d(problem->grid, problem->grid->own);
-    hc_build_operator(
-        &launch, &(hc_build_operator_args){
-                     problem->grid->mesh, (hc_real)(problem->gravity * problem->dt * problem->dt),
-                     l->arrays.layout.pitch, array(l, MASS), array(l, WEST), array(l, SOUTH)});
+    const hc_model_settings *settings = problem->settings;
+    const hc_real g_dt2 = (hc_real)(settings->physics.gravity * settings->dt * settings->dt);
+    hc_build_operator(&launch,
+                      &(hc_build_operator_args){problem->grid->mesh, g_dt2, l->arrays.layout.pitch,
+                                                array(l, MASS), array(l, WEST), array(l, SOUTH)});
     for (int a = MASS; a <= SOUTH; a++)
         hc_scatter_run(l->from_local, array(l, a), array(l, a));
 
     hc_ratio ratios[HC_MAX_LEVELS];
     const int count = hc_levels_choose(problem, ratios);
     for (int n = 1; l; n++, l = l->coarser) {
-        invert_diagonal(l, problem->settings.fixed_iterations > 0);
+        invert_diagonal(l, settings->surface.fixed_iterations > 0);
         if (n < count)
             add_coarser(l, problem->domain, n, ratios[n - 1]);
     }

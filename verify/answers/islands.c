@@ -19,9 +19,8 @@ static hc_setup sea_setup(int refinement) {
 
 // The square of the distance from a point, in widths of the sea.
 static double distance2(const hc_grid_point *at, double x, double y) {
-    const double east = (at->i + 0.5) / at->shape->nx - x,
-                 north = (at->j + 0.5) / at->shape->ny - y;
-    return east * east + north * north;
+    return hc_square((at->i + 0.5) / at->shape->nx - x) +
+           hc_square((at->j + 0.5) / at->shape->ny - y);
 }
 
 static double resting(const void *moment, hc_field_id quantity, const hc_grid_point *at) {

@@ -103,7 +103,8 @@ static double old_transport(const problem *p, int axis, int i, int j) {
     const double gap = axis ? hc_shape_dy(&p->shape) : hc_shape_dx(&p->shape, j + 0.5);
     const double slope = (new_height(p, i, j) - new_height(p, i - (axis == 0), j - axis)) / gap;
     return new_transport(p, axis, i, j) +
-           p->dt * (GRAVITY * face_depth(p, axis, i, j) * slope - forcing(p, axis, i, j));
+           p->dt *
+               ((double)HC_R(GRAVITY) * face_depth(p, axis, i, j) * slope - forcing(p, axis, i, j));
 }
 
 // Input n is eta, then the two transports, then the two forcings.
@@ -158,8 +159,9 @@ static outcome step(const problem *p, hc_domain *domain, const hc_grid *grid) {
 
     const hc_arena *arena = hc_device_arena(device, HC_SPACE_DEVICE);
     const size_t before = hc_arena_usage_of(arena).used;
-    hc_surface *surface = hc_implicit_surface_create(
-        &(hc_surface_problem){domain, grid, f, p->settings, p->dt, GRAVITY});
+    const hc_model_settings settings = {p->shape, p->dt, {.gravity = HC_R(GRAVITY)}, p->settings};
+    hc_surface *surface =
+        hc_implicit_surface_create(&(hc_surface_problem){domain, grid, f, &settings});
     assert_true(hc_arena_usage_of(arena).used - before <=
                 hc_implicit_surface_needs(grid->own).bytes);
     surface->begin(surface);
