@@ -60,17 +60,6 @@ static double error_at_end(const hc_known_answer *answer, const hc_setup *setup,
                            : sqrt(squares / (double)cells) / samples / answer->scale;
 }
 
-hc_setup hc_box_setup(int nx, int ny, int nz, double dx, double depth, double duration, int steps) {
-    hc_setup setup = {hc_model_defaults(), steps};
-    setup.model.shape.nx = nx;
-    setup.model.shape.ny = ny;
-    setup.model.shape.nz = nz;
-    setup.model.shape.dx = setup.model.shape.dy = dx;
-    setup.model.shape.depth = depth;
-    setup.model.dt = duration / steps;
-    return setup;
-}
-
 hc_job_settings hc_settings_for_case(const hc_job_settings *deck, const hc_setup *setup) {
     hc_job_settings settings = {setup->model, deck->device, deck->comm,
                                 .memory_limit = deck->memory_limit};

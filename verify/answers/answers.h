@@ -11,7 +11,17 @@ typedef struct {
 } hc_setup;
 
 // A doubly periodic box of square cells, with hc_model_defaults. Lengths are in m, and times in s.
-hc_setup hc_box_setup(int nx, int ny, int nz, double dx, double depth, double duration, int steps);
+static inline hc_setup hc_box_setup(int nx, int ny, int nz, double dx, double depth,
+                                    double duration, int steps) {
+    hc_setup setup = {hc_model_defaults(), steps};
+    setup.model.shape.nx = nx;
+    setup.model.shape.ny = ny;
+    setup.model.shape.nz = nz;
+    setup.model.shape.dx = setup.model.shape.dy = dx;
+    setup.model.shape.depth = depth;
+    setup.model.dt = duration / steps;
+    return setup;
+}
 
 // The context of a case's formula.
 typedef struct {
