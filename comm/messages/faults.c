@@ -1,4 +1,4 @@
-// The injected faults of halos and scatters, kept apart from the code that they spoil.
+// The injected faults of halos and scatters, kept apart from the code that sends.
 #include "comm/messages.h"
 #include "comm/runtime.h"
 #include "memory/fault.h"

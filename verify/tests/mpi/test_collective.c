@@ -1,4 +1,4 @@
-// Agreement, gathers, exact sums and balancing, on a pretended cluster of interleaved nodes.
+// Agreement, gathers, exact sums and balancing, on a simulated cluster of interleaved nodes.
 // ranks: 1 5
 #include "comm/collective.h"
 #include "comm/runtime.h"

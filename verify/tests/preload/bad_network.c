@@ -31,9 +31,9 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
         if (strstr(fault, "slow") && (out || back))
             usleep(count / 20); // asleep, so that other pairs keep their cores
         if (strstr(fault, "corrupt") && out && count >= LARGE) {
-            static char spoilt[4 << 20];
-            buf = memcpy(spoilt, buf, (size_t)count);
-            spoilt[count - 1] ^= 1;
+            static char corrupt[4 << 20];
+            buf = memcpy(corrupt, buf, (size_t)count);
+            corrupt[count - 1] ^= 1;
         }
         if (strstr(fault, "scatter") && out)
             ((char *)buf)[count - 1] ^= 1;
