@@ -1,8 +1,8 @@
 // The beginning and the end of a command's report.
 #include "app/report/report.h"
 
-#include "app/generated.h"
 #include "app/files/replace.h"
+#include "app/generated.h"
 #include "comm/collective.h"
 #include "comm/runtime.h"
 

@@ -1,8 +1,8 @@
 // The benchmark's rounds on more ranks than a machine has, under SimGrid, which cannot load HDF5.
 // Takes the arguments of `halocline bench`. run/simgrid builds and runs it.
+#include "app/report/report.h"
 #include "comm/collective.h"
 #include "comm/runtime.h"
-#include "app/report/report.h"
 
 #include <malloc.h>
 #include <math.h>
@@ -60,7 +60,8 @@ static bool play(hc_bench *bench, hc_error *error) {
         if (bench->rounds == 1)
             take_figures(&bench->job, first);
         hc_say("round %lld: tags to %lld, arenas of a rank %lld B, heap of all %lld B\n",
-               (long long)bench->rounds, (long long)now[TAG], (long long)now[ARENAS], (long long)now[HEAP]);
+               (long long)bench->rounds, (long long)now[TAG], (long long)now[ARENAS],
+               (long long)now[HEAP]);
     }
     hc_checks_add(checks, "tags", now[TAG] == first[TAG] && now[TAG] > 0, NAN, NAN, "do not grow");
     hc_checks_add(checks, "arenas", now[ARENAS] == first[ARENAS], NAN, NAN, "do not grow");

@@ -1,6 +1,6 @@
 // The deck and argument parser: what people write is read rightly, or refused with its cause.
-#include "app/settings/settings.h"
 #include "app/generated.h"
+#include "app/settings/settings.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -167,7 +167,8 @@ static void the_step_and_viscosity_follow_the_resolution(void **state) {
     const hc_settings coarse = settings;
     assert_true(coarse.job.model.shape.nx == 360 && coarse.job.model.shape.ny == 120);
     assert_true(parse(SPHERE, "grid.resolution=0.5"));
-    assert_true(settings.job.model.dt == coarse.job.model.dt / 2 && settings.steps == 2 * coarse.steps);
+    assert_true(settings.job.model.dt == coarse.job.model.dt / 2 &&
+                settings.steps == 2 * coarse.steps);
     assert_true(settings.job.model.physics.viscosity == coarse.job.model.physics.viscosity / 8);
     assert_true(parse(SPHERE, "time.dt=100") && settings.job.model.dt == 100 &&
                 settings.steps == 864);
@@ -192,7 +193,8 @@ static void long_numbers_with_units_are_rounded_once(void **state) {
     double value;
     assert_true(hc_number_parse("764.08480324169 yr", "s", &value, &error));
     assert_true(value == 24096178355.02993584); // by exact decimal multiplication
-    assert_true(hc_number_parse("-1.0000000000000001110223024625156540424e-3 km", "m", &value, &error));
+    assert_true(
+        hc_number_parse("-1.0000000000000001110223024625156540424e-3 km", "m", &value, &error));
     assert_true(value == -1 - 0x1p-52); // just past the tie between two doubles
 }
 
