@@ -1,4 +1,7 @@
 // One halo exchange, as its six phases: receive, pack, send, local copy, wait, unpack.
+//
+// The phases go through messages.c. MPI_Irecv and MPI_Isend are in messages/isend.c. The wait is in
+// runtime/wait.c: a loop round MPI_Test, because MPI_Waitall could not keep a deadline.
 #include "comm/halo.h"
 
 #include <stdlib.h>
@@ -13,7 +16,8 @@ static void join(const hc_halo *halo, hc_stream waiter, hc_stream other) {
         hc_stream_join(halo->device, waiter, other);
 }
 
-// 1. Post the receives first, so that each message has a place to go when it comes.
+// 1. Post the receives first, so that each message has a place to go when it comes. On a device
+// the last exchange may still be unpacking that place, so there they are posted with the sends.
 static void post_receives(hc_halo *halo) {
     hc_messages_start(halo->messages);
 }
@@ -27,12 +31,13 @@ static void pack(hc_halo *halo) {
     hc_pack(&launch, hc_halo_remote_sides(halo, HC_SEND));
 }
 
-// 3. Send one message to each neighbour.
+// 3. Send one message to each neighbour. On a device the packing is only queued by now, so the
+// sends are posted later, by the first poll or wait that finds it done.
 static void post_sends(hc_halo *halo) {
     hc_messages_send(halo->messages);
 }
 
-// 4. While the messages travel, fill the halos of the sides where this rank is its own neighbour.
+// 4. Meanwhile, fill the halos of the sides where this rank is its own neighbour.
 static void copy_locally(hc_halo *halo) {
     if (halo->locals > 0) {
         const hc_launch launch = hc_halo_launch(halo, HC_STREAM_COMPUTE, &hc_halo_wrap_timer);

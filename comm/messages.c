@@ -21,14 +21,14 @@ hc_messages *hc_messages_create(hc_messages_kind kind, hc_domain *domain, hc_dev
     m->stream = kind == HC_MESSAGES_SCATTER ? HC_STREAM_COMPUTE : HC_STREAM_HALO;
     m->tag = is_probe(m) ? HC_TAG_PROBE : 9 * (domain->plans++ % (HC_TAG_PROBE / 9)) + 4;
     if (!is_probe(m) && m->path != HC_PATH_HOST)
-        m->packed = hc_event_create(m->device);
+        m->packing_done = hc_event_create(m->device);
     return m;
 }
 
 void hc_messages_destroy(hc_messages *m) {
     hc_messages_settle(m);
     hc_messages_give_back_buffers(m);
-    hc_event_destroy(m->device, m->packed);
+    hc_event_destroy(m->device, m->packing_done);
     free(m->list[HC_SEND].message);
     free(m->list[HC_RECEIVE].message);
     free(m->requests);
@@ -138,7 +138,7 @@ void hc_messages_start(hc_messages *m) {
         hc_inject_hang(m);
     }
     hc_messages_take_buffers(m);
-    if (!m->packed && m->list[HC_RECEIVE].count > 0)
+    if (!m->packing_done && m->list[HC_RECEIVE].count > 0)
         post(m, HC_RECEIVE);
 }
 
@@ -146,11 +146,11 @@ void hc_messages_send(hc_messages *m) {
     if (m->count == 0)
         return;
     hc_messages_stage(m, HC_SEND);
-    if (!m->packed) {
+    if (!m->packing_done) {
         post(m, HC_SEND);
         return;
     }
-    hc_event_record(m->device, m->packed, m->stream);
+    hc_event_record(m->device, m->packing_done, m->stream);
     m->state = HC_MESSAGES_PACKING;
     if (hc_inject_early_send())
         post_after_packing(m);
@@ -158,7 +158,7 @@ void hc_messages_send(hc_messages *m) {
 
 // Most MPI libraries move a large message only while the program is inside one of their calls.
 bool hc_messages_test(hc_messages *m) {
-    if (m->state == HC_MESSAGES_PACKING && hc_event_happened(m->device, m->packed))
+    if (m->state == HC_MESSAGES_PACKING && hc_event_happened(m->device, m->packing_done))
         post_after_packing(m);
     if (m->state == HC_MESSAGES_IN_FLIGHT) {
         hc_link_poll(&m->domain->link);
@@ -172,7 +172,7 @@ void hc_messages_flush(hc_messages *m) {
     if (m->state != HC_MESSAGES_PACKING)
         return;
     hc_timer_start(&hc_device_wait_timer);
-    hc_event_wait(m->device, m->packed);
+    hc_event_wait(m->device, m->packing_done);
     hc_timer_stop(&hc_device_wait_timer);
     post_after_packing(m);
 }
@@ -195,7 +195,7 @@ void hc_messages_finish(hc_messages *m) {
     m->state = HC_MESSAGES_IDLE;
     m->expected = m->stamp;
     m->unchecked = !is_probe(m);
-    if (!m->packed)
+    if (!m->packing_done)
         check_stamps(m);
     if (m->kind == HC_MESSAGES_HALO && m->domain->settings.buffers == HC_BUFFERS_PER_EXCHANGE) {
         hc_messages_settle(m);

@@ -62,7 +62,7 @@ typedef struct {
     int tag, count;               // of the direction (0, 0); of both ways together
     int64_t bytes_sent, off_node; // in one exchange: all bytes, and those to other nodes
     MPI_Request *requests;        // the receives, then the sends
-    hc_event *packed;             // NULL unless the owner's kernels run on a device
+    hc_event *packing_done;       // NULL unless the owner's kernels run on a device
     double posted_at, due;        // by hc_now; and the arrival by the simulated link's clock
     hc_stamp expected;            // what `seen` must hold, but for the sender
     bool unchecked;               // `seen` has yet to be compared with that
@@ -77,11 +77,12 @@ void hc_messages_destroy(hc_messages *messages);
 // includes the stamp.
 void hc_messages_add(hc_messages *messages, hc_way way, int peer, int dx, int dy, size_t bytes);
 
-// Makes a new stamp, takes the buffers if need be, and posts the receives.
+// Makes a new stamp, and takes the buffers if need be. On the host path it posts the receives.
 void hc_messages_start(hc_messages *messages);
 
-// Posts the sends. MPI knows nothing of a device's streams, so there both the receives and the
-// sends are posted later, by the first of the next three calls to find the packing done.
+// On the host path, posts the sends. MPI knows nothing of a device's streams, so with a device this
+// only records an event. Whichever of the next three calls first finds that the packing is done
+// then posts both the receives and the sends.
 void hc_messages_send(hc_messages *messages);
 bool hc_messages_test(hc_messages *messages);  // lets them move; true once they have arrived
 void hc_messages_flush(hc_messages *messages); // waits until they are posted

@@ -28,7 +28,8 @@ static void keep_exchanges_moving(void *context) {
         hc_halo_progress(model->plans[n]);
 }
 
-// A launch over all levels of some own cells, whose kernel polls the exchanges between its tiles.
+// A launch over all levels of some own cells, which on the CPU polls the exchanges between its
+// tiles. A launch on a GPU returns at once, and the step goes straight on to finish them.
 static hc_launch polling_launch(hc_model *model, hc_box box) {
     hc_launch launch = hc_grid_launch(&model->grid);
     launch.tiling.region = hc_region_of(box);

@@ -1,4 +1,5 @@
-// One time step. Each of its four halo exchanges overlaps with work that does not need it.
+// One time step. Each halo exchange that begins here overlaps with work that does not need it.
+// Inside `advance`, the free surface may make further exchanges, and it waits for those.
 //
 // The interior runs on the compute stream. Packing, unpacking and the edges run on the halo stream.
 // On the CPU there are no streams: each call does its work, and the joins do nothing.
@@ -32,7 +33,7 @@ bool hc_model_step(hc_model *model, hc_error *error) {
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
 
     // Vertical viscosity, while the forcing's wide halo arrives.
-    surface->begin(surface);
+    surface->send_forcing(surface);
     unless_overlapped_finish(model);
     hc_stage_vertical_mixing(model);
     finish_exchanges(model);
@@ -46,7 +47,7 @@ bool hc_model_step(hc_model *model, hc_error *error) {
     hc_halo_begin(model->halo[HC_VELOCITY_HALO]);
     unless_overlapped_finish(model);
     hc_stage_inner_columns(model);
-    hc_stream_join(device, HC_STREAM_HALO, HC_STREAM_COMPUTE); // the edges read some of those
+    hc_stream_join(device, HC_STREAM_HALO, HC_STREAM_COMPUTE); // edges read inner column terms too
     done = hc_on_interior(model, hc_stage_tracers);
     finish_exchanges(model);
     hc_stage_outer_columns(model);

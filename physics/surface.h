@@ -28,12 +28,12 @@ struct hc_surface {
     void (*start)(hc_surface *surface, double wave_depth);
 
     // Called first in a step. Copies in the own cells of eta and T, and begins their exchange,
-    // which the step finishes before `begin`. NULL if the method sends nothing so early.
+    // which the step finishes before `send_forcing`. NULL if the method sends nothing so early.
     void (*send_state)(hc_surface *surface);
 
     // Called once F is known. Copies in the rest, and begins an exchange. The step does
     // other work, finishes that exchange and joins the streams; then it calls `advance`.
-    void (*begin)(hc_surface *surface);
+    void (*send_forcing)(hc_surface *surface);
 
     // Sets the new T on the own cells, and its mean over the step on one ring more. The step then
     // moves eta by that mean, which conserves volume. Fails on every rank or on none.

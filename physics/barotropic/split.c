@@ -67,9 +67,9 @@ static const struct {
     int members;
 } field_rows[FIELDS] = {
     [STATE] = {"height and flow", HC_STATE_MEMBERS},
-    [VELOCITY] = {"speed of flow", 2},
+    [VELOCITY] = {"barotropic velocity", 2},
     [NEXT_STATE] = {"next height and flow", HC_STATE_MEMBERS},
-    [NEXT_VELOCITY] = {"next speed of flow", 2},
+    [NEXT_VELOCITY] = {"next barotropic velocity", 2},
     [FORCING] = {"forcing of flow", 2},
     [GH_PER_SPACING] = {"g H / spacing", 2},
     [SUMS] = {"sums of flow", HC_SUM_MEMBERS},
@@ -163,7 +163,7 @@ static void send_state(hc_surface *surface) {
     hc_halo_begin(surface->plans[STATE_PLAN]);
 }
 
-static void begin(hc_surface *surface) {
+static void send_forcing(hc_surface *surface) {
     const split *s = (split *)surface;
     const hc_field *f = s->problem.fields;
     copy_in(s, FORCING,
@@ -280,7 +280,8 @@ static void widen_floor(split *s) {
 hc_surface *hc_split_surface_create(const hc_surface_problem *problem) {
     const hc_grid *grid = problem->grid;
     split *s = hc_allocate(1, sizeof *s);
-    s->surface = (hc_surface){start, send_state, begin, advance, destroy, .plan_count = PLANS};
+    s->surface =
+        (hc_surface){start, send_state, send_forcing, advance, destroy, .plan_count = PLANS};
     s->problem = *problem;
     s->halo = wide_halo(problem->settings, hc_partition_narrowest(&problem->domain->partition));
     s->layout = layout_of(grid->own.nx, grid->own.ny, s->halo);

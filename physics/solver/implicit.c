@@ -49,7 +49,7 @@ static hc_predict_transport_args transport_args(const implicit_surface *s) {
                                        .predicted = s->predicted};
 }
 
-static void begin(hc_surface *surface) {
+static void send_forcing(hc_surface *surface) {
     const implicit_surface *s = (implicit_surface *)surface;
     const hc_grid *grid = s->problem.grid;
     const hc_launch launch = hc_surface_launch(grid->device, &grid->layout, grid->own, 11, 4);
@@ -184,8 +184,8 @@ hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem) {
         "solver height", "predicted flow_u", "predicted flow_v", "Az", "p", "Ap"};
     hc_domain *domain = problem->domain;
     implicit_surface *s = hc_allocate(1, sizeof *s);
-    s->base =
-        (hc_surface){.begin = begin, .advance = advance, .destroy = destroy, .plan_count = PLANS};
+    s->base = (hc_surface){
+        .send_forcing = send_forcing, .advance = advance, .destroy = destroy, .plan_count = PLANS};
     s->problem = *problem;
     s->multigrid = hc_multigrid_create(problem);
     s->sum = hc_sum_create(domain, 2);

@@ -1,5 +1,8 @@
 // Lateral friction, wind stress and bottom drag, on one level of one velocity component. Each sets
 // the scratch plane `out` to its tendency, or adds its tendency to it.
+//
+// Lateral friction treats each component as a scalar. On the sphere, that leaves out the metric
+// terms of the vector Laplacian.
 #pragma once
 
 #include "physics/terms/coriolis.h"

@@ -164,7 +164,7 @@ static outcome step(const problem *p, hc_domain *domain, const hc_grid *grid) {
         hc_implicit_surface_create(&(hc_surface_problem){domain, grid, f, &settings});
     assert_true(hc_arena_usage_of(arena).used - before <=
                 hc_implicit_surface_needs(grid->own).bytes);
-    surface->begin(surface);
+    surface->send_forcing(surface);
     hc_halo_finish_all(surface->plans, surface->plan_count);
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
     outcome o = {.place = grid->place, .reach = hc_grid_reach(grid, 1)};
