@@ -74,7 +74,9 @@ cpu_set_t hc_topology_binding(void) {
     hwloc_bitmap_free(bound);
 #ifdef _OPENMP
     // With OMP_PROC_BIND the runtime has already narrowed this thread's mask to its first place.
-    for (int place = 0, ids[CPU_SETSIZE]; place < omp_get_num_places(); place++) {
+    // Without it the places bind nothing, although LLVM's runtime still lists one.
+    const int places = omp_get_proc_bind() == omp_proc_bind_false ? 0 : omp_get_num_places();
+    for (int place = 0, ids[CPU_SETSIZE]; place < places; place++) {
         const int count = omp_get_place_num_procs(place);
         if (count > CPU_SETSIZE)
             continue;
