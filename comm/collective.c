@@ -20,6 +20,17 @@ int hc_size_of(MPI_Comm comm) {
     return size;
 }
 
+int hc_translate_rank(int rank, MPI_Comm from, MPI_Comm to) {
+    MPI_Group groups[2];
+    int translated;
+    MPI_Comm_group(from, &groups[0]);
+    MPI_Comm_group(to, &groups[1]);
+    MPI_Group_translate_ranks(groups[0], 1, &rank, groups[1], &translated);
+    MPI_Group_free(&groups[0]);
+    MPI_Group_free(&groups[1]);
+    return translated;
+}
+
 void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op) {
     MPI_Request request;
     MPI_Iallreduce(MPI_IN_PLACE, values, count, type, op, comm, &request);
@@ -28,7 +39,8 @@ void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI
 
 static void allreduce_blocking(MPI_Comm comm, void *values, int count, MPI_Datatype type,
                                MPI_Op op) {
-    hc_blocking_reduction_begin();
+    static const hc_peer_wait reduction = {"a blocking reduction", "comm.reduction=polled"};
+    hc_peer_wait_begin(&reduction);
     MPI_Allreduce(MPI_IN_PLACE, values, count, type, op, comm);
     hc_blocking_end();
 }
@@ -65,14 +77,14 @@ void hc_barrier(MPI_Comm comm) {
 }
 
 // The barrier comes first because it can name a missing rank, which the watchdog cannot.
-static void begin_communicator(MPI_Comm comm) {
+void hc_blocking_collective_begin(MPI_Comm comm, const char *what) {
     hc_barrier(comm);
-    hc_blocking_begin("the making of a communicator");
+    hc_blocking_begin(what);
 }
 
 MPI_Comm hc_split(MPI_Comm comm, int colour) {
     MPI_Comm part;
-    begin_communicator(comm);
+    hc_blocking_collective_begin(comm, "the making of a communicator");
     MPI_Comm_split(comm, colour, hc_rank_in(comm), &part);
     hc_blocking_end();
     return part;
@@ -80,7 +92,7 @@ MPI_Comm hc_split(MPI_Comm comm, int colour) {
 
 MPI_Comm hc_split_by_node(MPI_Comm comm) {
     MPI_Comm node;
-    begin_communicator(comm);
+    hc_blocking_collective_begin(comm, "the making of a communicator");
     MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, hc_rank_in(comm), MPI_INFO_NULL, &node);
     hc_blocking_end();
     return node;

@@ -7,9 +7,10 @@
 #include <mpi.h>
 #include <stdint.h>
 
-// These two are not collective.
+// These three are not collective.
 int hc_rank_in(MPI_Comm comm);
 int hc_size_of(MPI_Comm comm);
+int hc_translate_rank(int rank, MPI_Comm from, MPI_Comm to); // MPI_UNDEFINED if it is not in `to`
 
 void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op); // in place
 double hc_max_over(MPI_Comm comm, double value); // of all ranks
@@ -24,6 +25,9 @@ typedef __typeof__(hc_allreduce) hc_reducer;
 
 // Gives all ranks hc_allreduce, or all its blocking twin. `auto` blocks unless a rank is crowded.
 hc_reducer *hc_choose_reducer(MPI_Comm comm, hc_reduction wanted);
+
+// hc_blocking_begin for a collective call that has no non-blocking form.
+void hc_blocking_collective_begin(MPI_Comm comm, const char *what);
 
 // These block, under the watchdog. The caller frees the result with hc_comm_free.
 MPI_Comm hc_split(MPI_Comm comm, int colour); // keeps the order; MPI_UNDEFINED gives MPI_COMM_NULL

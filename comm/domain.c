@@ -1,4 +1,4 @@
-// Sets up a rank's domain: its communicator, its halo path and where its neighbours are.
+// Sets up a rank's domain: its communicator, its halo path and method, and where its neighbours are.
 #include "comm/domain.h"
 
 #include "comm/collective.h"
@@ -11,6 +11,19 @@
 const char *hc_halo_path_name(hc_halo_path path) {
     static const char *const names[] = {"host", "staged", "direct"};
     return names[path];
+}
+
+const char *hc_halo_method_name(hc_halo_method method) {
+    return hc_method_of(method)->name;
+}
+
+static bool check_buffers(const hc_comm_settings *settings, hc_error *error) {
+    const hc_method *method = hc_method_of(settings->method);
+    return settings->buffers == HC_BUFFERS_PERSISTENT || !method->needs_kept_buffers ||
+           hc_fail(error, HC_EXIT_INPUT,
+                   "comm.method=%s cannot work with comm.buffers=per_exchange, because %s. Change "
+                   "one of them.",
+                   method->name, method->needs_kept_buffers);
 }
 
 static bool take_path(hc_domain *domain, hc_halo_path path, const char *reason) {
@@ -26,6 +39,14 @@ static bool choose_path(hc_domain *domain, hc_error *error) {
         return take_path(domain, HC_PATH_HOST, "the fields are in host memory");
     if (wanted == HC_AWARE_OFF)
         return take_path(domain, HC_PATH_STAGED, "comm.gpu_aware is off");
+    const hc_method *method = hc_method_of(domain->settings.method);
+    if (method->needs_host_memory && wanted == HC_AWARE_ON)
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "comm.method=%s cannot work with comm.gpu_aware=on, because %s. Change one "
+                       "of them.",
+                       method->name, method->needs_host_memory);
+    if (method->needs_host_memory)
+        return take_path(domain, HC_PATH_STAGED, method->needs_host_memory);
     if (backend == HC_BACKEND_EMULATED)
         return take_path(domain, HC_PATH_DIRECT, "the emulated device counts as GPU-aware");
 
@@ -55,9 +76,10 @@ static void locate_neighbours(hc_domain *domain) {
         node[n] = mine;
         if (peer < 0 || peer == domain->rank)
             continue;
-        const hc_message message = {.peer = peer, .bytes = sizeof mine};
-        hc_isend_post(domain->comm, HC_RECEIVE, &message, 1, &node[n], &requests[count++]);
-        hc_isend_post(domain->comm, HC_SEND, &message, 1, &mine, &requests[count++]);
+        const hc_message in = {.peer = peer, .bytes = sizeof mine, .address = &node[n]};
+        const hc_message out = {.peer = peer, .bytes = sizeof mine, .address = &mine};
+        hc_isend_post(domain->comm, HC_RECEIVE, in, &requests[count++]);
+        hc_isend_post(domain->comm, HC_SEND, out, &requests[count++]);
     }
     hc_wait(count, requests, "its neighbours to say where they are");
     for (int n = 0; n < 9; n++)
@@ -76,7 +98,7 @@ hc_domain *hc_domain_create(MPI_Comm comm, hc_device *device, hc_partition parti
     const bool fits = partition.px * partition.py == domain->ranks ||
                       hc_fail(error, HC_EXIT_INPUT, "A partition of %d x %d does not fit %d ranks.",
                               partition.px, partition.py, domain->ranks);
-    if (!hc_agree(comm, fits && choose_path(domain, error), error)) {
+    if (!hc_agree(comm, fits && check_buffers(settings, error) && choose_path(domain, error), error)) {
         hc_domain_destroy(domain);
         return NULL;
     }

@@ -17,9 +17,21 @@ typedef enum {
     HC_PATH_DIRECT, // MPI is handed device pointers
 } hc_halo_path;
 
-// All zero is valid: no overlap, the path chosen for you, persistent buffers, the real network.
+// How MPI is asked to move the messages of halos and scatters. See comm/messages/.
+typedef enum {
+    HC_METHOD_ISEND,
+    HC_METHOD_PERSISTENT,
+    HC_METHOD_NEIGHBOR,
+    HC_METHOD_RMA,
+    HC_METHOD_SHARED,
+    HC_METHOD_COUNT
+} hc_halo_method;
+
+// All zero is valid: no overlap, `isend`, the path chosen for you, persistent buffers, and the real
+// network.
 typedef struct {
     bool overlap;
+    hc_halo_method method;
     hc_gpu_aware gpu_aware;
     hc_buffers buffers;
     hc_reduction reduction;                        // of the solver's sums
@@ -73,6 +85,9 @@ void hc_domain_count_check(hc_domain *domain, bool ok, const char *format, ...) 
 
 // "host", "staged" or "direct".
 const char *hc_halo_path_name(hc_halo_path path);
+
+// As in the key comm.method.
+const char *hc_halo_method_name(hc_halo_method method);
 
 // balance.c shares wet cells evenly among ranks, without a global map of the land. Both calls are
 // collective, and come before hc_domain_create.

@@ -20,6 +20,8 @@ hc_messages *hc_messages_create(hc_messages_kind kind, hc_domain *domain, hc_dev
     *m = (hc_messages){.kind = kind, .domain = domain, .device = device, .path = path};
     m->stream = kind == HC_MESSAGES_SCATTER ? HC_STREAM_COMPUTE : HC_STREAM_HALO;
     m->tag = is_probe(m) ? HC_TAG_PROBE : 9 * (domain->plans++ % (HC_TAG_PROBE / 9)) + 4;
+    m->method = is_probe(m) || domain->ranks == 1 ? &hc_isend_method
+                                                  : hc_method_of(domain->settings.method);
     if (!is_probe(m) && m->path != HC_PATH_HOST)
         m->packing_done = hc_event_create(m->device);
     return m;
@@ -27,6 +29,9 @@ hc_messages *hc_messages_create(hc_messages_kind kind, hc_domain *domain, hc_dev
 
 void hc_messages_destroy(hc_messages *m) {
     hc_messages_settle(m);
+    if (m->requests && m->method->close)
+        m->method->close(m);
+    free(m->own);
     hc_messages_give_back_buffers(m);
     hc_event_destroy(m->device, m->packing_done);
     free(m->list[HC_SEND].message);
@@ -47,16 +52,36 @@ static bool is_off_node(const hc_domain *domain, int peer) {
 void hc_messages_add(hc_messages *m, hc_way way, int peer, int dx, int dy, size_t bytes) {
     hc_message_list *list = &m->list[way];
     list->message = realloc(list->message, (list->count + 1) * sizeof(hc_message));
-    m->requests = realloc(m->requests, ++m->count * sizeof(MPI_Request));
-    if (!list->message || !m->requests)
+    if (!list->message)
         hc_fatal(HC_EXIT_SYSTEM, "There is no memory for a list of messages.");
-    list->message[list->count++] = (hc_message){
+    hc_message added = {
         .peer = peer, .tag = m->tag + 3 * dy + dx, .offset = list->bytes, .bytes = bytes};
-    list->bytes += m->kind == HC_MESSAGES_HALO ? hc_aligned(bytes) : bytes;
+    const size_t room = m->kind == HC_MESSAGES_HALO ? hc_aligned(bytes) : bytes;
+    for (hc_message *other = list->message; other < list->message + list->count; other++)
+        if (other->peer > peer || (other->peer == peer && other->tag > added.tag)) {
+            added.offset = other->offset < added.offset ? other->offset : added.offset;
+            other->offset += room;
+        }
+    list->message[list->count++] = added;
+    list->bytes += room;
+    m->count++;
     if (way == HC_SEND) {
         m->bytes_sent += (int64_t)bytes;
         m->off_node += is_off_node(m->domain, peer) ? (int64_t)bytes : 0;
     }
+}
+
+void hc_messages_prepare(hc_messages *m) {
+    hc_messages_take_buffers(m);
+    if (m->requests)
+        return;
+    m->requests = hc_allocate(m->count, sizeof(MPI_Request));
+    for (int n = 0; n < m->count; n++)
+        m->requests[n] = MPI_REQUEST_NULL;
+    m->list[HC_RECEIVE].request = m->requests;
+    m->list[HC_SEND].request = m->requests + m->list[HC_RECEIVE].count;
+    if (m->method->open)
+        m->method->open(m);
 }
 
 hc_real hc_short_stamp(hc_stamp stamp) {
@@ -96,7 +121,7 @@ static void count_sends(hc_messages *m) {
     domain->counts.bytes_off_node += m->off_node;
     m->due = hc_link_send(&domain->link, out > in ? out : in);
     if (is_probe(m))
-        hc_link_wait(&domain->link, m->due, 0, NULL);
+        hc_link_wait(&domain->link, m->due, NULL, NULL);
     else
         m->posted_at = hc_now();
 }
@@ -106,9 +131,7 @@ static void post(hc_messages *m, hc_way way) {
     hc_timer_start(timer);
     if (way == HC_SEND)
         count_sends(m);
-    hc_isend_post(m->domain->comm, way, m->list[way].message, m->list[way].count,
-                  hc_messages_buffer_for_mpi(m, way),
-                  m->requests + (way == HC_SEND ? m->list[HC_RECEIVE].count : 0));
+    m->method->post(m, way);
     m->state = HC_MESSAGES_IN_FLIGHT;
     hc_timer_stop(timer);
 }
@@ -119,6 +142,11 @@ static void post_after_packing(hc_messages *m) {
     check_stamps(m);
     post(m, HC_RECEIVE);
     post(m, HC_SEND);
+}
+
+static bool all_have_moved(void *messages) {
+    hc_messages *m = messages;
+    return m->method->test ? m->method->test(m) : hc_test(m->count, m->requests);
 }
 
 static void note_arrival(hc_messages *m) {
@@ -137,7 +165,12 @@ void hc_messages_start(hc_messages *m) {
         hc_world_set_step(m->domain->step);
         hc_inject_hang(m);
     }
-    hc_messages_take_buffers(m);
+    hc_messages_prepare(m);
+    if (m->method->may_pack) {
+        hc_timer_start(&hc_halo_wait_timer);
+        hc_wait_until(m->method->may_pack, m, m->label);
+        hc_timer_stop(&hc_halo_wait_timer);
+    }
     if (!m->packing_done && m->list[HC_RECEIVE].count > 0)
         post(m, HC_RECEIVE);
 }
@@ -162,7 +195,7 @@ bool hc_messages_test(hc_messages *m) {
         post_after_packing(m);
     if (m->state == HC_MESSAGES_IN_FLIGHT) {
         hc_link_poll(&m->domain->link);
-        if (hc_test(m->count, m->requests) && m->domain->link.clock >= m->due)
+        if (all_have_moved(m) && m->domain->link.clock >= m->due)
             note_arrival(m);
     }
     return m->state == HC_MESSAGES_ARRIVED;
@@ -182,8 +215,8 @@ void hc_messages_wait(hc_messages *m) {
     hc_messages_flush(m);
     hc_timer_start(timer);
     if (m->state == HC_MESSAGES_IN_FLIGHT) {
-        hc_link_wait(&m->domain->link, m->due, m->count, m->requests);
-        hc_wait(m->count, m->requests, m->label);
+        hc_link_wait(&m->domain->link, m->due, all_have_moved, m);
+        hc_wait_until(all_have_moved, m, m->label);
         note_arrival(m);
     }
     hc_timer_stop(timer);
@@ -197,6 +230,10 @@ void hc_messages_finish(hc_messages *m) {
     m->unchecked = !is_probe(m);
     if (!m->packing_done)
         check_stamps(m);
+    if (m->method->release) {
+        hc_messages_settle(m);
+        m->method->release(m);
+    }
     if (m->kind == HC_MESSAGES_HALO && m->domain->settings.buffers == HC_BUFFERS_PER_EXCHANGE) {
         hc_messages_settle(m);
         hc_messages_give_back_buffers(m);

@@ -41,7 +41,7 @@ void hc_channel_open(hc_channel *channel, size_t bytes) {
             hc_messages_create(HC_MESSAGES_PROBE, channel->domain, channel->device, channel->path);
         strcpy(m->label, PARTNER);
         hc_messages_add(m, way, channel->peer, 0, 0, bytes);
-        hc_messages_take_buffers(m);
+        hc_messages_prepare(m);
         for (size_t n = 0; way == HC_SEND && n < bytes / 8; n++)
             words[n] = payload(channel, channel->domain->rank, n);
         hc_messages_copy(m, m->list[way].buffer, words, bytes);
@@ -87,12 +87,14 @@ static void round_trip(const hc_channel *channel) {
 
 // The times are not part of what is measured, so they take no path and no simulated link.
 static hc_one_way_time swap_times(const hc_channel *channel, hc_one_way_time mine) {
-    const hc_message message = {
-        .peer = channel->peer, .tag = HC_TAG_PROBE_TIMES, .bytes = sizeof mine};
     hc_one_way_time theirs;
+    const hc_message in = {
+        .peer = channel->peer, .tag = HC_TAG_PROBE_TIMES, .bytes = sizeof mine, .address = &theirs};
+    hc_message out = in;
+    out.address = &mine;
     MPI_Request requests[2];
-    hc_isend_post(channel->domain->comm, HC_RECEIVE, &message, 1, &theirs, &requests[0]);
-    hc_isend_post(channel->domain->comm, HC_SEND, &message, 1, &mine, &requests[1]);
+    hc_isend_post(channel->domain->comm, HC_RECEIVE, in, &requests[0]);
+    hc_isend_post(channel->domain->comm, HC_SEND, out, &requests[1]);
     for (int n = 0; n < EAGER_TESTS && !channel->crowded && !hc_test(2, requests); n++)
         continue;
     hc_wait(2, requests, PARTNER);

@@ -64,9 +64,17 @@ hc_job_limits hc_cgroup_limits(void);
 void hc_blocking_begin(const char *what);
 void hc_blocking_end(void);
 
-// hc_blocking_begin for a reduction. A rank that is stuck there is most likely waiting for another,
-// so it blames nobody, and gives any rank that knows more the time to speak first.
-void hc_blocking_reduction_begin(void);
+// hc_blocking_begin for a call that waits for other ranks. A rank that is stuck there is most likely
+// not at fault, so it blames nobody, and gives any rank that knows more the time to speak first.
+typedef struct {
+    const char *what;   // such as "a blocking reduction"
+    const char *remedy; // the setting that avoids the call
+} hc_peer_wait;
+
+void hc_peer_wait_begin(const hc_peer_wait *wait); // which is not copied
+
+// Makes a failed call on a window end the job as one on a communicator does.
+void hc_window_report_errors(MPI_Win window);
 
 // Lets MPI make progress, and tells whether all the requests are complete. Never blocks.
 bool hc_test(int count, MPI_Request *requests);
@@ -75,8 +83,11 @@ bool hc_test(int count, MPI_Request *requests);
 // `what` completes "waited for", as in "a reduction".
 void hc_wait(int count, MPI_Request *requests, const char *what);
 
-// Lets this much time pass, during which the requests, if any, keep moving.
-void hc_pause(double seconds, int count, MPI_Request *requests);
+// The same for any condition, which `done` tests without blocking.
+void hc_wait_until(bool (*done)(void *context), void *context, const char *what);
+
+// Lets this much time pass, and meanwhile keeps calling `poll`, unless that is NULL.
+void hc_pause(double seconds, bool (*poll)(void *context), void *context);
 
 // Adds a likely cause to the report of a crash. The text is not copied.
 void hc_crash_report_hint(const char *text);

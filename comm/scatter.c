@@ -13,8 +13,9 @@ typedef struct {
     int width;
     bool in_place;
     int way;       // an hc_way, or LOCAL
-    hc_move *list; // on the host; while it is NULL, the moves are only counted
+    hc_move *list; // on the host; while it is NULL, messages are added and moves only counted
     int total;     // of the moves, once they have been counted
+    ptrdiff_t shift; // from a move's number to its place, counted from the buffer
     hc_route route;
 } mapping;
 
@@ -38,13 +39,13 @@ static bool feeds(const mapping *m, int axis, int from, int to) {
     return false;
 }
 
-// The n-th move that is added packs or unpacks element n of the buffer.
+// Moves pack or unpack the elements of a message in the order in which they are added.
 static void add_move(mapping *m, ptrdiff_t from, ptrdiff_t to, bool corner) {
     hc_route *r = &m->route;
     const int n = r->moves++, place = corner ? m->total - ++r->corners : n - r->corners;
     if (m->list)
         m->list[place] =
-            (hc_move){.from = m->way == HC_RECEIVE ? n : from, .to = m->way == HC_SEND ? n : to};
+            (hc_move){.from = m->way == HC_RECEIVE ? n + m->shift : from, .to = m->way == HC_SEND ? n + m->shift : to};
     if (n == (m->way != LOCAL)) // the first after any stamp
         r->first = to;
     r->last = to;
@@ -71,6 +72,12 @@ static void add_cells(mapping *m, int from, int to) {
     }
 }
 
+// A method may have moved a message out of the buffer, to a mailbox in shared memory.
+static ptrdiff_t place_of(const hc_messages *messages, hc_way way, int n) {
+    const intptr_t start = (intptr_t)hc_message_for_kernels(messages, way, n);
+    return (start - (intptr_t)messages->list[way].buffer) / (ptrdiff_t)sizeof(hc_real);
+}
+
 // Peers are sought by row and then by column, which spares a look at every rank.
 static void add_peers(mapping *m, hc_messages *messages) {
     const int px = m->to.partition->px, rank = messages->domain->rank;
@@ -81,10 +88,12 @@ static void add_peers(mapping *m, hc_messages *messages) {
             peer += px - 1;
         } else if ((peer == rank) == (m->way == LOCAL) && feeds(m, 0, from % px, to % px)) {
             const int first = m->route.moves;
+            if (m->way != LOCAL && m->list)
+                m->shift = place_of(messages, m->way, count) - first;
             if (m->way != LOCAL)
                 add_move(m, HC_STAMP_INDEX(count), HC_STAMP_INDEX(count), false);
             add_cells(m, from, to);
-            if (m->way != LOCAL && m->list)
+            if (m->way != LOCAL && !m->list)
                 hc_messages_add(messages, m->way, peer, 0, 0,
                                 (m->route.moves - first) * sizeof(hc_real));
             count++;
@@ -92,9 +101,8 @@ static void add_peers(mapping *m, hc_messages *messages) {
     }
 }
 
-// One pass counts the moves, and a second lists them.
+// A second pass over the peers lists the moves that the first has counted.
 static hc_route create_route(mapping m, hc_messages *messages) {
-    add_peers(&m, messages);
     m.total = m.route.moves;
     if (m.total == 0)
         return m.route;
@@ -124,10 +132,14 @@ hc_scatter *hc_scatter_create(hc_domain *domain, hc_scatter_end from, hc_scatter
                       .from_pitch = from.pitch,
                       .to_pitch = to.pitch,
                       .messages = messages};
-    mapping m = {.from = from, .to = to, .width = width, .in_place = in_place};
-    for (m.way = HC_SEND; m.way <= LOCAL; m.way++)
-        s->route[m.way] = create_route(m, messages);
-    hc_messages_take_buffers(messages); // now, because a step must not allocate
+    mapping m[LOCAL + 1];
+    for (int way = HC_SEND; way <= LOCAL; way++) {
+        m[way] = (mapping){.from = from, .to = to, .width = width, .in_place = in_place, .way = way};
+        add_peers(&m[way], messages);
+    }
+    hc_messages_prepare(messages);
+    for (int way = HC_SEND; way <= LOCAL; way++)
+        s->route[way] = create_route(m[way], messages);
     domain->scatters = s;
     return s;
 }

@@ -26,7 +26,7 @@ static void add_over_ranks(hc_domain *domain, hc_reducer *reduce, hc_exact *sums
     hc_timer_start(&hc_reduce_timer);
     reduce(domain->comm, sums, count * HC_EXACT_WORDS, MPI_UNSIGNED_LONG_LONG, MPI_SUM);
     if (domain->settings.simulated_latency > 0) // one hop for each level of a binary tree
-        hc_pause(domain->settings.simulated_latency * ceil(log2(domain->ranks)), 0, NULL);
+        hc_pause(domain->settings.simulated_latency * ceil(log2(domain->ranks)), NULL, NULL);
     hc_timer_stop(&hc_reduce_timer);
     for (int n = 0; n < count; n++) {
         const hc_word ranks = sums[n].word[HC_EXACT_RANKS];

@@ -20,6 +20,8 @@ typedef struct hc_driver {
     // have finished their work when a hunk is given back.
     hc_arena_source device_memory, pinned_memory;
     void *(*address_for_mpi)(void *block); // NULL if MPI takes the block's own address
+    void (*pin)(void *memory, size_t bytes); // both NULL if all host memory is alike
+    void (*unpin)(void *memory);
 
     // Work that is queued on a stream.
     void (*copy)(hc_device *device, hc_stream stream, void *to, const void *from, size_t bytes);

@@ -143,6 +143,16 @@ void hc_device_zero(hc_device *device, hc_stream stream, void *block, size_t byt
         device->calls->fill(device, stream, block, 0, bytes);
 }
 
+void hc_device_pin(hc_device *device, void *memory, size_t bytes) {
+    if (device->calls->pin)
+        device->calls->pin(memory, bytes);
+}
+
+void hc_device_unpin(hc_device *device, void *memory) {
+    if (device->calls->unpin)
+        device->calls->unpin(memory);
+}
+
 void *hc_device_address_for_mpi(hc_device *device, void *block) {
     return device->calls->address_for_mpi ? device->calls->address_for_mpi(block) : block;
 }

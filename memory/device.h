@@ -73,6 +73,10 @@ void hc_device_expect(hc_device *device, int ranks, size_t field_bytes);
 void hc_device_copy(hc_device *device, hc_stream stream, void *to, const void *from, size_t bytes);
 void hc_device_zero(hc_device *device, hc_stream stream, void *block, size_t bytes);
 
+// Pins host memory that no arena owns, until it is unpinned. No queued work may use it by then.
+void hc_device_pin(hc_device *device, void *memory, size_t bytes);
+void hc_device_unpin(hc_device *device, void *memory);
+
 // The address to give MPI for device memory. It differs only on the emulated device.
 void *hc_device_address_for_mpi(hc_device *device, void *block);
 

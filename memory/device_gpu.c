@@ -126,6 +126,14 @@ static void give_back_pinned(void *context, void *hunk, size_t bytes) {
     CHECK(FREE_PINNED(hunk));
 }
 
+static void pin(void *memory, size_t bytes) {
+    CHECK(GPU(HostRegister)(memory, bytes, GPU(HostRegisterDefault)));
+}
+
+static void unpin(void *memory) {
+    CHECK(GPU(HostUnregister)(memory));
+}
+
 // Addresses are unified, so the runtime works out the direction.
 static void copy(hc_device *device, hc_stream stream, void *to, const void *from, size_t bytes) {
     CHECK(GPU(MemcpyAsync)(to, from, bytes, GPU(MemcpyDefault), native(device, stream)));
@@ -302,6 +310,8 @@ const hc_driver hc_gpu_driver = {.open = open_gpu,
                                  .close = close_gpu,
                                  .device_memory = {take, give_back, .on_device = true},
                                  .pinned_memory = {take_pinned, give_back_pinned},
+                                 .pin = pin,
+                                 .unpin = unpin,
                                  .copy = copy,
                                  .fill = fill,
                                  .note_time = note_time,

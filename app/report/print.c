@@ -72,6 +72,7 @@ static void print_machine(const json_t *tree) {
     else
         hc_say_item("back end", "cpu");
     hc_show(tree, "halos", "{halo_path} ({halo_path_reason}), overlap {settings/comm.overlap}");
+    hc_show(tree, "method", "{halo_method}");
     if (hc_json_is(tree, "simulated_link"))
         hc_say_item("link", "simulated: the times say nothing of this machine's network");
 }

@@ -164,6 +164,8 @@ const hc_key hc_keys[] = {
     {"trace.spans", AT(trace.spans), "The most spans that trace.file holds", "", 1, 1e7, SAME},
 
     {"comm.overlap", AT(job.comm.overlap), "Work while halos are in flight", SAME},
+    {"comm.method", AT(job.comm.method), "How MPI is asked to move halos",
+     ONE_OF("isend", "persistent", "neighbor", "rma", "shared"), SAME},
     {"comm.gpu_aware", AT(job.comm.gpu_aware),
      "Hand device pointers to MPI; auto asks the library", ONE_OF("auto", "on", "off"), SAME},
     {"comm.buffers", AT(job.comm.buffers), "Keep message buffers, or take them anew for each exchange",

@@ -143,7 +143,6 @@ static void inject_unfilled(hc_transfer *transfer, const hc_side *sides) {
 }
 
 const hc_transfer *hc_halo_remote_sides(hc_halo *halo, hc_way way) {
-    const hc_message_list *list = &halo->messages->list[way];
     hc_transfer *transfer = &halo->transfer;
     transfer->stamp = halo->messages->stamp;
     transfer->seen = halo->messages->seen;
@@ -151,7 +150,7 @@ const hc_transfer *hc_halo_remote_sides(hc_halo *halo, hc_way way) {
     for (int n = 0; n < halo->remotes; n++)
         transfer->side[n] = (hc_pack_side){.from = halo->remote[n].edge,
                                            .to = halo->remote[n].halo,
-                                           .message = list->buffer + list->message[n].offset};
+                                           .message = hc_message_for_kernels(halo->messages, way, n)};
     if (way == HC_RECEIVE)
         inject_unfilled(transfer, halo->remote);
     else if (hc_inject_no_packing(halo->messages))

@@ -29,12 +29,12 @@ void hc_inject_local_wrap(const hc_messages *m) {
     if (m->kind == HC_MESSAGES_PROBE || !hc_fault_is(HC_FAULT_LOCAL_WRAP) || out->count == 0)
         return;
     for (int n = 0; n < in->count; n++) {
-        hc_message own = out->message[n % out->count];
+        int own = n % out->count;
         for (int other = 0; other < out->count; other++)
             if (out->message[other].tag == in->message[n].tag)
-                own = out->message[other];
-        hc_messages_copy(m, in->buffer + in->message[n].offset, out->buffer + own.offset,
-                         hc_imin((int)own.bytes, (int)in->message[n].bytes));
+                own = other;
+        hc_messages_copy(m, hc_message_for_kernels(m, HC_RECEIVE, n), hc_message_for_kernels(m, HC_SEND, own),
+                         hc_imin((int)out->message[own].bytes, (int)in->message[n].bytes));
     }
 }
 

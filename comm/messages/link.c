@@ -28,10 +28,10 @@ void hc_link_poll(hc_link *link) {
 }
 
 // The time since the last poll counts for nothing, so work that never polls hides nothing.
-void hc_link_wait(hc_link *link, double due, int count, MPI_Request *requests) {
+void hc_link_wait(hc_link *link, double due, bool (*poll)(void *context), void *context) {
     if (link->clock >= due)
         return;
-    hc_pause(due - link->clock, count, requests);
+    hc_pause(due - link->clock, poll, context);
     link->clock = due;
     link->polled_at = hc_now();
 }

@@ -17,14 +17,31 @@ char *hc_messages_buffer_for_mpi(const hc_messages *m, hc_way way) {
     return m->list[way].buffer;
 }
 
+char *hc_message_for_kernels(const hc_messages *m, hc_way way, int n) {
+    const hc_message *message = &m->list[way].message[n];
+    return m->path == HC_PATH_HOST ? message->address : m->list[way].buffer + message->offset;
+}
+
+static void stage_bytes(const hc_messages *m, hc_way way, void *device, void *host, size_t bytes) {
+    if (way == HC_SEND)
+        hc_device_copy(m->device, m->stream, host, device, bytes);
+    else
+        hc_device_copy(m->device, m->stream, device, host, bytes);
+}
+
+// One copy serves all messages, unless the method has moved some out of the staging buffer.
 void hc_messages_stage(const hc_messages *m, hc_way way) {
     const hc_message_list *list = &m->list[way];
     if (m->path != HC_PATH_STAGED || list->count == 0)
         return;
-    if (way == HC_SEND)
-        hc_device_copy(m->device, m->stream, list->staging, list->buffer, list->bytes);
-    else
-        hc_device_copy(m->device, m->stream, list->buffer, list->staging, list->bytes);
+    bool moved = false;
+    for (int n = 0; n < list->count; n++)
+        moved |= list->message[n].address != list->staging + list->message[n].offset;
+    if (!moved)
+        stage_bytes(m, way, list->buffer, list->staging, list->bytes);
+    for (int n = 0; moved && n < list->count; n++)
+        stage_bytes(m, way, hc_message_for_kernels(m, way, n), list->message[n].address,
+                    list->message[n].bytes);
     if (m->kind == HC_MESSAGES_PROBE) // it has no event to wait for
         hc_stream_wait(m->device, m->stream);
 }
@@ -78,6 +95,11 @@ void hc_messages_take_buffers(hc_messages *m) {
     if (m->path == HC_PATH_STAGED) {
         out->staging = (char *)m->seen + b.stamps;
         in->staging = out->staging + b.send;
+    }
+    for (hc_way way = HC_SEND; way <= HC_RECEIVE; way++) {
+        char *buffer = hc_messages_buffer_for_mpi(m, way);
+        for (int n = 0; n < m->list[way].count; n++)
+            m->list[way].message[n].address = buffer + m->list[way].message[n].offset;
     }
 }
 

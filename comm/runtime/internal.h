@@ -30,8 +30,8 @@ void hc_watchdog_start(void);
 // Stops watching the present blocking call, when the job is about to end with a better message.
 void hc_watchdog_disarm(void);
 
-// Whether this rank has ever entered a blocking reduction. Then others may be within one now.
-bool hc_reductions_block(void);
+// The last that this rank has begun, or NULL. If there was one, others may be within it now.
+const hc_peer_wait *hc_last_peer_wait(void);
 
 // From now on a blocking call has a short deadline, at which the watchdog calls `give_up`.
 void hc_watchdog_expect_end(void (*give_up)(void));

@@ -41,13 +41,30 @@ static void end_job(hc_status status, const char *message) {
     hc_world_abort(status, "%s", message);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
-static void on_mpi_error(MPI_Comm *comm, int *code, ...) {
-    (void)comm;
+static void fail_in_mpi(int code) {
     char text[MPI_MAX_ERROR_STRING];
     int length;
-    MPI_Error_string(*code, text, &length);
+    MPI_Error_string(code, text, &length);
     hc_fatal(HC_EXIT_SYSTEM, "MPI failed: %s", text);
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): MPI fixes the signatures
+static void on_mpi_error(MPI_Comm *comm, int *code, ...) {
+    (void)comm;
+    fail_in_mpi(*code);
+}
+
+static void on_window_error(MPI_Win *window, int *code, ...) {
+    (void)window;
+    fail_in_mpi(*code);
+}
+// NOLINTEND(readability-non-const-parameter)
+
+void hc_window_report_errors(MPI_Win window) {
+    MPI_Errhandler handler;
+    MPI_Win_create_errhandler(on_window_error, &handler);
+    MPI_Win_set_errhandler(window, handler);
+    MPI_Errhandler_free(&handler);
 }
 
 static void install_error_handlers(void) {

@@ -55,6 +55,11 @@ static __attribute__((noreturn)) void call_roll(const char *reason) {
     hc_watchdog_disarm();
     if (!ring.open)
         hc_fatal(HC_EXIT_SYSTEM, "A rank stopped answering during start-up.\n%s", reason);
+    char doubt[REASON_SIZE] = "";
+    const hc_peer_wait *blocking = hc_last_peer_wait();
+    if (blocking)
+        snprintf(doubt, sizeof doubt, "\nIt may only be waiting in %s; %s rules that out.",
+                 blocking->what, blocking->remedy);
     send_and_forget(reason, REASON_SIZE, ring.next, TAG_PING);
     const double start = hc_awake_time(), ping_timeout = hc_ping_timeout();
     for (char other[REASON_SIZE]; hc_awake_time() < start + 3 * ping_timeout; usleep(1000)) {
@@ -63,11 +68,7 @@ static __attribute__((noreturn)) void call_roll(const char *reason) {
             hc_world_abort(HC_EXIT_SYSTEM,
                            "rank %d stopped answering, on host %s.\n%s\nLook at that host, or "
                            "raise comm.timeout if the rank was only slow.%s",
-                           ring.next, ring.next_host, reason,
-                           hc_reductions_block()
-                               ? "\nIt may only be waiting in a blocking reduction; "
-                                 "comm.reduction=polled rules that out."
-                               : "");
+                           ring.next, ring.next_host, reason, doubt);
     }
     hc_fatal(HC_EXIT_SYSTEM,
              "A wait passed its deadline, though every rank answers.\n%s\nA link may be down or "
@@ -100,16 +101,32 @@ static void keep_waiting(double start, const char *what) {
         sched_yield();
 }
 
-void hc_wait(int count, MPI_Request *requests, const char *what) {
-    if (hc_test(count, requests))
+void hc_wait_until(bool (*done)(void *context), void *context, const char *what) {
+    if (done(context))
         return;
-    for (const double start = hc_awake_time(); !hc_test(count, requests);)
+    for (const double start = hc_awake_time(); !done(context);)
         keep_waiting(start, what);
 }
 
-void hc_pause(double seconds, int count, MPI_Request *requests) {
+typedef struct {
+    int count;
+    MPI_Request *requests;
+} request_list;
+
+static bool are_complete(void *context) {
+    const request_list *list = context;
+    return hc_test(list->count, list->requests);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI_Test writes to them
+void hc_wait(int count, MPI_Request *requests, const char *what) {
+    hc_wait_until(are_complete, &(request_list){count, requests}, what);
+}
+
+void hc_pause(double seconds, bool (*poll)(void *context), void *context) {
     for (const double start = hc_awake_time(); hc_awake_time() < start + seconds;) {
-        hc_test(count, requests);
+        if (poll)
+            poll(context);
         keep_waiting(start, "the simulated link");
     }
 }

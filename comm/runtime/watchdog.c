@@ -49,20 +49,19 @@ void hc_blocking_begin(const char *what) {
     pthread_mutex_unlock(&lock);
 }
 
-static const char REDUCTION[] = "a blocking reduction";
-static bool reductions_block;
+static const hc_peer_wait *_Atomic peer_wait;
 
-void hc_blocking_reduction_begin(void) {
-    reductions_block = true;
-    hc_blocking_begin(REDUCTION);
+void hc_peer_wait_begin(const hc_peer_wait *wait) {
+    peer_wait = wait;
+    hc_blocking_begin(wait->what);
 }
 
-bool hc_reductions_block(void) {
-    return reductions_block;
+const hc_peer_wait *hc_last_peer_wait(void) {
+    return peer_wait;
 }
 
-static bool in_reduction(void) {
-    return call.depth > 0 && call.what[(call.depth - 1) % MAX_DEPTH] == REDUCTION;
+static bool waits_for_peers(void) {
+    return call.depth > 0 && peer_wait && call.what[(call.depth - 1) % MAX_DEPTH] == peer_wait->what;
 }
 
 void hc_blocking_end(void) {
@@ -107,11 +106,11 @@ static void abort_on_timeout(void) {
     if (world->step >= 0)
         snprintf(step, sizeof step, ", at step %lld", (long long)world->step);
     exit_after(1 + hc_ping_timeout());
-    if (in_reduction())
+    if (waits_for_peers())
         hc_world_abort(HC_EXIT_SYSTEM,
                        "Rank %d waited over %g s for %s%s.\nSome rank or link is stuck. With "
-                       "comm.reduction=polled, a stuck rank is named.",
-                       world->rank, world->timeout, REDUCTION, step);
+                       "%s, a stuck rank is named.",
+                       world->rank, world->timeout, peer_wait->what, step, peer_wait->remedy);
     hc_world_abort(HC_EXIT_SYSTEM,
                    "rank %d stopped answering, on host %s.\nIt has spent over %g s in %s%s.\n"
                    "That call may itself be waiting for a disk, a device or another rank.",
@@ -126,7 +125,7 @@ static void *watch(void *unused) {
         const double now = hc_awake_time(), spent = call.depth > 0 ? now - call.since : 0;
         if (call.give_up && spent > fmin(hc_this_world.timeout, END_SECONDS))
             call.give_up();
-        const double grace = (in_reduction() ? 6 : 3) * hc_ping_timeout() + hc_abort_delay();
+        const double grace = (waits_for_peers() ? 6 : 3) * hc_ping_timeout() + hc_abort_delay();
         if (spent > hc_this_world.timeout + grace)
             abort_on_timeout();
         pthread_mutex_unlock(&lock);
