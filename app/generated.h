@@ -22,7 +22,7 @@ typedef struct {
     const char *flags;        // those that shape the code; may be longer than a line
     const char *precision;    // "double" or "single"
     const char *arch;         // HALOCLINE_ARCH
-    const char *gpu_platform; // "cuda", "hip" or "none", in which case the rest are empty
+    // These are empty without a GPU back end.
     const char *gpu_targets;  // such as "80 90" or "gfx90a"
     const char *gpu_compiler;
     const char *gpu_flags;

@@ -13,15 +13,21 @@ typedef cudaStream_t hc_native_stream;
 #define HC_IN_REGISTER "+r"
 #endif
 
-#ifndef HC_LAUNCHER // the tests bring their own, to run blocks on the CPU
+// The stand-in for the runtime is plain C, and brings its own form of these two.
+#ifndef HC_LAUNCH
+#define HC_REGISTER(name)
+#define HC_LAUNCH(name, blocks, threads, stream, tiling, args)                                     \
+    name##_grid<<<blocks, threads, 0, stream>>>(tiling, args)
+#endif
+
 #define HC_LAUNCHER(name)                                                                          \
-    extern "C" void name##_gpu(const hc_launch *launch, int tiles, const void *args) {             \
+    HC_REGISTER(name)                                                                              \
+    void name##_gpu(const hc_launch *launch, int tiles, const void *args) {                        \
         hc_native_stream stream = (hc_native_stream)hc_gpu_stream(launch->device, launch->stream); \
-        name##_grid<<<tiles, HC_GPU_THREADS, 0, stream>>>(launch->tiling,                          \
-                                                          *(const name##_args *)args);             \
+        HC_LAUNCH(name, tiles, HC_GPU_THREADS, stream, launch->tiling,                             \
+                  *(const name##_args *)args);                                                     \
         hc_gpu_check_launch(#name);                                                                \
     }
-#endif
 
 typedef int hc_index;
 

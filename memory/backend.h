@@ -3,13 +3,6 @@
 
 #include "memory/device.h"
 
-struct hc_event {
-    void *native;     // a GPU's event
-    hc_stream stream; // on the emulated device, the stream that recorded it
-    int64_t position; // the tasks that were queued there before it
-    int polls;        // how often the host has tested it since
-};
-
 typedef struct hc_driver {
     // `open` fills in the device's name and allocates its state. `close` may be NULL. It is called
     // after the arenas are destroyed, and before the state is freed.
@@ -29,11 +22,11 @@ typedef struct hc_driver {
     void (*note_time)(hc_device *device, hc_stream stream, double *when); // *when = hc_now()
 
     // Calls that order the work. Each is NULL if the back end has nothing to do.
-    void (*create_event)(hc_event *event);
-    void (*destroy_event)(hc_event *event);
-    void (*record)(hc_device *device, hc_event *event, hc_stream stream);
-    bool (*happened)(hc_device *device, hc_event *event);
-    void (*wait_for_event)(hc_device *device, hc_event *event);
+    void *(*create_event)(void);
+    void (*destroy_event)(void *event);
+    void (*record)(hc_device *device, void *event, hc_stream stream);
+    bool (*happened)(void *event);
+    void (*wait_for_event)(void *event);
     void (*join)(hc_device *device, hc_stream waiter, hc_stream other);
     void (*wait_for_stream)(hc_device *device, hc_stream stream);
 } hc_driver;
@@ -47,14 +40,3 @@ void hc_driver_wait_end(void);
 // Hunks of ordinary host memory, untouched. The context is not used.
 void *hc_host_take(void *context, size_t bytes);
 void hc_host_give_back(void *context, void *hunk, size_t bytes);
-
-// The emulated device's memory. Each hunk is mapped twice: at a public address, which faults unless
-// queued work is running, and at a second address, which is always open and is given to MPI.
-void *hc_emulated_map(void *context, size_t bytes); // NULL when the system has no more
-void hc_emulated_unmap(void *context, void *hunk, size_t bytes);
-
-// Opens or closes the public addresses of all hunks.
-void hc_emulated_set_access(bool open);
-
-// The second address of a public one. Any other address is returned as it is.
-void *hc_emulated_second_address(void *address);

@@ -10,6 +10,10 @@
 
 enum { NAN_BYTE = 0xff }; // repeated, a NaN of either precision
 
+struct hc_event {
+    void *native; // the driver's own
+};
+
 hc_device_settings hc_device_defaults(void) {
     hc_device_settings settings = {.backend = HC_BACKEND_AUTO, .threads = 1};
     // MPI registers memory by allocation, so replacing the hunks of message buffers is costly.
@@ -119,6 +123,10 @@ void hc_device_close(hc_device *device) {
     free(device);
 }
 
+bool hc_device_is_real_gpu(const hc_device *device) {
+    return device->settings.backend == HC_BACKEND_GPU && !hc_gpu_is_stand_in();
+}
+
 hc_arena *hc_device_arena(hc_device *device, hc_space space) {
     const bool on_host = space == HC_SPACE_DEVICE && device->settings.backend == HC_BACKEND_CPU;
     return device->arena[on_host ? HC_SPACE_HOST : space];
@@ -160,28 +168,28 @@ void *hc_device_address_for_mpi(hc_device *device, void *block) {
 hc_event *hc_event_create(hc_device *device) {
     hc_event *event = hc_allocate(1, sizeof *event);
     if (device->calls->create_event)
-        device->calls->create_event(event);
+        event->native = device->calls->create_event();
     return event;
 }
 
 void hc_event_destroy(hc_device *device, hc_event *event) {
     if (event && device->calls->destroy_event)
-        device->calls->destroy_event(event);
+        device->calls->destroy_event(event->native);
     free(event);
 }
 
 void hc_event_record(hc_device *device, hc_event *event, hc_stream stream) {
     if (device->calls->record)
-        device->calls->record(device, event, stream);
+        device->calls->record(device, event->native, stream);
 }
 
 bool hc_event_happened(hc_device *device, hc_event *event) {
-    return !device->calls->happened || device->calls->happened(device, event);
+    return !device->calls->happened || device->calls->happened(event->native);
 }
 
 void hc_event_wait(hc_device *device, hc_event *event) {
     if (device->calls->wait_for_event)
-        device->calls->wait_for_event(device, event);
+        device->calls->wait_for_event(event->native);
 }
 
 void hc_stream_join(hc_device *device, hc_stream waiter, hc_stream other) {

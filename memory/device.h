@@ -55,12 +55,18 @@ int hc_node_rank_from_environment(void);
 // "cuda", "hip" or "none": the GPU back end in this binary.
 const char *hc_gpu_platform(void);
 
+// Whether this binary has the tests' stand-in in place of the vendor's runtime.
+bool hc_gpu_is_stand_in(void);
+
 // "auto", "cpu", "gpu" or "emulated".
 const char *hc_backend_name(hc_backend backend);
 
 // May be called before MPI_Init. Several devices may be open at once.
 hc_device *hc_device_open(const hc_device_settings *settings, hc_error *error);
 void hc_device_close(hc_device *device);
+
+// Whether it is a GPU, and neither the emulated device nor the stand-in.
+bool hc_device_is_real_gpu(const hc_device *device);
 
 // The arena for a space on this back end.
 hc_arena *hc_device_arena(hc_device *device, hc_space space);

@@ -168,26 +168,24 @@ static gpu_event new_event(unsigned flags) {
     return event;
 }
 
-static void create_event(hc_event *event) {
-    event->native = new_event(VISIBLE_TO_HOST);
+static void *create_event(void) {
+    return new_event(VISIBLE_TO_HOST);
 }
 
-static void destroy_event(hc_event *event) {
-    CHECK(GPU(EventDestroy)(event->native));
+static void destroy_event(void *event) {
+    CHECK(GPU(EventDestroy)(event));
 }
 
-static void record(hc_device *device, hc_event *event, hc_stream stream) {
-    CHECK(GPU(EventRecord)(event->native, native(device, stream)));
+static void record(hc_device *device, void *event, hc_stream stream) {
+    CHECK(GPU(EventRecord)(event, native(device, stream)));
 }
 
-static bool happened(hc_device *device, hc_event *event) {
-    (void)device;
-    return !result_is(GPU(EventQuery)(event->native), GPU(ErrorNotReady), "a test of an event");
+static bool happened(void *event) {
+    return !result_is(GPU(EventQuery)(event), GPU(ErrorNotReady), "a test of an event");
 }
 
-static void wait_for_event(hc_device *device, hc_event *event) {
-    (void)device;
-    CHECK(GPU(EventSynchronize)(event->native));
+static void wait_for_event(void *event) {
+    CHECK(GPU(EventSynchronize)(event));
 }
 
 // HIP leaves it undefined to record an event that is still pending. Each event was last used many
@@ -340,4 +338,12 @@ const hc_driver hc_gpu_driver = {.open = refuse};
 
 const char *hc_gpu_platform(void) {
     return PLATFORM;
+}
+
+bool hc_gpu_is_stand_in(void) {
+#ifdef STAND_IN_RUNTIME // which its headers define
+    return true;
+#else
+    return false;
+#endif
 }

@@ -1,6 +1,7 @@
 // Maps the emulated device's hunks, guards them, and explains a fault on one.
-#include "memory/backend.h"
-#include "memory/timer.h"
+#include "memory/arena.h"
+#include "memory/emulated.h"
+#include "memory/error.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 typedef struct mapping {
     char *public_address, *second_address;
     size_t bytes;
+    void (*explain)(void);
     struct mapping *next;
 } mapping;
 
@@ -30,11 +32,7 @@ static void explain_fault(int number, siginfo_t *info, void *context) {
     (void)context;
     const bool sent = info->si_code <= 0;
     if (!sent && mapping_at(info->si_addr))
-        hc_fatal(HC_EXIT_SYSTEM,
-                 "host code touched device memory, in \"%s\"\n"
-                 "  On a GPU this is a crash. Use a kernel or hc_device_copy, and give MPI\n"
-                 "  the address from hc_device_address_for_mpi.",
-                 hc_current_phase());
+        mapping_at(info->si_addr)->explain();
     sigaction(number, &earlier_handler, NULL); // the faulting instruction now runs again
     if (sent)
         raise(number);
@@ -55,8 +53,7 @@ static void check(int result) {
         hc_fatal(HC_EXIT_SYSTEM, "the system refused to guard the emulated device's memory");
 }
 
-void *hc_emulated_map(void *context, size_t bytes) {
-    (void)context;
+void *hc_guarded_map(size_t bytes, void (*explain)(void)) {
     char *second = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (second == MAP_FAILED)
         return NULL;
@@ -70,25 +67,24 @@ void *hc_emulated_map(void *context, size_t bytes) {
     check(key >= 0 ? pkey_mprotect(public_address, bytes, PROT_READ | PROT_WRITE, key)
                    : mprotect(public_address, bytes, PROT_NONE));
     mapping *added = hc_allocate(1, sizeof *added);
-    *added = (mapping){public_address, second, bytes, mappings};
+    *added = (mapping){public_address, second, bytes, explain, mappings};
     mappings = added;
     catch_faults();
     return public_address;
 }
 
-void hc_emulated_unmap(void *context, void *hunk, size_t bytes) {
-    (void)context;
+void hc_guarded_unmap(void *hunk) {
     mapping **link = &mappings;
     while ((*link)->public_address != hunk)
         link = &(*link)->next;
     mapping *removed = *link;
     *link = removed->next;
-    munmap(removed->public_address, bytes);
-    munmap(removed->second_address, bytes);
+    munmap(removed->public_address, removed->bytes);
+    munmap(removed->second_address, removed->bytes);
     free(removed);
 }
 
-void hc_emulated_set_access(bool open) {
+void hc_guarded_set_access(bool open) {
     if (key >= 0)
         check(pkey_set(key, open ? 0 : PKEY_DISABLE_ACCESS));
     else
@@ -96,7 +92,7 @@ void hc_emulated_set_access(bool open) {
             check(mprotect(m->public_address, m->bytes, open ? PROT_READ | PROT_WRITE : PROT_NONE));
 }
 
-void *hc_emulated_second_address(void *address) {
+void *hc_guarded_second_address(void *address) {
     const mapping *found = mapping_at(address);
     return found ? found->second_address + ((char *)address - found->public_address) : address;
 }

@@ -138,7 +138,8 @@ void hc_results_add_usage(hc_results *results, const hc_run *run) {
 
 double hc_results_add_speed(hc_results *results, const hc_run *run) {
     const double seconds = hc_run_seconds_per_step(run);
-    const double speed = (double)hc_cell_count(&run->model->settings) / seconds;
+    const double speed =
+        hc_gpu_is_stand_in() ? NAN : (double)hc_cell_count(&run->model->settings) / seconds;
     hc_json_add(results->tree, "{so so}", "seconds_per_step", hc_json_number(seconds),
                 "cell_steps_per_second", hc_json_number(speed));
     return speed;

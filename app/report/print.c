@@ -21,6 +21,8 @@ static const char *plural(double count) {
 static void print_title(const json_t *tree) {
     hc_show(tree, NULL, "Halocline {build/version}, {precision} precision\n");
     hc_show(tree, hc_json_get_text(tree, "command"), "{deck}");
+    if (hc_json_is(tree, "stand_in"))
+        hc_say_item("STAND-IN", "this binary imitates a GPU for tests, and measures nothing");
     if (strcmp(setting(tree, "verify.inject"), "none") != 0)
         hc_show(tree, "FAULT", "{settings/verify.inject} is injected on purpose");
 }

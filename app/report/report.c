@@ -72,7 +72,8 @@ json_t *hc_json_build(void) {
         {"compiler", hc_build.compiler},
         {"flags", hc_build.flags},
         {"arch", hc_build.arch},
-        {"gpu", hc_build.gpu_platform},
+        {"gpu", hc_gpu_platform()},
+        {"gpu_runtime", hc_gpu_is_stand_in() ? "stand-in" : ""},
         {"gpu_targets", hc_build.gpu_targets},
         {"gpu_cc", hc_build.gpu_compiler},
         {"gpu_flags", hc_build.gpu_flags},
@@ -99,6 +100,7 @@ bool hc_report_open(hc_results *results, const char *command, const hc_settings 
                 "deck", hc_json_text(settings->deck), "verdict", "cell_steps_per_second",
                 "precision", HC_PRECISION, "ranks", world->ranks, "threads", world->threads,
                 "nodes", world->nodes, "build", hc_json_build());
+    hc_json_add(results->tree, "{sb}", "stand_in", hc_gpu_is_stand_in());
     hc_report_settings(results, settings);
     results->show(results);
     return true;

@@ -108,6 +108,7 @@ static void apply_run_rules(const hc_bench *bench, bool passed) {
         {bench->elapsed < OFFICIAL_SECONDS, "it lasted under a minute: set bench.duration=60"},
         {bench->verify.inject != HC_FAULT_NONE, "a fault was injected"},
         {settings->device.backend == HC_BACKEND_EMULATED, "the device was emulated"},
+        {hc_gpu_is_stand_in(), "the GPU's runtime was a stand-in"},
         {settings->comm.simulated_bandwidth > 0 || settings->comm.simulated_latency > 0,
          "the link was simulated"},
         {problem->stacked && !is_stacked(problem, bench->job.domain),

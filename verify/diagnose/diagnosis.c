@@ -53,7 +53,7 @@ static bool create_patch(hc_diagnosis *d, hc_error *error) {
 // The built-in patch would leave most of a GPU idle.
 static bool fit_patch_to_gpu(hc_diagnosis *d, hc_error *error) {
     hc_shape *shape = d->grows_on_gpu;
-    if (hc_worst(d->device->settings.backend == HC_BACKEND_GPU) == 0 || !shape ||
+    if (hc_worst(hc_device_is_real_gpu(d->device)) == 0 || !shape ||
         shape->nx > SIDE || shape->ny > SIDE)
         return true;
     hc_job_destroy(&d->patch);

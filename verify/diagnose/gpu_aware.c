@@ -37,7 +37,7 @@ const char *hc_probe_gpu_aware(hc_diagnosis *d) {
     char remedy[200];
     snprintf(remedy, sizeof remedy, "use comm.gpu_aware=off, or set %s", hc_mpi_gpu_switch());
     const double direct = try_path(d, HC_PATH_DIRECT, remedy);
-    if (d->findings > 0 || d->device->settings.backend != HC_BACKEND_GPU)
+    if (d->findings > 0 || !hc_device_is_real_gpu(d->device))
         return NULL;
     if (direct > 1.2 * staged)
         hc_advise(d, "Staging is faster. Use comm.gpu_aware=off, and check that GPUDirect RDMA is "

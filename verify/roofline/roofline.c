@@ -29,7 +29,7 @@ static double seconds_since(hc_device *device, double start) {
 
 size_t hc_triad_bytes(const hc_device *device) {
     if (device->settings.backend != HC_BACKEND_CPU)
-        return (size_t)(device->settings.backend == HC_BACKEND_GPU ? 512 : 1) * MIB;
+        return (size_t)(hc_device_is_real_gpu(device) ? 512 : 1) * MIB;
     const int share = hc_imax(16 * device->settings.threads, 256 / hc_world_get()->node_ranks);
     return (size_t)share * MIB;
 }
@@ -53,9 +53,9 @@ double hc_measure_triad(hc_device *device, MPI_Comm comm, size_t bytes, int trie
 
 // Floating-point operations a second, with a fused multiply-add as two. Measured like the triad.
 static double measure_fma(hc_device *device, MPI_Comm comm, int tries) {
-    const bool gpu = device->settings.backend == HC_BACKEND_GPU;
+    const bool gpu = hc_device_is_real_gpu(device);
     const int rows = gpu ? 16384 : 64 * device->settings.threads;
-    const int repeats = device->settings.backend == HC_BACKEND_EMULATED ? 2 : 100;
+    const int repeats = gpu || device->settings.backend == HC_BACKEND_CPU ? 100 : 2;
     hc_field out = hc_field_create(device, "fma", hc_ceiling_layout(rows), 1, 1);
     const hc_launch launch = hc_launch_on(device, &out.layout, (hc_box){0, 0, ROW, rows}, repeats);
     double best = INFINITY;

@@ -4,7 +4,7 @@
 #   e2e/test_X.py    pytest, on the binary                            test e2e_X
 #   support/*.c      code and kernels that the C tests share
 #   preload/X.c      a library for LD_PRELOAD                         tests/libX.so
-#   blocks/          runs the GPU's thread blocks on the CPU          tests/halocline_in_blocks
+#   stand_in/        a stand-in for the GPU runtime                   target stand_in
 #   fuzz/X.c         an entry for libFuzzer                           see docs/developing.md
 #   tools/X.c        a program that tests or people run               tests/X
 
@@ -76,19 +76,6 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   hc_add_test_program(${name} ${source})
 endforeach()
-
-# Its kernels come ahead of the library's for the emulated device. Sanitizers lose track of its stacks.
-if(HALOCLINE_PRECISION STREQUAL "double" AND NOT HALOCLINE_SANITIZE)
-  set(kernels ${core_sources})
-  list(FILTER kernels INCLUDE REGEX "_kernel\\.c$")
-  add_library(block_kernels OBJECT ${kernels})
-  target_compile_options(block_kernels PRIVATE -O1 -Wno-unknown-pragmas
-    -include ${CMAKE_CURRENT_SOURCE_DIR}/blocks/threads.h)
-  target_link_libraries(block_kernels PRIVATE settings)
-  hc_add_test_program(halocline_in_blocks blocks/threads.c)
-  target_sources(halocline_in_blocks PRIVATE
-    ${PROJECT_SOURCE_DIR}/app/main.c $<TARGET_OBJECTS:block_kernels>)
-endif()
 
 file(GLOB sources CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS sources)
@@ -169,4 +156,9 @@ hc_add_python_test(under_slurm slurm ${CMAKE_CURRENT_SOURCE_DIR}/e2e/under_slurm
 
 if(NOT HALOCLINE_GPU STREQUAL "none")
   hc_add_python_test(gpu_runtime gpu ${CMAKE_CURRENT_SOURCE_DIR}/e2e/gpu_runtime.py)
+endif()
+
+# It would clash with a real runtime, and sanitizers lose track of its stacks.
+if(HALOCLINE_GPU STREQUAL "none" AND NOT HALOCLINE_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "^(GNU|Clang)$")
+  add_subdirectory(stand_in EXCLUDE_FROM_ALL)
 endif()
