@@ -104,6 +104,22 @@ static void print_gpu_aware(const json_t *figures) {
     }
 }
 
+static void print_methods(const json_t *figures) {
+    const json_t *races = json_object_get(figures, "races");
+    hc_say("  %-20s", "a step's exchanges");
+    HC_EACH_ITEM (race, column, figures, "races")
+        hc_show(race, NULL, " {subdomain/0:8} x {subdomain/1:4} x {subdomain/2}");
+    hc_say("\n");
+    HC_EACH_ITEM (entrant, row, json_array_get(races, 0), "times") {
+        hc_show(entrant, NULL, "  {method:-11} {path:-8}");
+        for (size_t column = 0; column < json_array_size(races); column++)
+            hc_show(races, NULL, " {%zu/times/%zu/seconds:20time}", column, row);
+        hc_say("\n");
+    }
+    HC_EACH_ITEM (entrant, n, figures, "left_out")
+        hc_show(entrant, "left out", "{method}, {path}: {reason}");
+}
+
 // The parts of each probe's figures, each with the field that says it is there.
 static const struct {
     const char *probe, *field;
@@ -117,6 +133,7 @@ static const struct {
     {"registration", "first_use", print_registration},
     {"collectives", "start_up", print_collectives},
     {"gpu_aware", "bytes", print_gpu_aware},
+    {"methods", "races", print_methods},
 };
 
 void hc_print_probe(const json_t *tree, const char *probe) {

@@ -222,8 +222,8 @@ const hc_key hc_keys[] = {
      "The lowest score that passes, in cell-steps a second", "", 0, 1e30, .unset = "none", SAME},
 
     {"diagnose.only", AT(diagnose.only),
-     "Probes to run, of placement, ranks, links, gpu_aware, overlap, registration and collectives; "
-     "with none given, all", SAME},
+     "Probes to run, of placement, ranks, links, gpu_aware, overlap, registration, collectives and "
+     "methods; with none given, all but methods", SAME},
     {"diagnose.budget", AT(diagnose.budget), "Time for all probes together", "s", 0.01, 1e6, SAME},
     {"diagnose.slowdown", AT(diagnose.slowdown),
      "A rank that always takes this many times as long as is typical is a suspect", "", 1, 1e6, SAME},

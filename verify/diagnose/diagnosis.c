@@ -5,13 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PROBES = 7, SIDE = 192, GPU_SCALE = 8 };
+enum { PROBES = 8, SIDE = 192, GPU_SCALE = 8 };
 
-// The one that may crash comes last, after the others have printed their results.
+// Those that may crash come last, after the others have printed their results.
 static const struct {
     const char *name;
     hc_probe *run;
     double weight; // in the budget
+    bool on_request; // it runs only if diagnose.only names it
 } probes[PROBES] = {
     {"placement", hc_probe_placement, 0.1},
     {"ranks", hc_probe_ranks, 4},
@@ -20,12 +21,15 @@ static const struct {
     {"registration", hc_probe_registration, 1},
     {"collectives", hc_probe_collectives, 1},
     {"gpu_aware", hc_probe_gpu_aware, 0.5},
+    {"methods", hc_probe_methods, 4, .on_request = true},
 };
 
 bool hc_choose_probes(const char *only, unsigned *chosen, hc_error *error) {
     static const char gaps[] = ", \t";
     only += strspn(only, gaps);
-    *chosen = *only ? 0 : (1U << PROBES) - 1;
+    *chosen = 0;
+    for (int n = 0; !*only && n < PROBES; n++)
+        *chosen |= (unsigned)!probes[n].on_request << n;
     for (; *only; only += strspn(only, gaps)) {
         const size_t length = strcspn(only, gaps);
         int n = 0;
@@ -36,7 +40,7 @@ bool hc_choose_probes(const char *only, unsigned *chosen, hc_error *error) {
             return hc_fail(
                 error, HC_EXIT_INPUT,
                 "diagnose.only has \"%.*s\", but the probes are placement, ranks, links, "
-                "gpu_aware, overlap, registration and collectives",
+                "gpu_aware, overlap, registration, collectives and methods",
                 (int)length, only);
         *chosen |= 1U << n;
         only += length;

@@ -10,7 +10,7 @@
 typedef const char *hc_probe(hc_diagnosis *d);
 
 hc_probe hc_probe_placement, hc_probe_ranks, hc_probe_links, hc_probe_gpu_aware, hc_probe_overlap,
-    hc_probe_registration, hc_probe_collectives;
+    hc_probe_registration, hc_probe_collectives, hc_probe_methods;
 
 // The part of the links probe that reads sysfs. Collective, and true if there was something to
 // read.

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 enum { MOST_THREADS = 1024, MOST_THREADS_IN_Z = 64, MOST_BLOCKS_IN_Y = 65535 };
+enum { PRIME = 1031 }; // above any count of threads, so that steps of this size visit them all
 enum { ARGUMENT_BYTES = 4096, STACK_BYTES = 1 << 16, FINISHED = 0, FAULTY_LAUNCH = 64 };
 
 typedef struct {
@@ -30,7 +31,7 @@ typedef struct {
     jmp_buf resume;
     bool started;
     int place; // the barrier at which it waits
-    char stack[STACK_BYTES];
+    _Alignas(16) char stack[STACK_BYTES];
 } coroutine;
 
 stand_in_indices stand_in_index;
@@ -82,6 +83,8 @@ static void give_turn(coroutine *thread) {
 }
 
 static dim3 index_in(dim3 size, uint64_t n) {
+    if (n < size.x) // divisions would take a third of the time
+        return (dim3){n, 0, 0};
     return (dim3){n % size.x, n / size.x % size.y, n / size.x / size.y};
 }
 
@@ -93,14 +96,14 @@ static uint64_t volume(dim3 size) {
 static bool run_to_barrier(void) {
     static uint64_t rounds;
     const uint64_t random = hc_hash(++rounds), count = volume(kernel->block);
-    const uint64_t stride = random >> 63 ? 1031 : 1031 * (count - 1); // a prime above any count
-    for (uint64_t turn = 0; turn < count && !stand_in_is_broken(); turn++) {
-        const uint64_t n = (random % count + turn * stride) % count;
+    const uint64_t stride = (random >> 63 ? PRIME : PRIME * (count - 1)) % count;
+    for (uint64_t turn = 0, n = random % count; turn < count && !stand_in_is_broken(); turn++) {
+        n = n + stride < count ? n + stride : n + stride - count;
         threadIdx = index_in(kernel->block, n);
         give_turn(&threads[n]);
     }
-    for (unsigned n = 1; n < count && !stand_in_is_broken(); n++)
-        if (threads[n].place != threads[0].place)
+    for (unsigned n = 1; n < count; n++)
+        if (threads[n].place != threads[0].place && !stand_in_is_broken())
             hc_fatal(HC_EXIT_SYSTEM, "stand-in: in %s, threads 0 and %u wait at different barriers",
                      kernel->name, n);
     return stand_in_is_broken() || threads[0].place == FINISHED;
