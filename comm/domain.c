@@ -17,6 +17,13 @@ const char *hc_halo_method_name(hc_halo_method method) {
     return hc_method_of(method)->name;
 }
 
+const char *hc_obstacle_to_direct_path(const hc_domain *domain) {
+    const hc_method *method = hc_method_of(domain->settings.method);
+    if (method->fails_on_gpus && domain->device->settings.backend == HC_BACKEND_GPU)
+        return method->fails_on_gpus;
+    return method->needs_host_memory;
+}
+
 static bool check_buffers(const hc_comm_settings *settings, hc_error *error) {
     const hc_method *method = hc_method_of(settings->method);
     return settings->buffers == HC_BUFFERS_PERSISTENT || !method->needs_kept_buffers ||
@@ -39,14 +46,14 @@ static bool choose_path(hc_domain *domain, hc_error *error) {
         return take_path(domain, HC_PATH_HOST, "the fields are in host memory");
     if (wanted == HC_AWARE_OFF)
         return take_path(domain, HC_PATH_STAGED, "comm.gpu_aware is off");
-    const hc_method *method = hc_method_of(domain->settings.method);
-    if (method->needs_host_memory && wanted == HC_AWARE_ON)
+    const char *obstacle = hc_obstacle_to_direct_path(domain);
+    if (obstacle && wanted == HC_AWARE_ON)
         return hc_fail(error, HC_EXIT_INPUT,
                        "comm.method=%s cannot work with comm.gpu_aware=on, because %s. Change one "
                        "of them.",
-                       method->name, method->needs_host_memory);
-    if (method->needs_host_memory)
-        return take_path(domain, HC_PATH_STAGED, method->needs_host_memory);
+                       hc_halo_method_name(domain->settings.method), obstacle);
+    if (obstacle)
+        return take_path(domain, HC_PATH_STAGED, obstacle);
     if (backend == HC_BACKEND_EMULATED)
         return take_path(domain, HC_PATH_DIRECT, "the emulated device counts as GPU-aware");
 

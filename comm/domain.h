@@ -89,6 +89,9 @@ const char *hc_halo_path_name(hc_halo_path path);
 // As in the key comm.method.
 const char *hc_halo_method_name(hc_halo_method method);
 
+// Why the domain's method cannot be handed device pointers, whatever MPI says; or NULL.
+const char *hc_obstacle_to_direct_path(const hc_domain *domain);
+
 // balance.c shares wet cells evenly among ranks, without a global map of the land. Both calls are
 // collective, and come before hc_domain_create.
 

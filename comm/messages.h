@@ -127,6 +127,7 @@ typedef struct hc_method {
     const char *name;
     const char *needs_kept_buffers; // why comm.buffers=per_exchange cannot work
     const char *needs_host_memory;  // why the direct path cannot
+    const char *fails_on_gpus;      // why it cannot with this MPI, except on the emulated device
 
     void (*open)(hc_messages *messages); // once, when the list has buffers; collective
     void (*close)(hc_messages *messages);

@@ -63,7 +63,11 @@ missing_for_slurm() {
     local PATH=$PATH:/usr/sbin
     { have slurmctld && have slurmd && have sbatch; } || echo slurm-wlm
     have munged || echo munge
-    have ip || echo iproute2
+    missing_for_hosts
+}
+
+missing_for_hosts() {
+    PATH=$PATH:/usr/sbin have ip || echo iproute2
 }
 
 apt_install() {
@@ -102,6 +106,21 @@ quietly() {
         printf '%s\n' "$output" >&2
         return 1
     }
+}
+
+conda_command() {
+    type -P micromamba || type -P mamba || type -P conda || true
+}
+
+# conda-forge's Open MPI is CUDA-aware. This puts it in $openmpi, with the other libraries that a
+# build needs.
+openmpi=$build/openmpi
+provide_openmpi() {
+    [[ ! -e $openmpi/installed ]] || return 0
+    echo "Installing from conda-forge, into $openmpi: Open MPI and HDF5"
+    quietly "$(conda_command)" create -y -p "$openmpi" --override-channels -c conda-forge \
+        'openmpi=5' 'hdf5=*=mpi_openmpi*' jansson 'libhwloc=2' cmocka patchelf &&
+        touch "$openmpi/installed"
 }
 
 # configure FOLDER [CMAKE_OPTION...]

@@ -241,7 +241,7 @@ static void check_mixture(hc_domain domain, hc_halo_path path, int width,
 
 hc_halo_verdict hc_halo_check_matrix(hc_domain *domain, int width) {
     const bool aware = domain->device->settings.backend == HC_BACKEND_EMULATED &&
-                       !hc_method_of(domain->settings.method)->needs_host_memory;
+                       !hc_obstacle_to_direct_path(domain);
     int allowed[] = {[HC_PATH_HOST] = true,
                      [HC_PATH_STAGED] = domain->path != HC_PATH_HOST,
                      [HC_PATH_DIRECT] = domain->path == HC_PATH_DIRECT || aware};

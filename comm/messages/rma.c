@@ -125,8 +125,16 @@ static bool test(hc_messages *m) {
     return true;
 }
 
+// Its manual says so for both kinds of its CUDA support, though its query does not.
+#ifdef OPEN_MPI
+#define FAILS_ON_GPUS "Open MPI's MPI_Rput takes no device pointers"
+#else
+#define FAILS_ON_GPUS NULL
+#endif
+
 const hc_method hc_rma_method = {.name = "rma",
                                  .needs_kept_buffers = "a window is tied to its buffer",
+                                 .fails_on_gpus = FAILS_ON_GPUS,
                                  .open = create_window,
                                  .close = free_window,
                                  .post = post,

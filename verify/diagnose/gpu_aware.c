@@ -42,7 +42,7 @@ const char *hc_probe_gpu_aware(hc_diagnosis *d) {
     if (direct > 1.2 * staged)
         hc_advise(d, "Staging is faster. Use comm.gpu_aware=off, and check that GPUDirect RDMA is "
                      "on and that each rank's adapter is near its GPU.");
-    else if (d->domain->path != HC_PATH_DIRECT)
+    else if (d->domain->path != HC_PATH_DIRECT && !hc_obstacle_to_direct_path(d->domain))
         hc_advise(d, "Device pointers work, though MPI cannot say so. Use comm.gpu_aware=on.");
     return NULL;
 }

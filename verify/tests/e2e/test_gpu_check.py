@@ -20,7 +20,7 @@ def test_the_script_launches_every_run_and_says_that_no_gpu_ran(halocline, build
     summary = gpu_check(halocline, build, "--emulated", wrapper, expect=0)
     assert re.search(r"^Halocline \d", summary, re.MULTILINE)  # from --version
     assert "EMULATED DEVICE" in summary
-    assert "0 failed, 1 not run" in summary  # the vendor's checkers
+    assert "0 failed, 2 not run" in summary  # the vendor's checkers; a wrapper has no unit test
     assert "GB/s" in summary
     assert "pass     verify" in summary and summary.count("pass     bench-") == 4
     assert max(map(len, summary.splitlines())) <= 80
