@@ -4,7 +4,7 @@
 #   e2e/test_X.py    pytest, on the binary                            test e2e_X
 #   support/*.c      code and kernels that the C tests share
 #   preload/X.c      a library for LD_PRELOAD                         tests/libX.so
-#   stand_in/        a stand-in for the GPU runtime                   target stand_in
+#   stand_in/        a stand-in for the GPU runtime                   stand-in/
 #   fuzz/X.c         an entry for libFuzzer                           see docs/developing.md
 #   tools/X.c        a program that tests or people run               tests/X
 
@@ -59,7 +59,7 @@ set(environment
 
 # Each test starts in an empty directory of its own, and has its kind as a label.
 function(hc_add_test name kind)
-  add_test(NAME ${name} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/afresh.sh
+  add_test(NAME ${name} COMMAND sh ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/afresh.sh
     ${CMAKE_CURRENT_BINARY_DIR}/${name} ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${kind} TIMEOUT 600
     ENVIRONMENT "${environment};HALOCLINE_BUILD=${PROJECT_BINARY_DIR}")
@@ -160,6 +160,7 @@ if(NOT HALOCLINE_GPU STREQUAL "none")
 endif()
 
 # It would clash with a real runtime, and sanitizers lose track of its stacks.
-if(HALOCLINE_GPU STREQUAL "none" AND NOT HALOCLINE_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES "^(GNU|Clang)$")
-  add_subdirectory(stand_in EXCLUDE_FROM_ALL)
+if(HALOCLINE_GPU STREQUAL "none" AND NOT HALOCLINE_SANITIZE AND HALOCLINE_PRECISION STREQUAL "double"
+   AND CMAKE_C_COMPILER_ID MATCHES "^(GNU|Clang)$")
+  add_subdirectory(stand_in)
 endif()

@@ -48,4 +48,5 @@ export HYDRA_HOST_FILE=/run/hosts HYDRA_LAUNCHER=rsh HYDRA_LAUNCHER_EXEC=/run/re
 export UCX_TLS=tcp,self UCX_NET_DEVICES=eth0
 export PRTE_MCA_prte_default_hostfile=/run/hosts PRTE_MCA_plm_ssh_agent=/run/remote-shell
 export PRTE_MCA_rmaps_default_mapping_policy=node:oversubscribe
+export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1} # each host would take all cores for its own
 "$@"

@@ -26,6 +26,7 @@ def try_everything(run, platform, folder):
     assert run(*TINY, **driver, **{VISIBLE[platform]: ""}).report["backend"] == "cpu"
     assert "no GPU was found" in refusal("device.backend=gpu", STAND_IN_DEVICES=0)
     assert "driver does not work" in refusal(STAND_IN_FAULT="old_driver", **driver)
+    assert "driver does not work" in refusal(STAND_IN_FAULT="bad_driver")
     assert "GPU 0 of this node's 1 cannot be used" in refusal(STAND_IN_FAULT="busy")
     assert "the GPU failed: uncorrectable ECC error" in refusal(STAND_IN_FAULT="ecc")
 

@@ -24,7 +24,7 @@ bool stand_in_setting_is(const char *variable, const char *choices, const char *
 
 bool stand_in_fault_is(const char *fault) {
     return stand_in_setting_is("STAND_IN_FAULT",
-                               "none no_driver old_driver busy ecc hang lost_kernel", fault);
+                               "none no_driver old_driver bad_driver busy ecc hang lost_kernel", fault);
 }
 
 static double whole_number(const char *variable, double usual, double most) {
@@ -82,6 +82,8 @@ bool stand_in_is_broken(void) {
 static status check_driver(void) {
     if (stand_in_in_host_function)
         hc_fatal(HC_EXIT_SYSTEM, "stand-in: a host function may not call the runtime");
+    if (stand_in_fault_is("bad_driver"))
+        return API(ErrorUnknown);
     if (stand_in_fault_is("no_driver") || stand_in_fault_is("old_driver"))
         return API_IS_HIP ? API(ErrorNoDevice) : API(ErrorInsufficientDriver);
     return visible_devices((int[MOST_DEVICES]){0}) > 0 ? API(Success) : API(ErrorNoDevice);
@@ -134,8 +136,9 @@ const char *API(GetErrorString)(status error) {
         return "the memory is pinned already";
     case API(ErrorHostMemoryNotRegistered):
         return "the memory is not registered";
+    default:
+        return "unknown error";
     }
-    return "unknown error";
 }
 
 status API(DriverGetVersion)(int *version) {

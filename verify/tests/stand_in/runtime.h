@@ -32,6 +32,7 @@ typedef enum {
     API(ErrorIllegalAddress) = 700,
     API(ErrorHostMemoryAlreadyRegistered) = 712,
     API(ErrorHostMemoryNotRegistered) = 713,
+    API(ErrorUnknown) = 999,
 } API(Error_t);
 
 const char *API(GetErrorString)(API(Error_t) error);
