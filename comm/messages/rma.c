@@ -80,6 +80,16 @@ static void finish_put(const hc_messages *m, int n) {
     w->put[n].phase = NOTIFYING;
 }
 
+// A flush waits for all puts to a peer, so it is due only when all their gets are back.
+static bool may_flush(const hc_messages *m, int peer) {
+    const windows *w = m->own;
+    for (int n = 0; n < m->list[HC_SEND].count; n++)
+        if (m->list[HC_SEND].message[n].peer == peer &&
+            (w->put[n].phase == AWAITING_READY || !hc_test(2, w->put[n].moves)))
+            return false;
+    return true;
+}
+
 // Takes each send as far as it can go now, and tells whether all have sent their "done".
 static bool advance_puts(hc_messages *m) {
     const windows *w = m->own;
@@ -89,7 +99,7 @@ static bool advance_puts(hc_messages *m) {
         if (w->put[n].phase == AWAITING_READY && hc_test(1, &out->request[n]))
             start_put(w, out->message[n], &w->put[n]);
     for (int n = 0; n < out->count; n++) {
-        if (w->put[n].phase == PUTTING && hc_test(2, w->put[n].moves))
+        if (w->put[n].phase == PUTTING && may_flush(m, out->message[n].peer))
             finish_put(m, n);
         all &= w->put[n].phase == NOTIFYING;
     }
