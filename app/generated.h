@@ -16,14 +16,14 @@ extern const hc_embedded_file hc_embedded_files[];
 const hc_embedded_file *hc_embedded_find(const char *stem, const char *extension);
 
 typedef struct {
-    const char *version;      // such as "0.1.0"
-    const char *commit;       // 12 hex digits, with "-dirty" for a changed tree; or "unknown"
-    const char *compiler;     // such as "GNU 12.2.0"
-    const char *flags;        // those that shape the code; may be longer than a line
-    const char *precision;    // "double" or "single"
-    const char *arch;         // HALOCLINE_ARCH
+    const char *version;   // such as "0.1.0"
+    const char *commit;    // 12 hex digits, with "-dirty" for a changed tree; or "unknown"
+    const char *compiler;  // such as "GNU 12.2.0"
+    const char *flags;     // those that shape the code; may be longer than a line
+    const char *precision; // "double" or "single"
+    const char *arch;      // HALOCLINE_ARCH
     // These are empty without a GPU back end.
-    const char *gpu_targets;  // such as "80 90" or "gfx90a"
+    const char *gpu_targets; // such as "80 90" or "gfx90a"
     const char *gpu_compiler;
     const char *gpu_flags;
 } hc_build_facts;

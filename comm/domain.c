@@ -1,4 +1,5 @@
-// Sets up a rank's domain: its communicator, its halo path and method, and where its neighbours are.
+// Sets up a rank's domain: its communicator, its halo path and method, and where its neighbours
+// are.
 #include "comm/domain.h"
 
 #include "comm/collective.h"
@@ -105,7 +106,8 @@ hc_domain *hc_domain_create(MPI_Comm comm, hc_device *device, hc_partition parti
     const bool fits = partition.px * partition.py == domain->ranks ||
                       hc_fail(error, HC_EXIT_INPUT, "A partition of %d x %d does not fit %d ranks.",
                               partition.px, partition.py, domain->ranks);
-    if (!hc_agree(comm, fits && check_buffers(settings, error) && choose_path(domain, error), error)) {
+    if (!hc_agree(comm, fits && check_buffers(settings, error) && choose_path(domain, error),
+                  error)) {
         hc_domain_destroy(domain);
         return NULL;
     }

@@ -64,8 +64,9 @@ hc_job_limits hc_cgroup_limits(void);
 void hc_blocking_begin(const char *what);
 void hc_blocking_end(void);
 
-// hc_blocking_begin for a call that waits for other ranks. A rank that is stuck there is most likely
-// not at fault, so it blames nobody, and gives any rank that knows more the time to speak first.
+// hc_blocking_begin for a call that waits for other ranks. A rank that is stuck there is most
+// likely not at fault, so it blames nobody, and gives any rank that knows more the time to speak
+// first.
 typedef struct {
     const char *what;   // such as "a blocking reduction"
     const char *remedy; // the setting that avoids the call

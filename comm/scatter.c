@@ -12,9 +12,9 @@ typedef struct {
     hc_scatter_end from, to;
     int width;
     bool in_place;
-    int way;       // an hc_way, or LOCAL
-    hc_move *list; // on the host; while it is NULL, messages are added and moves only counted
-    int total;     // of the moves, once they have been counted
+    int way;         // an hc_way, or LOCAL
+    hc_move *list;   // on the host; while it is NULL, messages are added and moves only counted
+    int total;       // of the moves, once they have been counted
     ptrdiff_t shift; // from a move's number to its place, counted from the buffer
     hc_route route;
 } mapping;
@@ -44,8 +44,8 @@ static void add_move(mapping *m, ptrdiff_t from, ptrdiff_t to, bool corner) {
     hc_route *r = &m->route;
     const int n = r->moves++, place = corner ? m->total - ++r->corners : n - r->corners;
     if (m->list)
-        m->list[place] =
-            (hc_move){.from = m->way == HC_RECEIVE ? n + m->shift : from, .to = m->way == HC_SEND ? n + m->shift : to};
+        m->list[place] = (hc_move){.from = m->way == HC_RECEIVE ? n + m->shift : from,
+                                   .to = m->way == HC_SEND ? n + m->shift : to};
     if (n == (m->way != LOCAL)) // the first after any stamp
         r->first = to;
     r->last = to;
@@ -134,7 +134,8 @@ hc_scatter *hc_scatter_create(hc_domain *domain, hc_scatter_end from, hc_scatter
                       .messages = messages};
     mapping m[LOCAL + 1];
     for (int way = HC_SEND; way <= LOCAL; way++) {
-        m[way] = (mapping){.from = from, .to = to, .width = width, .in_place = in_place, .way = way};
+        m[way] =
+            (mapping){.from = from, .to = to, .width = width, .in_place = in_place, .way = way};
         add_peers(&m[way], messages);
     }
     hc_messages_prepare(messages);

@@ -66,10 +66,10 @@ void hc_kernel_launch(hc_kernel kernel, const hc_launch *launch, const void *arg
 #else
 #define HC_DECLARE_KERNEL(name)                                                                    \
     hc_tile_function name##_cpu, name##_emulated;                                                  \
-    HC_GPU_LINKAGE hc_grid_function name##_gpu;                                                                   \
+    HC_GPU_LINKAGE hc_grid_function name##_gpu;                                                    \
     static inline __attribute__((unused)) void name(const hc_launch *launch,                       \
                                                     const name##_args *args) {                     \
-        const hc_kernel kernel = {name##_cpu, name##_emulated, name##_gpu, sizeof *args};  \
+        const hc_kernel kernel = {name##_cpu, name##_emulated, name##_gpu, sizeof *args};          \
         hc_kernel_launch(kernel, launch, args);                                                    \
     }                                                                                              \
     _Static_assert(sizeof(name##_args) <= HC_MAX_ARGS_SIZE, "too large for a GPU launch")

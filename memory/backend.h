@@ -12,7 +12,7 @@ typedef struct hc_driver {
     // Hunks of device memory and of pinned host memory. The context is the device. Its streams
     // have finished their work when a hunk is given back.
     hc_arena_source device_memory, pinned_memory;
-    void *(*address_for_mpi)(void *block); // NULL if MPI takes the block's own address
+    void *(*address_for_mpi)(void *block);   // NULL if MPI takes the block's own address
     void (*pin)(void *memory, size_t bytes); // both NULL if all host memory is alike
     void (*unpin)(void *memory);
 

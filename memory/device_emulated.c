@@ -124,19 +124,18 @@ static void close_emulated(hc_device *device) {
         hc_queue_destroy(queues_of(device)[stream]);
 }
 
-const hc_driver hc_emulated_driver = {
-    .open = open_emulated,
-    .close = close_emulated,
-    .device_memory = {take, give_back, .on_device = true},
-    .pinned_memory = {hc_host_take, hc_host_give_back},
-    .address_for_mpi = hc_guarded_second_address,
-    .copy = copy,
-    .fill = fill,
-    .note_time = note_time,
-    .create_event = create_event,
-    .destroy_event = free,
-    .record = record,
-    .happened = happened,
-    .wait_for_event = wait_for_event,
-    .join = join,
-    .wait_for_stream = wait_for_stream};
+const hc_driver hc_emulated_driver = {.open = open_emulated,
+                                      .close = close_emulated,
+                                      .device_memory = {take, give_back, .on_device = true},
+                                      .pinned_memory = {hc_host_take, hc_host_give_back},
+                                      .address_for_mpi = hc_guarded_second_address,
+                                      .copy = copy,
+                                      .fill = fill,
+                                      .note_time = note_time,
+                                      .create_event = create_event,
+                                      .destroy_event = free,
+                                      .record = record,
+                                      .happened = happened,
+                                      .wait_for_event = wait_for_event,
+                                      .join = join,
+                                      .wait_for_stream = wait_for_stream};

@@ -1,4 +1,5 @@
-// Queues that run at the worst moment, and in the worst order, that a GPU would be allowed to choose.
+// Queues that run at the worst moment, and in the worst order, that a GPU would be allowed to
+// choose.
 #include "memory/backend.h"
 #include "memory/emulated.h"
 

@@ -79,8 +79,9 @@ void hc_results_add_machine(hc_results *results, const hc_domain *domain) {
     const hc_comm_settings *comm = &domain->settings;
     hc_json_add(results->tree, "{ss so si ss ss so sb}", "backend",
                 hc_backend_name(device->settings.backend), "device", hc_json_text(device->name),
-                "gpus", census->gpus, "halo_method", hc_halo_method_name(comm->method), "halo_path", hc_halo_path_name(domain->path),
-                "halo_path_reason", hc_json_text(domain->path_reason), "simulated_link",
+                "gpus", census->gpus, "halo_method", hc_halo_method_name(comm->method), "halo_path",
+                hc_halo_path_name(domain->path), "halo_path_reason",
+                hc_json_text(domain->path_reason), "simulated_link",
                 comm->simulated_bandwidth > 0 || comm->simulated_latency > 0);
     if (device->settings.backend != HC_BACKEND_GPU || !census->rank)
         return;

@@ -75,7 +75,8 @@ static bool read_run(run *r, const run *base, hc_error *error) {
     r->ranks = hc_json_get(r->json, "ranks");
     if (hc_json_is(r->json, "stand_in"))
         return hc_fail(error, HC_EXIT_INPUT,
-                       "%.400s has no score; it ran on the stand-in, which measures nothing", r->path);
+                       "%.400s has no score; it ran on the stand-in, which measures nothing",
+                       r->path);
     if (strcmp(hc_json_get_text(r->json, "verdict"), "pass") != 0 || !(r->cells > 0) ||
         !(r->ranks > 0) || !(r->score > 0))
         return hc_fail(error, HC_EXIT_INPUT,

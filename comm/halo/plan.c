@@ -148,9 +148,10 @@ const hc_transfer *hc_halo_remote_sides(hc_halo *halo, hc_way way) {
     transfer->seen = halo->messages->seen;
     transfer->sides = halo->remotes;
     for (int n = 0; n < halo->remotes; n++)
-        transfer->side[n] = (hc_pack_side){.from = halo->remote[n].edge,
-                                           .to = halo->remote[n].halo,
-                                           .message = hc_message_for_kernels(halo->messages, way, n)};
+        transfer->side[n] =
+            (hc_pack_side){.from = halo->remote[n].edge,
+                           .to = halo->remote[n].halo,
+                           .message = hc_message_for_kernels(halo->messages, way, n)};
     if (way == HC_RECEIVE)
         inject_unfilled(transfer, halo->remote);
     else if (hc_inject_no_packing(halo->messages))

@@ -33,7 +33,8 @@ void hc_inject_local_wrap(const hc_messages *m) {
         for (int other = 0; other < out->count; other++)
             if (out->message[other].tag == in->message[n].tag)
                 own = other;
-        hc_messages_copy(m, hc_message_for_kernels(m, HC_RECEIVE, n), hc_message_for_kernels(m, HC_SEND, own),
+        hc_messages_copy(m, hc_message_for_kernels(m, HC_RECEIVE, n),
+                         hc_message_for_kernels(m, HC_SEND, own),
                          hc_imin((int)out->message[own].bytes, (int)in->message[n].bytes));
     }
 }

@@ -24,8 +24,8 @@ typedef struct {
 static edges list_edges(const hc_messages *m, hc_way way, MPI_Comm members) {
     const hc_message_list *list = &m->list[way];
     if (list->bytes > INT_MAX)
-        hc_fatal(HC_EXIT_INPUT, "With comm.method=neighbor, %s exceeds MPI's 2 GiB. Use more ranks.",
-                 m->label);
+        hc_fatal(HC_EXIT_INPUT,
+                 "With comm.method=neighbor, %s exceeds MPI's 2 GiB. Use more ranks.", m->label);
     edges e = {.peer = hc_allocate(list->count, sizeof(int)),
                .bytes = hc_allocate(list->count, sizeof(int)),
                .offset = hc_allocate(list->count, sizeof(int))};

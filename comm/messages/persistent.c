@@ -22,9 +22,9 @@ static void post(hc_messages *m, hc_way way) {
         MPI_Startall(m->list[way].count, m->list[way].request);
 }
 
-const hc_method hc_persistent_method = {
-    .name = "persistent",
-    .needs_kept_buffers = "a persistent request is tied to its buffer",
-    .open = create_requests,
-    .close = free_requests,
-    .post = post};
+const hc_method hc_persistent_method = {.name = "persistent",
+                                        .needs_kept_buffers =
+                                            "a persistent request is tied to its buffer",
+                                        .open = create_requests,
+                                        .close = free_requests,
+                                        .post = post};

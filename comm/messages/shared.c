@@ -147,13 +147,12 @@ static bool test(hc_messages *m) {
     return hc_test(m->count, m->requests) && all_marked(m, HC_RECEIVE, true);
 }
 
-const hc_method hc_shared_method = {
-    .name = "shared",
-    .needs_kept_buffers = "its mailboxes are made once",
-    .needs_host_memory = "MPI's shared windows are in host memory",
-    .open = create_window,
-    .close = free_window,
-    .may_pack = may_pack,
-    .post = post,
-    .test = test,
-    .release = mark_empty};
+const hc_method hc_shared_method = {.name = "shared",
+                                    .needs_kept_buffers = "its mailboxes are made once",
+                                    .needs_host_memory = "MPI's shared windows are in host memory",
+                                    .open = create_window,
+                                    .close = free_window,
+                                    .may_pack = may_pack,
+                                    .post = post,
+                                    .test = test,
+                                    .release = mark_empty};

@@ -61,7 +61,8 @@ const hc_peer_wait *hc_last_peer_wait(void) {
 }
 
 static bool waits_for_peers(void) {
-    return call.depth > 0 && peer_wait && call.what[(call.depth - 1) % MAX_DEPTH] == peer_wait->what;
+    return call.depth > 0 && peer_wait &&
+           call.what[(call.depth - 1) % MAX_DEPTH] == peer_wait->what;
 }
 
 void hc_blocking_end(void) {

@@ -11,7 +11,7 @@ enum { PROBES = 8, SIDE = 192, GPU_SCALE = 8 };
 static const struct {
     const char *name;
     hc_probe *run;
-    double weight; // in the budget
+    double weight;   // in the budget
     bool on_request; // it runs only if diagnose.only names it
 } probes[PROBES] = {
     {"placement", hc_probe_placement, 0.1},
@@ -57,8 +57,8 @@ static bool create_patch(hc_diagnosis *d, hc_error *error) {
 // The built-in patch would leave most of a GPU idle.
 static bool fit_patch_to_gpu(hc_diagnosis *d, hc_error *error) {
     hc_shape *shape = d->grows_on_gpu;
-    if (hc_worst(hc_device_is_real_gpu(d->device)) == 0 || !shape ||
-        shape->nx > SIDE || shape->ny > SIDE)
+    if (hc_worst(hc_device_is_real_gpu(d->device)) == 0 || !shape || shape->nx > SIDE ||
+        shape->ny > SIDE)
         return true;
     hc_job_destroy(&d->patch);
     shape->nx *= GPU_SCALE;

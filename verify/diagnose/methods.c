@@ -54,10 +54,10 @@ static hc_domain *domain_for(const race *r, hc_halo_method method, hc_halo_path 
     settings.method = method;
     settings.gpu_aware = path == HC_PATH_STAGED ? HC_AWARE_OFF : settings.gpu_aware;
     hc_domain *domain = create_domain(r, &settings, error);
-    if (!domain || hc_agree(MPI_COMM_WORLD,
-                            domain->path == path ||
-                                hc_fail(error, HC_EXIT_INPUT, "%s", domain->path_reason),
-                            error))
+    if (!domain ||
+        hc_agree(MPI_COMM_WORLD,
+                 domain->path == path || hc_fail(error, HC_EXIT_INPUT, "%s", domain->path_reason),
+                 error))
         return domain;
     hc_domain_destroy(domain);
     return NULL;
@@ -137,9 +137,10 @@ static void advise(const race *r, const entrant *fastest) {
     if (present != fastest)
         snprintf(gain, sizeof gain, "It is %.2f times as fast as the present setting%s",
                  quartile(r, present, 2) / quartile(r, fastest, 2),
-                 quartile(r, present, 1) <= quartile(r, fastest, 3) ? ", but within the noise" : "");
-    hc_advise(d, "At %d x %d columns a rank, the fastest is comm.method=%s%s. %s.", r->side, r->side,
-              hc_halo_method_name(fastest->domain->settings.method),
+                 quartile(r, present, 1) <= quartile(r, fastest, 3) ? ", but within the noise"
+                                                                    : "");
+    hc_advise(d, "At %d x %d columns a rank, the fastest is comm.method=%s%s. %s.", r->side,
+              r->side, hc_halo_method_name(fastest->domain->settings.method),
               path_keys[fastest->domain->path], gain);
 }
 

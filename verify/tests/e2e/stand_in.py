@@ -15,7 +15,9 @@ def runner(halocline, folder):
     def run(*args, ranks=1, expect=0, preload=(), **env):
         program = halocline.build.folder / "stand-in" / folder / "halocline"
         env = {**dict.fromkeys(VISIBLE.values()), **env}
-        return halocline(*args, program=program, ranks=ranks, expect=expect, preload=preload, env=env)
+        return halocline(
+            *args, program=program, ranks=ranks, expect=expect, preload=preload, env=env
+        )
 
     return run
 

@@ -64,7 +64,9 @@ def test_the_race_advises_the_fastest_and_can_be_drawn(halocline, build):
     assert (small["subdomain"], large["subdomain"]) == ([32, 32, 2], [256, 256, 2])
     for race, advice in zip((small, large), report["advice"]):
         assert entrants(race["times"]) == [(method, "host") for method in METHODS]
-        assert all(0 < t["quartiles"][0] <= t["seconds"] <= t["quartiles"][1] for t in race["times"])
+        assert all(
+            0 < t["quartiles"][0] <= t["seconds"] <= t["quartiles"][1] for t in race["times"]
+        )
         fastest = min(race["times"], key=lambda time: time["seconds"])["method"]
         assert race["fastest"]["method"] == fastest and f"comm.method={fastest}." in advice["text"]
 

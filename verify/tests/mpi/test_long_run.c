@@ -36,7 +36,8 @@ static void nothing_leaks(void **state) {
         const long heap = heap_bytes(), resident = resident_bytes();
         hc_test_job_step(test, STEPS);
         print_message("%s: the heap grew by %ld bytes, and resident memory by %ld\n",
-                      hc_halo_method_name(method), heap_bytes() - heap, resident_bytes() - resident);
+                      hc_halo_method_name(method), heap_bytes() - heap,
+                      resident_bytes() - resident);
         assert_true(heap_bytes() < heap + SLACK && resident_bytes() < resident + SLACK);
         assert_true(test->job.domain->counts.checked >= 4 * STEPS);
         assert_int_equal(test->job.domain->counts.mismatches, 0);

@@ -17,10 +17,9 @@
 
 enum { STEPS = 2 };
 
-static const char *const paths[] = {
-    [HC_PATH_HOST] = "device.backend=cpu",
-    [HC_PATH_STAGED] = "device.backend=emulated comm.gpu_aware=off",
-    [HC_PATH_DIRECT] = "device.backend=emulated comm.gpu_aware=on"};
+static const char *const paths[] = {[HC_PATH_HOST] = "device.backend=cpu",
+                                    [HC_PATH_STAGED] = "device.backend=emulated comm.gpu_aware=off",
+                                    [HC_PATH_DIRECT] = "device.backend=emulated comm.gpu_aware=on"};
 
 static const char *const solvers[] = {
     "free_surface.solver=split", "free_surface.solver=implicit free_surface.fixed_iterations=1"};
@@ -114,7 +113,8 @@ static void each_begins_without_its_peers_and_ends_by_polling_alone(void **state
 // Only a lower bound on time, which a busy machine cannot break.
 static void each_obeys_the_simulated_link(void **state) {
     (void)state;
-    for (hc_halo_method method = 0; hc_world_get()->ranks == 2 && method < HC_METHOD_COUNT; method++) {
+    for (hc_halo_method method = 0; hc_world_get()->ranks == 2 && method < HC_METHOD_COUNT;
+         method++) {
         hc_test_job *test = create(method, HC_PATH_HOST, "");
         test->job.domain->link.latency = 0.05;
         const double start = hc_now();
@@ -126,7 +126,8 @@ static void each_obeys_the_simulated_link(void **state) {
 
 static void the_ranks_lie_on_the_hosts_that_were_asked_for(void **state) {
     (void)state;
-    assert_int_equal(hc_world_get()->nodes > 1, getenv("HALOCLINE_HOSTS") && hc_world_get()->ranks > 1);
+    assert_int_equal(hc_world_get()->nodes > 1,
+                     getenv("HALOCLINE_HOSTS") && hc_world_get()->ranks > 1);
 }
 
 int main(void) {

@@ -23,8 +23,8 @@ bool stand_in_setting_is(const char *variable, const char *choices, const char *
 }
 
 bool stand_in_fault_is(const char *fault) {
-    return stand_in_setting_is("STAND_IN_FAULT",
-                               "none no_driver old_driver bad_driver busy ecc hang lost_kernel", fault);
+    return stand_in_setting_is(
+        "STAND_IN_FAULT", "none no_driver old_driver bad_driver busy ecc hang lost_kernel", fault);
 }
 
 static double whole_number(const char *variable, double usual, double most) {

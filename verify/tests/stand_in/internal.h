@@ -16,7 +16,7 @@ enum { MOST_DEVICES = 16 };
 bool stand_in_setting_is(const char *variable, const char *choices, const char *value);
 bool stand_in_fault_is(const char *fault);
 
-int stand_in_device(void);         // the current one
+int stand_in_device(void);          // the current one
 size_t stand_in_device_bytes(void); // of each
 
 // Keeps a failure for GetLastError, and returns it.

@@ -93,7 +93,8 @@ status API(HostRegister)(void *memory, size_t bytes, unsigned flags) {
     RETURN_ON_FAILURE(stand_in_context());
     RETURN_IF(!memory || bytes == 0 || flags != 0, API(ErrorInvalidValue));
     for (const region *r = regions; r; r = r->next)
-        RETURN_IF(lies_within(r->start, 1, memory, bytes) || lies_within(memory, 1, r->start, r->bytes),
+        RETURN_IF(lies_within(r->start, 1, memory, bytes) ||
+                      lies_within(memory, 1, r->start, r->bytes),
                   API(ErrorHostMemoryAlreadyRegistered));
     add_region((region){.start = memory, .bytes = bytes, .kind = PINNED, .registered = true});
     return API(Success);

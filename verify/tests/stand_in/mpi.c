@@ -24,7 +24,8 @@ int MPIX_GPU_query_support(int gpu_type, int *is_supported) {
 static void *reach(const void *buffer) {
     const region *r = stand_in_region_at(buffer);
     given[r ? r->kind : PAGEABLE]++;
-    if (r && r->kind == ON_DEVICE && stand_in_setting_is("STAND_IN_MPI_TAKES", "device host", "host"))
+    if (r && r->kind == ON_DEVICE &&
+        stand_in_setting_is("STAND_IN_MPI_TAKES", "device host", "host"))
         (void)*(const volatile char *)buffer;
     return hc_guarded_second_address((void *)buffer);
 }

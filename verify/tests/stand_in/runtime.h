@@ -77,7 +77,8 @@ typedef void (*API(StreamCallback_t))(API(Stream_t) stream, API(Error_t) status,
 
 API(Error_t) API(LaunchHostFunc)(API(Stream_t) stream, API(HostFn_t) function, void *data);
 API(Error_t)
-API(StreamAddCallback)(API(Stream_t) stream, API(StreamCallback_t) callback, void *data, unsigned flags);
+API(StreamAddCallback)
+(API(Stream_t) stream, API(StreamCallback_t) callback, void *data, unsigned flags);
 
 // memory.c
 
@@ -99,7 +100,8 @@ API(Error_t) API(HostRegister)(void *memory, size_t bytes, unsigned flags);
 API(Error_t) API(HostUnregister)(void *memory);
 API(Error_t) API(MemsetAsync)(void *memory, int byte, size_t bytes, API(Stream_t) stream);
 API(Error_t)
-API(MemcpyAsync)(void *to, const void *from, size_t bytes, API(MemcpyKind) kind, API(Stream_t) stream);
+API(MemcpyAsync)
+(void *to, const void *from, size_t bytes, API(MemcpyKind) kind, API(Stream_t) stream);
 
 #ifdef STAND_IN_HIP
 typedef struct hipDeviceProp hipDeviceProp_t;

@@ -89,9 +89,15 @@ static void launch_limits_hold(void **state) {
     const struct {
         dim3 grid, block;
         size_t bytes;
-    } wrong[] = {{{0, 1, 1}, one},       {{1U << 31, 1, 1}, {2, 1, 1}}, {{1, 65536, 1}, one},
-                 {{1, 1, 65536}, one},   {one, {0, 1, 1}},              {one, {1025, 1, 1}},
-                 {one, {32, 33, 1}},     {one, {1, 1, 65}},             {one, one, sizeof arguments}};
+    } wrong[] = {{{0, 1, 1}, one},
+                 {{1U << 31, 1, 1}, {2, 1, 1}},
+                 {{1, 65536, 1}, one},
+                 {{1, 1, 65536}, one},
+                 {one, {0, 1, 1}},
+                 {one, {1025, 1, 1}},
+                 {one, {32, 33, 1}},
+                 {one, {1, 1, 65}},
+                 {one, one, sizeof arguments}};
     API(GetLastError)();
     for (size_t n = 0; n < sizeof wrong / sizeof *wrong; n++) {
         stand_in_launch("none", NULL, wrong[n].grid, wrong[n].block, stream, arguments,
@@ -104,14 +110,14 @@ static void launch_limits_hold(void **state) {
 
 static void bad_arguments_are_refused(void **state) {
     (void)state;
-    const API(Error_t) results[] = {
-        API(MemcpyAsync)(on_device, pinned, BYTES, API(MemcpyDeviceToHost), stream),
-        API(MemcpyAsync)(on_device + 1, pinned, BYTES, API(MemcpyDefault), stream),
-        API(MemcpyAsync)(on_device + 1, on_device, 8, API(MemcpyDefault), stream),
-        API(MemsetAsync)(pageable, 0, BYTES, stream),
-        API(Free)(pinned),
-        API(Free)(on_device + 1),
-        API_EITHER(FreeHost, HostFree)(on_device)};
+    const API(Error_t)
+        results[] = {API(MemcpyAsync)(on_device, pinned, BYTES, API(MemcpyDeviceToHost), stream),
+                     API(MemcpyAsync)(on_device + 1, pinned, BYTES, API(MemcpyDefault), stream),
+                     API(MemcpyAsync)(on_device + 1, on_device, 8, API(MemcpyDefault), stream),
+                     API(MemsetAsync)(pageable, 0, BYTES, stream),
+                     API(Free)(pinned),
+                     API(Free)(on_device + 1),
+                     API_EITHER(FreeHost, HostFree)(on_device)};
     for (size_t n = 0; n < sizeof results / sizeof *results; n++)
         assert_int_equal(results[n], API(ErrorInvalidValue));
     API(Stream_t) gone;

@@ -48,7 +48,8 @@ hc_test_job *hc_test_job_create(MPI_Comm comm, const char *format, ...) {
     hc_test_job *test = hc_allocate(1, sizeof *test);
     const hc_embedded_file *deck = hc_embedded_find("channel", ".ini");
     hc_error error;
-    if (!hc_settings_parse(&test->settings, "channel", deck->bytes, deck->size, count, keys, &error))
+    if (!hc_settings_parse(&test->settings, "channel", deck->bytes, deck->size, count, keys,
+                           &error))
         fail_msg("%s", error.text);
     test->job = (hc_job){.settings = &test->settings.job,
                          .scene = hc_built_in_scene(&test->settings.job.model)};
