@@ -59,8 +59,9 @@ def reports(shared_halocline):
     more = (1, None, f"{cases.DIAGNOSE} diagnose.sysfs=sys diagnose.only=ranks,links")
     saved = (1, 0, "run gyre time.steps=1 output.file=start.h5")
     from_file = (1, 0, "run gyre time.steps=1 init.file=start.h5")
+    race = (2, 0, f"diagnose diagnose.only=methods diagnose.budget=0.01 grid.nz=1 {cases.EMULATED}")
     found = []
-    for ranks, status, line in [*cases.REPORTS.values(), saved, from_file, more]:
+    for ranks, status, line in [*cases.REPORTS.values(), saved, from_file, race, more]:
         backend = [] if cases.EMULATED in line else ["device.backend=cpu"]
         found.append(shared_halocline(*line.split(), *backend, ranks=ranks, expect=status).report)
     return found
