@@ -152,6 +152,9 @@ if(HALOCLINE_REFERENCE)
     ENVIRONMENT HALOCLINE_REFERENCE=${HALOCLINE_REFERENCE})
 endif()
 
+# It skips unless run/gpu-bundle has run.
+hc_add_python_test(in_bundle bundle ${CMAKE_CURRENT_SOURCE_DIR}/e2e/in_bundle.py)
+
 # It skips unless with-slurm.sh has started CTest.
 hc_add_python_test(under_slurm slurm ${CMAKE_CURRENT_SOURCE_DIR}/e2e/under_slurm.py)
 
