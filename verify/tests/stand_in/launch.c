@@ -163,6 +163,7 @@ void stand_in_launch(const char *name, void (*thread)(const void *arguments), di
     stand_in_enqueue(stream, run_grid, &queued, offsetof(launch, arguments) + bytes);
 }
 
+// A kernel's own constants lie among the host's, so it may read those too.
 static bool is_constant(const void *address, size_t bytes) {
     return lies_within(address, bytes, kernel->arguments, kernel->bytes) ||
            lies_within(address, bytes, &stand_in_index, sizeof stand_in_index) ||
@@ -206,10 +207,10 @@ static void check_access(const void *address, size_t bytes, bool stores, size_t 
     }
 
 CHECKS_OF(1, 1)
-CHECKS_OF(2, 1)
+CHECKS_OF(2, 2)
 CHECKS_OF(4, 4)
-CHECKS_OF(8, 4) // which may be a structure of two ints
-CHECKS_OF(16, 4)
+CHECKS_OF(8, 8)
+CHECKS_OF(16, 8)
 
 void __asan_loadN_noabort(void *address, ptrdiff_t bytes) {
     check_access(address, (size_t)bytes, false, 1);

@@ -25,8 +25,8 @@ static void add_region(region new_region) {
     *regions = new_region;
 }
 
-// Returns the size of the region that starts here, or 0 if there is none of this kind. The vendors
-// do not promise that freeing waits for queued work, so work that still uses the region will fault.
+// Returns the size of the region that starts here, or 0 if there is none of this kind. CUDA does
+// not promise that freeing waits for queued work, so work that still uses the region will fault.
 static size_t remove_region(const void *start, memory_kind kind, bool registered) {
     region **link = &regions;
     while (*link && (*link)->start != start)
