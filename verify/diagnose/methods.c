@@ -144,6 +144,12 @@ static void advise(const race *r, const entrant *fastest) {
               path_keys[fastest->domain->path], gain);
 }
 
+// Whether the times are those of this machine, and not of an imitated device or link.
+static bool is_measured(const hc_diagnosis *d) {
+    return !hc_gpu_is_stand_in() && d->device->settings.backend != HC_BACKEND_EMULATED &&
+           !hc_json_is(d->results->tree, "simulated_link");
+}
+
 static json_t *describe(const entrant *e) {
     return json_pack("{ss ss}", "method", hc_halo_method_name(e->domain->settings.method), "path",
                      hc_halo_path_name(e->domain->path));
@@ -166,10 +172,7 @@ static void record_figures(const race *r) {
     hc_json_append(d->figures, "races", "{s[iii] si sI si so so}", "subdomain", r->side, r->side,
                    d->patch.settings->model.shape.nz, "exchanges", r->needs.exchanges, "bytes",
                    bytes, "repeats", r->repeats, "times", times, "fastest", describe(fastest));
-    const bool measures = d->device->settings.backend == HC_BACKEND_CPU
-                              ? !hc_gpu_is_stand_in()
-                              : hc_device_is_real_gpu(d->device);
-    if (measures && d->findings == 0)
+    if (is_measured(d) && d->findings == 0)
         advise(r, fastest);
 }
 

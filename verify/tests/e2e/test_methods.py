@@ -91,6 +91,11 @@ def test_on_a_device_both_paths_race_and_an_imitation_gets_no_advice(halocline):
     assert not any("fastest" in advice["text"] for advice in report["advice"])
 
 
+def test_a_simulated_link_gets_no_advice(halocline):
+    report = halocline(*RACE, CPU, "comm.simulated_latency=1e-4", ranks=2, expect=0).report
+    assert not any("fastest" in advice["text"] for advice in report["advice"])
+
+
 def test_a_race_with_wrong_halos_fails_and_advises_nothing(halocline):
     report = halocline(*RACE, CPU, "verify.inject=halo_corner", ranks=2, expect=1).report
     assert [suspect["rank"] for suspect in report["suspects"]] == [1]
