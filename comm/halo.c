@@ -1,8 +1,8 @@
 // One halo exchange, as its six phases: receive, pack, send, local copy, wait, unpack.
 //
 // The phases go through messages.c. MPI_Irecv and MPI_Isend are in messages/isend.c, with the other
-// methods beside it. The wait is in runtime/wait.c: a loop round MPI_Test, because MPI_Waitall could
-// not keep a deadline.
+// methods beside it. The wait is in runtime/wait.c: a loop round MPI_Test, because MPI_Waitall
+// could not keep a deadline.
 #include "comm/halo.h"
 
 #include <stdlib.h>
