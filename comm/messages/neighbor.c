@@ -29,7 +29,8 @@ static edges list_edges(const hc_messages *m, hc_way way, MPI_Comm members) {
     edges e = {.peer = hc_allocate(list->count, sizeof(int)),
                .bytes = hc_allocate(list->count, sizeof(int)),
                .offset = hc_allocate(list->count, sizeof(int))};
-    for (const hc_message *next = list->message; next < list->message + list->count; next++) {
+    for (int k = 0; k < list->count; k++) {
+        const hc_message *next = &list->message[k];
         const int peer = hc_translate_rank(next->peer, m->domain->comm, members);
         const int start = (int)next->offset, end = start + (int)next->bytes;
         int n = 0;
