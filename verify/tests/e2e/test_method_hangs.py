@@ -2,7 +2,8 @@
 
 import re
 
-METHODS = ["isend", "persistent", "neighbor", "rma", "shared"]
+from test_methods import METHODS
+
 RUN = ["run", "channel", "grid.nx=17", "grid.ny=13", "grid.nz=3", "device.backend=cpu"]
 
 

@@ -3,6 +3,7 @@
 #include "comm/collective.h"
 #include "comm/runtime.h"
 #include "comm/sum.h"
+#include "verify/tests/support/world.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -133,10 +134,7 @@ int main(void) {
                                        cmocka_unit_test(gathers_come_in_rank_order),
                                        cmocka_unit_test(sums_are_exact_and_count_their_ranks),
                                        cmocka_unit_test(wet_cells_are_balanced)};
-    hc_error error;
-    if (!hc_world_start(&error))
-        hc_fatal(error.status, "%s", error.text);
-    hc_world_set_timeout(60);
+    hc_test_world_start();
     rank = hc_world_get()->rank, ranks = hc_world_get()->ranks;
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     hc_world_stop();

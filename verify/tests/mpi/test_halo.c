@@ -3,6 +3,7 @@
 #include "comm/runtime.h"
 #include "memory/fault.h"
 #include "verify/halo_check.h"
+#include "verify/tests/support/world.h"
 
 #include <malloc.h>
 #include <setjmp.h>
@@ -341,10 +342,7 @@ int main(void) {
         cmocka_unit_test(mpi_gets_device_pointers_on_the_direct_path_only),
         cmocka_unit_test(tags_and_memory_do_not_grow),
         cmocka_unit_test(a_simulated_link_does_not_move_unless_polled)};
-    hc_error error;
-    if (!hc_world_start(&error))
-        hc_fatal(error.status, "%s", error.text);
-    hc_world_set_timeout(60);
+    hc_test_world_start();
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     hc_world_stop();
     return failed;

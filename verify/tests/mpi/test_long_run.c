@@ -2,6 +2,7 @@
 // ranks: 2
 #include "comm/runtime.h"
 #include "verify/tests/support/model.h"
+#include "verify/tests/support/world.h"
 
 #include <malloc.h>
 #include <setjmp.h>
@@ -47,10 +48,7 @@ static void nothing_leaks(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(nothing_leaks)};
-    hc_error error;
-    if (!hc_world_start(&error))
-        hc_fatal(error.status, "%s", error.text);
-    hc_world_set_timeout(60);
+    hc_test_world_start();
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     hc_world_set_status(failed ? HC_EXIT_CHECK : HC_EXIT_PASS);
     hc_world_stop();

@@ -6,6 +6,7 @@
 #include "memory/fault.h"
 #include "physics/solver/multigrid.h"
 #include "verify/halo_check.h"
+#include "verify/tests/support/world.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -183,10 +184,7 @@ int main(void) {
         cmocka_unit_test(each_fault_is_caught_in_the_scatters),
         cmocka_unit_test(a_ping_pong_is_counted_at_its_nominal_size),
         cmocka_unit_test(a_simulated_link_delays_both_legs_of_a_ping_pong)};
-    hc_error error;
-    if (!hc_world_start(&error))
-        hc_fatal(error.status, "%s", error.text);
-    hc_world_set_timeout(60);
+    hc_test_world_start();
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     hc_world_stop();
     return failed;

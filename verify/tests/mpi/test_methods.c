@@ -5,6 +5,7 @@
 #include "verify/halo_check.h"
 #include "verify/state/state.h"
 #include "verify/tests/support/model.h"
+#include "verify/tests/support/world.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -136,10 +137,7 @@ int main(void) {
         cmocka_unit_test(each_gives_one_ranks_bits_and_its_faults_are_caught),
         cmocka_unit_test(each_begins_without_its_peers_and_ends_by_polling_alone),
         cmocka_unit_test(each_obeys_the_simulated_link)};
-    hc_error error;
-    if (!hc_world_start(&error))
-        hc_fatal(error.status, "%s", error.text);
-    hc_world_set_timeout(60);
+    hc_test_world_start();
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     hc_barrier(MPI_COMM_WORLD);
     hc_world_set_status(failed ? HC_EXIT_CHECK : HC_EXIT_PASS);
