@@ -38,6 +38,10 @@ typedef struct {
     double simulated_bandwidth, simulated_latency; // B/s and s
 } hc_comm_settings;
 
+static inline bool hc_link_is_simulated(const hc_comm_settings *settings) {
+    return settings->simulated_bandwidth > 0 || settings->simulated_latency > 0;
+}
+
 // What this rank has sent, and whether all that it received was what it expected: every message
 // carries its sender and step, and every exact sum a count of ranks. Read it between exchanges.
 typedef struct {

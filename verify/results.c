@@ -81,8 +81,7 @@ void hc_results_add_machine(hc_results *results, const hc_domain *domain) {
                 hc_backend_name(device->settings.backend), "device", hc_json_text(device->name),
                 "gpus", census->gpus, "halo_method", hc_halo_method_name(comm->method), "halo_path",
                 hc_halo_path_name(domain->path), "halo_path_reason",
-                hc_json_text(domain->path_reason), "simulated_link",
-                comm->simulated_bandwidth > 0 || comm->simulated_latency > 0);
+                hc_json_text(domain->path_reason), "simulated_link", hc_link_is_simulated(comm));
     if (device->settings.backend != HC_BACKEND_GPU || !census->rank)
         return;
     hc_json_add(results->tree, "{so sb}", "driver", hc_json_text(device->driver), "gpus_shared",

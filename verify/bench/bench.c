@@ -109,8 +109,7 @@ static void apply_run_rules(const hc_bench *bench, bool passed) {
         {bench->verify.inject != HC_FAULT_NONE, "a fault was injected"},
         {settings->device.backend == HC_BACKEND_EMULATED, "the device was emulated"},
         {hc_gpu_is_stand_in(), "the GPU's runtime was a stand-in"},
-        {settings->comm.simulated_bandwidth > 0 || settings->comm.simulated_latency > 0,
-         "the link was simulated"},
+        {hc_link_is_simulated(&settings->comm), "the link was simulated"},
         {problem->stacked && !is_stacked(problem, bench->job.domain),
          "this problem needs two ranks or more, with one copy each, stacked in y"},
     };

@@ -117,7 +117,7 @@ static void run_race(race *r, double seconds) {
         r->repeats++;
     }
     for (entrant *e = r->entrant; e < r->entrant + r->entrants; e++)
-        hc_typical_time(e->seconds, r->repeats); // to sort them
+        hc_sort_times(e->seconds, r->repeats);
 }
 
 // Quartile 2 is the median.
@@ -147,7 +147,7 @@ static void advise(const race *r, const entrant *fastest) {
 // Whether the times are those of this machine, and not of an imitated device or link.
 static bool is_measured(const hc_diagnosis *d) {
     return !hc_gpu_is_stand_in() && d->device->settings.backend != HC_BACKEND_EMULATED &&
-           !hc_json_is(d->results->tree, "simulated_link");
+           !hc_link_is_simulated(&d->domain->settings);
 }
 
 static json_t *describe(const entrant *e) {

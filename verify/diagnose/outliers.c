@@ -17,8 +17,12 @@ static int by_value(const void *first, const void *second) {
 }
 
 // The lower median, since one bad node of four spoils half of the links.
-double hc_typical_time(double *seconds, int count) {
+void hc_sort_times(double *seconds, int count) {
     qsort(seconds, (size_t)count, sizeof *seconds, by_time);
+}
+
+double hc_typical_time(double *seconds, int count) {
+    hc_sort_times(seconds, count);
     return count == 0 ? NAN : seconds[count < 4 ? 0 : (count - 1) / 2];
 }
 

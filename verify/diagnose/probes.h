@@ -43,6 +43,8 @@ void hc_suspect_corruption(hc_diagnosis *d, bool intact, const char *how, const 
 // It sorts them.
 double hc_typical_time(double *seconds, int count);
 
+void hc_sort_times(double *seconds, int count); // the shortest first
+
 // `seconds` is [ranks][repeats]. Gives each rank its time over the typical one, in the repeat where
 // that is least. Noise only adds time and seldom strikes one rank every time, so a healthy rank
 // has about 1 or less.
