@@ -5,6 +5,7 @@ project(Halocline VERSION 0.1.0 LANGUAGES C
 
 set(HALOCLINE_ARCH native CACHE STRING "The CPU to compile for; none leaves it to the compiler")
 set(HALOCLINE_GPU none CACHE STRING "The GPU back end: none, cuda or hip")
+set(HALOCLINE_GPU_TILE 32x8 CACHE STRING "The columns of a GPU's thread block")
 set(HALOCLINE_PRECISION double CACHE STRING "The precision of the state: double or single")
 set(HALOCLINE_MPI "" CACHE STRING "Which of Debian's MPIs to use, with its HDF5: mpich or openmpi")
 set(HALOCLINE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")

@@ -51,10 +51,17 @@
     HC_SCRATCH(name##_storage, (count)*HC_PLANE_SIZE(rim));                                        \
     hc_real *const name = name##_storage + ((rim)*HC_ROW + HC_LEFT_PAD)
 
+// Planes for the faces of a tile, which have one more row to the north and none to the south.
+#define HC_FACE_PLANE_SIZE ((HC_TILE_Y + 1) * HC_ROW)
+#define HC_FACE_PLANES(name, count)                                                                \
+    HC_SCRATCH(name##_storage, (count)*HC_FACE_PLANE_SIZE);                                        \
+    hc_real *const name = name##_storage + HC_LEFT_PAD
+
 typedef struct {
     int i, j;    // in the subdomain
     ptrdiff_t c; // in a level of a field
     hc_index s;  // in a scratch plane
+    bool own;    // whether it is the point of a term, in one of the tile's own columns
 } hc_point;
 
 // An hc_index has 32 bits on a GPU. No level that fits in a GPU's memory can overflow it.
@@ -64,13 +71,48 @@ HC_INLINE hc_point hc_point_at(hc_tile tile, hc_index i, int j) {
     return p;
 }
 
+HC_INLINE hc_point hc_loop_point(hc_tile tile, hc_index i, int j) {
+    hc_require(!tile.in_phase, "HC_EACH stands inside a phase; use HC_TERM");
+    return hc_point_at(tile, i, j);
+}
+
+HC_INLINE hc_point hc_term_point(hc_tile part, hc_index i, int j) {
+    hc_point p = hc_point_at(part, i, j);
+    p.own = part.grown == 0;
+    return p;
+}
+
 // Gives the statement after it a point `p`. The compiler folds the loop away.
-#define HC_WITH_POINT(p, tile, x, y)                                                               \
-    for (hc_point p = hc_point_at(tile, x, y), p##_once = {1, 0, 0, 0}; p##_once.i; p##_once.i = 0)
+#define HC_WITH_POINT(p, point) for (hc_point p = point, p##_once = {1}; p##_once.i; p##_once.i = 0)
+
+#define HC_PHASE(part, tile) HC_PARTS(part, tile, 1)
+#define HC_EACH_STRIP(strip, tile) HC_PARTS(strip, tile, 0)
+
+// The tile, as the part of it that a phase has come to. Its terms may reach `rim` cells beyond it.
+HC_INLINE hc_tile hc_part_at(hc_tile tile, int rim, int i, int j) {
+    hc_require(!tile.in_phase, "a phase stands inside a phase");
+    tile.in_phase = true;
+    tile.rim = rim;
+    tile.grown = 0;
+    tile.at_i = i;
+    tile.at_j = j;
+    return tile;
+}
+
+HC_INLINE bool hc_has_row(hc_tile part) {
+    hc_require(part.in_phase, "HC_TERM stands outside a phase; use HC_EACH");
+    hc_require(part.grown <= part.rim, "a term reaches beyond its phase");
+    return (unsigned)(part.at_j - part.box.y) < (unsigned)part.box.ny;
+}
+
+HC_INLINE bool hc_has_column(hc_tile part) {
+    return hc_has_row(part) && (unsigned)(part.at_i - part.box.x) < (unsigned)part.box.nx;
+}
 
 // The same tile and scratch, with loops that reach further on each side.
 HC_INLINE hc_tile hc_grow(hc_tile tile, int west, int east, int south, int north) {
     tile.box = hc_box_grow(tile.box, west, east, south, north);
+    tile.grown += hc_imax(hc_imax(west, east), hc_imax(south, north));
     return tile;
 }
 
@@ -78,9 +120,12 @@ HC_INLINE hc_tile hc_rim(hc_tile tile, int cells) {
     return hc_grow(tile, cells, cells, cells, cells);
 }
 
-// The same tile, with loops that also prefetch their rows of a level, for three levels at most.
+// The same tile, with loops that also prefetch their rows of a level, for a few levels at most.
 // Only the CPU does so: its hardware prefetcher is idle while a loop computes on cached data.
 HC_INLINE hc_tile hc_prefetching(hc_tile tile, const hc_real *level) {
+    tile.prefetch[5] = tile.prefetch[4];
+    tile.prefetch[4] = tile.prefetch[3];
+    tile.prefetch[3] = tile.prefetch[2];
     tile.prefetch[2] = tile.prefetch[1];
     tile.prefetch[1] = tile.prefetch[0];
     tile.prefetch[0] = level;
@@ -92,19 +137,34 @@ HC_INLINE hc_tile hc_prefetch_next_strip(hc_tile strip, const hc_real *level) {
     return hc_prefetching(strip, level + strip.pitch);
 }
 
-HC_INLINE hc_tile hc_strip_at(hc_tile tile, int y) {
-    tile.box.ny = hc_imin(HC_STRIP_ROWS, tile.box.y + tile.box.ny - y);
-    tile.box.y = y;
-    return tile;
+// A private value, in the column of a term's point. It may be assigned to.
+#define hc_own(value, p) (*hc_own_address(&(value), p))
+
+HC_INLINE hc_real *hc_own_address(hc_private *value, hc_point p) {
+    hc_require(p.own, "a private value is used outside its column, or outside a term");
+    return &value->at[HC_PRIVATE_IN_REGISTER ? 0 : p.s];
 }
 
-#define HC_EACH_STRIP(strip, tile)                                                                 \
-    for (hc_tile strip = hc_strip_at(tile, (tile).box.y); (strip).box.ny > 0;                      \
-         (strip) = hc_strip_at(tile, (strip).box.y + HC_STRIP_ROWS))
+// The last few values that a column has pushed, for a stencil that slides down it. Registers cannot
+// be indexed, so there the values move along. Planes stay where they are, and take turns.
+typedef struct {
+    hc_private slot[2 * HC_MAX_RIM - 1];
+} hc_queue_of_levels;
+
+// The n-th oldest of the `length` values that the queue holds, after `pushed` have been pushed.
+HC_INLINE hc_real hc_queued(hc_queue_of_levels *queue, int length, int pushed, int n, hc_point p) {
+    return hc_own(queue->slot[HC_PRIVATE_IN_REGISTER ? n : (pushed + n) % length], p);
+}
+
+HC_INLINE void hc_push(hc_queue_of_levels *queue, int length, int pushed, hc_point p, hc_real x) {
+    for (int n = 1; HC_PRIVATE_IN_REGISTER && n < length; n++)
+        hc_own(queue->slot[n - 1], p) = hc_own(queue->slot[n], p);
+    hc_own(queue->slot[HC_PRIVATE_IN_REGISTER ? length - 1 : pushed % length], p) = x;
+}
 
 HC_INLINE hc_real *hc_column(hc_tile strip, hc_point p, int array, int k) {
     const ptrdiff_t level = (ptrdiff_t)k * HC_COLUMN_ARRAYS + array;
-    if (HC_STRIP_ROWS == 1)
+    if (HC_STRIP_IS_ROW)
         return strip.column + level * HC_CPU_TILE_X + (p.s - (hc_index)(p.j - strip.y) * HC_ROW);
     return strip.column + level * strip.plane + p.c;
 }

@@ -13,34 +13,45 @@ typedef cudaStream_t hc_native_stream;
 #define HC_IN_REGISTER "+r"
 #endif
 
-// The stand-in for the runtime is plain C, and brings its own form of these two.
+// The stand-in for the runtime is plain C, and brings its own form of these.
 #ifndef HC_LAUNCH
 #define HC_REGISTER(name)
-#define HC_LAUNCH(name, blocks, threads, stream, tiling, args)                                     \
-    name##_grid<<<blocks, threads, 0, stream>>>(tiling, args)
+#define HC_LAUNCH(name, tiles, shares, threads, stream, tiling, args)                              \
+    name##_grid<<<dim3(tiles, shares), threads, 0, stream>>>(tiling, args)
+#define HC_PRIVATE(type, name) type name = {}
+#define hc_require(rule, misuse) ((void)0)
 #endif
 
 #define HC_LAUNCHER(name)                                                                          \
     HC_REGISTER(name)                                                                              \
     void name##_gpu(const hc_launch *launch, int tiles, const void *args) {                        \
         hc_native_stream stream = (hc_native_stream)hc_gpu_stream(launch->device, launch->stream); \
-        HC_LAUNCH(name, tiles, HC_GPU_THREADS, stream, launch->tiling,                             \
-                  *(const name##_args *)args);                                                     \
+        HC_LAUNCH(name, tiles, hc_imax(launch->tiling.shares, 1), HC_GPU_THREADS, stream,          \
+                  launch->tiling, *(const name##_args *)args);                                     \
         hc_gpu_check_launch(#name);                                                                \
     }
 
 typedef int hc_index;
 
 #define HC_SPECIALISE 1
-#define HC_TRACERS_PER_PASS 1
 #define HC_TILE_Y HC_GPU_TILE_Y
-#define HC_STRIP_ROWS HC_GPU_TILE_Y
+#define HC_STRIP_IS_ROW 0
+#define HC_COLUMN_ARRAYS HC_GPU_COLUMN_ARRAYS
+#define HC_UNROLL _Pragma("unroll")
+#define HC_PRIVATE_IN_REGISTER 1
 #define HC_LEFT_PAD HC_MAX_RIM
 #define HC_ROW (HC_GPU_TILE_X + 2 * HC_MAX_RIM)
 
 #define HC_INLINE static __device__ inline __attribute__((always_inline, unused))
 #define HC_SCRATCH(name, size) __shared__ hc_real name[size]
 #define HC_TALLY(name, count) __shared__ hc_word name[count]
+
+typedef struct {
+    hc_real at[1];
+} hc_private;
+
+// The second member goes first, so that the stand-in finds a loop that depends on the order.
+#define HC_BOTH(n) _Pragma("unroll") for (int n = 1; n >= 0; n--)
 
 // One thread looks the tile up for its block.
 HC_INLINE hc_tile hc_block_tile(const hc_tiling *tiling) {
@@ -51,7 +62,7 @@ HC_INLINE hc_tile hc_block_tile(const hc_tiling *tiling) {
         range = hc_depth_range_of(tiling, box);
     }
     __syncthreads();
-    return hc_tile_over(tiling, box, range);
+    return hc_share_of(tiling, hc_tile_over(tiling, box, range), (int)blockIdx.y);
 }
 
 // A kernel's body is compiled twice. Nearly all tiles are full, and with their size a constant a
@@ -87,6 +98,9 @@ HC_INLINE hc_tile hc_as_coastal(hc_tile tile) {
     HC_LAUNCHER(name)                                                                              \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *a)
 
+#define HC_APART(name, args, tile, a) HC_INLINE void name(hc_tile tile, const args *a)
+#define HC_CALL(name, tile, a) name(tile, a)
+
 // The empty assembly hides from the compiler that the thread's number never changes. Otherwise it
 // would compute the addresses of all loops before the loop over levels, and run out of registers.
 HC_INLINE int hc_thread(void) {
@@ -102,7 +116,8 @@ HC_INLINE int hc_thread(void) {
     _Pragma("unroll 1") for (int n = hc_thread(); n < (box).nx * (box).ny; n += HC_GPU_THREADS)
 
 #define HC_WITH_NTH_POINT(p, tile, n)                                                              \
-    HC_WITH_POINT(p, tile, (tile).box.x + (n) % (tile).box.nx, (tile).box.y + (n) / (tile).box.nx)
+    HC_WITH_POINT(p, hc_loop_point(tile, (tile).box.x + (n) % (tile).box.nx,                       \
+                                   (tile).box.y + (n) / (tile).box.nx))
 
 // The outer loop runs once, to put the barrier after the body.
 #define HC_EACH(p, tile)                                                                           \
@@ -112,15 +127,62 @@ HC_INLINE int hc_thread(void) {
 
 #define HC_EACH_SCALAR HC_EACH
 
+// In every phase a thread has the same column. Whole warps take the tile's rows and the two beside
+// it, and the last threads take its western and eastern ring. A spare thread has a column outside.
+enum { HC_THREADS_ON_ROWS = HC_GPU_TILE_X * (HC_GPU_TILE_Y + 2) };
+
+HC_INLINE int hc_thread_x(void) {
+    const int n = (int)threadIdx.x;
+    return n < HC_THREADS_ON_ROWS ? n % HC_GPU_TILE_X : n % 2 ? HC_GPU_TILE_X : -1;
+}
+
+HC_INLINE int hc_thread_y(void) {
+    const int n = (int)threadIdx.x;
+    return (n < HC_THREADS_ON_ROWS ? n / HC_GPU_TILE_X : (n - HC_THREADS_ON_ROWS) / 2) - 1;
+}
+
+#define HC_PARTS(part, tile, rim)                                                                  \
+    for (hc_tile part = hc_part_at(tile, rim, (tile).x + hc_thread_x(), (tile).y + hc_thread_y()); \
+         (part).in_phase; (part).in_phase = false, __syncthreads())                                \
+        for (bool part##_open = (rim) > 0 || hc_has_column(part); part##_open; part##_open = false)
+
+#define HC_TERM(p, part)                                                                           \
+    for (bool p##_open = hc_has_column(part); p##_open; p##_open = false)                          \
+    HC_WITH_POINT(p, hc_term_point(part, (part).at_i, (part).at_j))
+
 HC_INLINE void hc_tally_clear(hc_word *tally, int count) {
     for (int n = (int)threadIdx.x; n < count; n += HC_GPU_THREADS)
         tally[n] = 0;
     __syncthreads();
 }
 
+#if defined(__HIPCC__) || (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800)
+
+// AMD's shared memory adds 64 bits in one instruction. NVIDIA's GPUs before Ampere have no warp
+// sum.
 HC_INLINE void hc_tally_add(hc_word *word, hc_word value) {
     atomicAdd(word, value);
 }
+
+#else
+
+// NVIDIA's shared memory adds only 32 bits, and 64 would be a compare-and-swap loop. So the threads
+// of a warp that have the same word add up first, in pieces whose sums cannot overflow. One of them
+// then adds the two halves, and passes the carry on.
+HC_INLINE void hc_tally_add(hc_word *word, hc_word value) {
+    const unsigned peers = __match_any_sync(__activemask(), (unsigned)(uintptr_t)word);
+    hc_word sum = 0;
+    HC_UNROLL for (int shift = 0; shift < 64; shift += 22) sum +=
+        (hc_word)__reduce_add_sync(peers, (unsigned)(value >> shift) & 0x3fffff) << shift;
+    const unsigned peers_before = peers & ((1U << threadIdx.x % 32) - 1);
+    if (peers_before == 0 && sum != 0) {
+        unsigned *half = (unsigned *)word;
+        const unsigned low = (unsigned)sum, before = atomicAdd(&half[0], low);
+        atomicAdd(&half[1], (unsigned)(sum >> 32) + (before + low < low));
+    }
+}
+
+#endif
 
 HC_INLINE void hc_tally_flush(hc_word *total, const hc_word *tally, int count) {
     for (int n = (int)threadIdx.x; n < count; n += HC_GPU_THREADS)

@@ -3,20 +3,42 @@
 
 typedef ptrdiff_t hc_index;
 
+// Clang 14 moves loads out of a static function before it inlines that. They then lose the hint of
+// their loop, which stays scalar.
+#if defined(__clang__) && __clang_major__ < 15
+#define HC_INLINE extern inline __attribute__((gnu_inline, always_inline))
+#else
 #define HC_INLINE HC_SHARED
+#endif
+
+#define HC_PRIVATE_IN_REGISTER 0
+
+#ifdef __clang__
+#define HC_UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define HC_UNROLL _Pragma("GCC unroll 6")
+#endif
 
 // Copying the arguments tells the compiler that no store to a field can change them. Setting `x`
 // and `prefetch_count` to the values they already have lets it drop their tests from the loops.
-#define HC_HOST_KERNEL(entry, name, tile, a)                                                       \
-    HC_INLINE void name##_body(hc_tile tile, const name##_args *(a));                              \
-    void entry(const hc_tile *given_tile, const void *given_args) {                                \
-        const name##_args copy = *(const name##_args *)given_args;                                 \
+#define HC_HOST_FUNCTION(entry, body, args, tile, a)                                               \
+    HC_INLINE void body(hc_tile tile, const args *(a));                                            \
+    entry(const hc_tile *given_tile, const void *given_args) {                                     \
+        const args copy = *(const args *)given_args;                                               \
         hc_tile plain = *given_tile;                                                               \
         plain.x = plain.box.x;                                                                     \
+        plain.in_phase = false;                                                                    \
         plain.prefetch_count = 0;                                                                  \
-        name##_body(plain, &copy);                                                                 \
+        body(plain, &copy);                                                                        \
     }                                                                                              \
-    HC_INLINE void name##_body(hc_tile tile, const name##_args *(a))
+    HC_INLINE void body(hc_tile tile, const args *(a))
+
+#define HC_HOST_KERNEL(entry, name, tile, a)                                                       \
+    HC_HOST_FUNCTION(void entry, name##_body, name##_args, tile, a)
+
+#define HC_APART(name, args, tile, a)                                                              \
+    HC_HOST_FUNCTION(static __attribute__((noinline)) void name, name##_body, args, tile, a)
+#define HC_CALL(name, tile, a) name(&(tile), a)
 
 #define HC_TALLY(name, count) hc_word name[count]
 

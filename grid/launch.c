@@ -1,17 +1,10 @@
-// Runs a kernel's tiles: on OpenMP threads, on the emulated device's queue, or as a GPU grid.
+// Runs a kernel's tiles: on the team of threads, on the emulated device's queue, or as a GPU grid.
 #include "grid/launch.h"
 
+#include "grid/team.h"
 #include "memory/fault.h"
 
 #include <string.h>
-
-#ifdef _OPENMP
-#include <omp.h>
-#else
-static int omp_get_thread_num(void) {
-    return 0;
-}
-#endif
 
 hc_launch hc_launch_on(hc_device *device, const hc_layout *layout, hc_box box, int levels) {
     return (hc_launch){.device = device,
@@ -21,13 +14,20 @@ hc_launch hc_launch_on(hc_device *device, const hc_layout *layout, hc_box box, i
 
 // A CPU thread solves one row of a tile at a time. A device solves all columns at once.
 static size_t column_elements_per_thread(int levels) {
-    return (size_t)HC_COLUMN_ARRAYS * levels * HC_CPU_TILE_X;
+    return (size_t)HC_CPU_COLUMN_ARRAYS * levels * HC_CPU_TILE_X;
 }
 
-size_t hc_column_bytes(const hc_device *device, const hc_layout *layout, int levels) {
+size_t hc_column_bytes(const hc_device *device, const hc_layout *layout, int levels, int shares) {
     if (device->settings.backend == HC_BACKEND_CPU)
         return sizeof(hc_real) * device->settings.threads * column_elements_per_thread(levels);
-    return sizeof(hc_real) * HC_COLUMN_ARRAYS * levels * layout->plane;
+    return sizeof(hc_real) * HC_GPU_COLUMN_ARRAYS * shares * levels * layout->plane;
+}
+
+int hc_shares_for(hc_box box, int pieces) {
+    enum { ENOUGH_BLOCKS = 1024 }; // a few waves of a large GPU
+    const int64_t tiles =
+        (int64_t)hc_pieces(box.nx, HC_GPU_TILE_X) * hc_pieces(box.ny, HC_GPU_TILE_Y);
+    return hc_imax(1, hc_imin(pieces, (int)(ENOUGH_BLOCKS / tiles)));
 }
 
 // The first cell from x on whose block of the active-cell map is wet, or dry if `wet` is false.
@@ -38,46 +38,57 @@ static int next_block(const hc_tiling *tiling, hc_box box, int x, bool wet) {
     return box.x + box.nx;
 }
 
+typedef struct {
+    hc_tile_function *function;
+    hc_tiling tiling;
+    const void *args;
+    hc_poll poll;
+} cpu_kernel;
+
 // A CPU tile is long enough to span a continent, so it is run one stretch of sea at a time.
-static void run_cpu_tile(hc_tile_function *function, const hc_tiling *tiling, hc_box box,
-                         const void *args) {
+static void run_cpu_tile(void *context, int index, int thread) {
+    const cpu_kernel *kernel = context;
+    const hc_tiling *tiling = &kernel->tiling;
+    const hc_box box = hc_tile_box(tiling, index);
     const int end = box.x + box.nx;
     for (int x = next_block(tiling, box, box.x, true); x < end;) {
         const int coast = tiling->active.block ? next_block(tiling, box, x, false) : end;
         hc_tile tile = hc_tile_on(tiling, (hc_box){x, box.y, coast - x, box.ny});
         if (tile.column)
-            tile.column += omp_get_thread_num() * column_elements_per_thread(tiling->levels);
-        function(&tile, args);
+            tile.column += thread * column_elements_per_thread(tiling->levels);
+        kernel->function(&tile, kernel->args);
         x = next_block(tiling, box, coast, true);
     }
+    if (kernel->poll.call && thread == 0)
+        kernel->poll.call(kernel->poll.context);
 }
 
 // Tiles of equal width, in whole vectors, and as long as scratch planes allow. Long ones have
-// fewer rows, so that the planes stay in the second-level cache.
+// fewer rows, so that the planes stay in the second-level cache. A few rows less may also let the
+// threads have equal shares.
 static void shape_cpu_tiles(hc_tiling *tiling, const hc_device_settings *settings) {
+    int nx = 0, ny = 0;
+    for (int n = 0; n < tiling->region.count; n++) {
+        nx = hc_imax(nx, tiling->region.box[n].nx);
+        ny = hc_imax(ny, tiling->region.box[n].ny);
+    }
     if (tiling->tile_x == 0) {
-        int nx = 0;
-        for (int n = 0; n < tiling->region.count; n++)
-            nx = hc_imax(nx, tiling->region.box[n].nx);
         const int even = hc_pieces(hc_pieces(nx, hc_pieces(nx, HC_CPU_TILE_X)), 8) * 8;
         tiling->tile_x = settings->tile_x ? hc_imin(settings->tile_x, HC_CPU_TILE_X) : even;
     }
-    const int rows = tiling->tile_x > HC_CPU_TILE_X / 2 ? HC_CPU_TILE_Y / 2 : HC_CPU_TILE_Y;
+    int rows = tiling->tile_x > HC_CPU_TILE_X / 2 ? HC_CPU_TILE_Y / 2 : HC_CPU_TILE_Y;
+    const int sharing = hc_pieces(settings->threads, hc_pieces(nx, tiling->tile_x));
+    if (sharing > 1)
+        rows = hc_imax(HC_ACTIVE_Y, hc_pieces(ny, hc_pieces(ny, rows * sharing) * sharing));
     if (tiling->tile_y == 0)
         tiling->tile_y = settings->tile_y ? hc_imin(settings->tile_y, HC_CPU_TILE_Y) : rows;
 }
 
 static void run_on_cpu(hc_tile_function *function, const hc_launch *launch, const void *args) {
-    hc_tiling tiling = launch->tiling;
-    shape_cpu_tiles(&tiling, &launch->device->settings);
-    const int tiles = hc_tile_count(&tiling);
-    __attribute__((unused)) const int threads = launch->device->settings.threads;
-#pragma omp parallel for schedule(static) num_threads(threads) if (threads > 1 && tiles > 1)
-    for (int index = 0; index < tiles; index++) {
-        run_cpu_tile(function, &tiling, hc_tile_box(&tiling, index), args);
-        if (launch->poll.call && omp_get_thread_num() == 0)
-            launch->poll.call(launch->poll.context);
-    }
+    cpu_kernel kernel = {function, launch->tiling, args, launch->poll};
+    shape_cpu_tiles(&kernel.tiling, &launch->device->settings);
+    hc_team_share(launch->device->settings.threads,
+                  (hc_work){hc_tile_count(&kernel.tiling), run_cpu_tile, &kernel});
 }
 
 typedef struct {
@@ -91,9 +102,15 @@ static void run_queued(const void *payload) {
     const queued_kernel *queued = payload;
     for (int index = hc_tile_count(&queued->tiling) - 1; index >= 0; index--) {
         const hc_tile tile = hc_tile_on(&queued->tiling, hc_tile_box(&queued->tiling, index));
-        if (tile.levels > 0)
-            queued->function(&tile, queued->args);
+        for (int n = hc_imax(queued->tiling.shares, 1) - 1; n >= 0 && tile.levels > 0; n--) {
+            const hc_tile share = hc_share_of(&queued->tiling, tile, n);
+            queued->function(&share, queued->args);
+        }
     }
+}
+
+void hc_kernel_misuse(const char *misuse) {
+    hc_fatal(HC_EXIT_SYSTEM, "a kernel breaks a rule of grid/kernel.h: %s", misuse);
 }
 
 static void queue_on_device(hc_kernel kernel, hc_launch launch, const void *args) {

@@ -33,8 +33,12 @@ typedef struct {
 // A launch on the compute stream over one box of fields with this layout.
 hc_launch hc_launch_on(hc_device *device, const hc_layout *layout, hc_box box, int levels);
 
-// Bytes of column workspace that kernels on such fields need.
-size_t hc_column_bytes(const hc_device *device, const hc_layout *layout, int levels);
+// Bytes of column workspace that kernels on such fields need, with up to so many shares.
+size_t hc_column_bytes(const hc_device *device, const hc_layout *layout, int levels, int shares);
+
+// The `shares` of a launch on this box, for a kernel whose work on a tile is so many independent
+// pieces. It is more than 1 only if the tiles alone are too few to fill a GPU.
+int hc_shares_for(hc_box box, int pieces);
 
 // The entry points of one kernel. Each takes the kernel's struct of arguments.
 typedef void hc_tile_function(const hc_tile *tile, const void *args);
@@ -46,6 +50,9 @@ typedef struct {
 } hc_kernel;
 
 void hc_kernel_launch(hc_kernel kernel, const hc_launch *launch, const void *args);
+
+// Ends the program. The emulated device calls it when a kernel breaks a rule of the vocabulary.
+__attribute__((noreturn)) void hc_kernel_misuse(const char *misuse);
 
 #ifdef __cplusplus
 }

@@ -6,16 +6,24 @@
 
 #include <stddef.h>
 
+// The tile of a thread block. The build's option HALOCLINE_GPU_TILE sets these.
+#ifndef HC_GPU_TILE_X
+#define HC_GPU_TILE_X 32
+#define HC_GPU_TILE_Y 8
+#endif
+
 enum {
     HC_MAX_RIM = 3, // how far scratch planes reach beyond a tile
     HC_CPU_TILE_X = 296,
     HC_CPU_TILE_Y = 16, // the largest tile on the CPU
-    HC_GPU_TILE_X = 32,
-    HC_GPU_TILE_Y = 8,    // the tile of a thread block
-    HC_GPU_THREADS = 320, // covers the tile's 33 by 9 faces in one round
+    // One for each column of the tile and of one ring round it, in whole warps.
+    HC_GPU_THREADS = ((HC_GPU_TILE_X + 2) * (HC_GPU_TILE_Y + 2) + 31) / 32 * 32,
     HC_ACTIVE_X = 8,
-    HC_ACTIVE_Y = 4,      // cells in a block of the active-cell map
-    HC_COLUMN_ARRAYS = 2, // arrays in the column workspace
+    HC_ACTIVE_Y = 4, // cells in a block of the active-cell map
+    // Arrays in the column workspace. A device keeps them for all columns, and so has fewer.
+    HC_CPU_COLUMN_ARRAYS = 3,
+    HC_GPU_COLUMN_ARRAYS = 2,
+    HC_MAX_PREFETCHES = 6, // in one loop
 };
 
 // The stack that a thread needs for the scratch of the largest CPU kernel, that of the tracers.
@@ -41,6 +49,7 @@ typedef struct {
     hc_active_map active;
     hc_real *column;    // the column workspace, if the kernel needs one
     int tile_x, tile_y; // 0 for the back end's own; 1 by 1 makes each point a work item
+    int shares;         // blocks that share each tile's work on a device; 0 means 1
 } hc_tiling;
 
 typedef struct {
@@ -50,8 +59,14 @@ typedef struct {
     int levels;      // from this level down the tile is dry
     int open_levels; // above this level the tile and its rim are all wet
     hc_real *column;
-    const hc_real *prefetch[3]; // see hc_prefetching
-    int prefetch_count;         // how many of those there are
+    int share, shares; // this block's number among those that share the tile, and their count
+
+    // The rest is the vocabulary's own.
+    bool in_phase;
+    int rim, grown; // how far terms may reach, and how far this one does
+    int at_i, at_j; // a phase's column, or on the CPU its row
+    const hc_real *prefetch[HC_MAX_PREFETCHES]; // see hc_prefetching
+    int prefetch_count;
 } hc_tile;
 
 HC_SHARED hc_depth_range hc_depth_range_of(const hc_tiling *tiling, hc_box box) {
@@ -75,6 +90,16 @@ HC_SHARED hc_tile hc_tile_over(const hc_tiling *tiling, hc_box box, hc_depth_ran
     tile.levels = range.deepest;
     tile.open_levels = range.shallowest;
     tile.column = tiling->column;
+    tile.shares = 1;
+    return tile;
+}
+
+// One of the blocks that share a tile. Each has a column workspace of its own.
+HC_SHARED hc_tile hc_share_of(const hc_tiling *tiling, hc_tile tile, int share) {
+    tile.share = share;
+    tile.shares = hc_imax(tiling->shares, 1);
+    if (tile.column)
+        tile.column += (ptrdiff_t)share * HC_GPU_COLUMN_ARRAYS * tiling->levels * tiling->plane;
     return tile;
 }
 

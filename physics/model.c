@@ -46,6 +46,11 @@ int hc_model_halo(const hc_model_settings *settings) {
 static const char *const halo_names[HC_HALO_GROUPS] = {
     [HC_TRACER_HALO] = "tracers", [HC_VELOCITY_HALO] = "velocities"};
 
+// On a device, each pair of tracers may have thread blocks of its own.
+static int tracer_shares(const hc_model_settings *settings, hc_box box) {
+    return hc_shares_for(box, hc_pieces(hc_field_members(HC_TRACERS, settings), 2));
+}
+
 hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, int narrowest,
                                  bool on_device) {
     const int halo = hc_model_halo(settings);
@@ -53,7 +58,8 @@ hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, 
     const hc_model_needs surface = settings->surface.method == HC_SURFACE_SPLIT
                                        ? hc_split_surface_needs(settings, box, narrowest)
                                        : hc_implicit_surface_needs(box);
-    const int workspace = on_device ? HC_COLUMN_ARRAYS * settings->shape.nz : 0;
+    const int arrays = on_device ? HC_GPU_COLUMN_ARRAYS * tracer_shares(settings, box) : 0;
+    const int workspace = arrays * settings->shape.nz;
     hc_model_needs needs = {.bytes = surface.bytes + (HC_FLOOR_ARRAYS + workspace) * plane_bytes};
     int halo_levels[HC_HALO_GROUPS] = {0};
     for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++) {
@@ -130,8 +136,9 @@ hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
             model->field[id] =
                 hc_field_create(device, hc_field_table[id].name, *layout,
                                 hc_field_levels(id, settings), hc_field_members(id, settings));
-    model->column_workspace =
-        hc_arena_take(arena, hc_column_bytes(device, layout, settings->shape.nz));
+    model->tracer_shares = tracer_shares(settings, domain->place);
+    model->column_workspace = hc_arena_take(
+        arena, hc_column_bytes(device, layout, settings->shape.nz, model->tracer_shares));
 
     const hc_surface_problem problem = {domain, &model->grid, model->field, &model->settings};
     model->surface = settings->surface.method == HC_SURFACE_SPLIT

@@ -26,6 +26,7 @@ typedef struct {
 
     hc_field field[HC_FIELD_COUNT]; // those that are HC_STORED; hc_model_field also gives views
     hc_real *column_workspace;
+    int tracer_shares; // see hc_shares_for
 
     hc_surface *surface;
     hc_halo *halo[HC_HALO_GROUPS];

@@ -99,29 +99,64 @@ void hc_stage_momentum(hc_model *model, hc_launch launch) {
     run(model, hc_momentum, launch, (hc_cost){&momentum_timer, 10 * REAL, flops});
 }
 
-void hc_stage_vertical_mixing(hc_model *model) {
+static void run_closure(hc_model *model) {
     const hc_grid *grid = &model->grid;
+    const double flops = density_flops(&model->settings.physics) + 28;
+    const hc_cost cost = {&closures_timer, 6 * REAL, flops};
+    run(model, hc_richardson, polling_launch(model, grid->own), cost);
+    // Not a launch of the grid, whose active-cell map covers only the own cells.
+    const hc_launch wider =
+        hc_launch_on(grid->device, &grid->layout, with_cells_behind(grid), grid->shape.nz);
+    run(model, hc_richardson, outside(wider, grid->own, HC_STREAM_COMPUTE), cost);
+}
+
+static void run_viscosity(hc_model *model, hc_launch launch) {
     const hc_physics *physics = &model->settings.physics;
     const bool closure = physics->vertical == HC_MIXING_RICHARDSON;
-    const hc_launch launch = polling_launch(model, grid->own);
-    if (closure) {
-        const hc_cost cost = {&closures_timer, 6 * REAL, 2 * density_flops(physics) + 22};
-        run(model, hc_richardson, launch, cost);
-        // Not a launch of the grid, whose active-cell map covers only the own cells.
-        const hc_launch wider =
-            hc_launch_on(grid->device, &grid->layout, with_cells_behind(grid), grid->shape.nz);
-        run(model, hc_richardson, outside(wider, grid->own, HC_STREAM_COMPUTE), cost);
-    }
     if (closure || physics->vertical_viscosity != 0)
         run(model, hc_vertical_viscosity, launch,
             (hc_cost){&viscosity_timer, (4 + closure) * REAL, 2 * COLUMN_SOLVE_FLOPS});
 }
 
-void hc_stage_correction(hc_model *model) {
+// The rows from y on whose velocities fit in the caches of the CPU's threads. A device takes all.
+static hc_launch band_from(hc_model *model, int y) {
+    enum { BAND_CELLS = 16384 }; // for each thread
+    const hc_device_settings *device = &model->device->settings;
+    const hc_box own = model->grid.own;
+    const int each = hc_pieces(hc_pieces(BAND_CELLS, own.nx), model->grid.shape.nz);
+    const int rows = device->backend == HC_BACKEND_CPU ? device->threads * each : own.ny;
+    hc_launch launch = polling_launch(model, (hc_box){0, y, own.nx, hc_imin(rows, own.ny - y)});
+    if (device->backend == HC_BACKEND_CPU)
+        launch.tiling.tile_y = hc_imin(each, HC_ACTIVE_Y);
+    return launch;
+}
+
+int hc_stage_vertical_mixing(hc_model *model) {
+    if (model->settings.physics.vertical == HC_MIXING_RICHARDSON)
+        run_closure(model);
+    const bool on_cpu = model->device->settings.backend == HC_BACKEND_CPU;
+    int y = 0;
+    while (y < model->grid.own.ny && (!on_cpu || still_waiting(model))) {
+        const hc_launch band = band_from(model, y);
+        run_viscosity(model, band);
+        y += band.tiling.region.box[0].ny;
+    }
+    return y;
+}
+
+void hc_stage_correction(hc_model *model, int rows_mixed) {
+    const hc_box own = model->grid.own;
+    const hc_cost cost = {&correction_timer, 4 * REAL, 6};
     run(model, hc_update_eta, hc_grid_launch_2d(&model->grid, with_cells_behind(&model->grid)),
         (hc_cost){&correction_timer, 4 * REAL, 8});
-    run(model, hc_barotropic_correction, hc_grid_launch(&model->grid),
-        (hc_cost){&correction_timer, 4 * REAL, 6});
+    run(model, hc_barotropic_correction, polling_launch(model, (hc_box){0, 0, own.nx, rows_mixed}),
+        cost);
+    for (int y = rows_mixed; y < own.ny;) {
+        const hc_launch band = band_from(model, y);
+        run_viscosity(model, band);
+        run(model, hc_barotropic_correction, band, cost);
+        y += band.tiling.region.box[0].ny;
+    }
     hc_field_swap(&model->field[HC_U], &model->field[HC_NEXT_U]);
     hc_field_swap(&model->field[HC_V], &model->field[HC_NEXT_V]);
 }
@@ -148,6 +183,7 @@ void hc_stage_tracers(hc_model *model, hc_launch launch) {
               closure = physics->vertical == HC_MIXING_RICHARDSON;
     const double mixing = closure || physics->vertical_diffusivity != 0 ? COLUMN_SOLVE_FLOPS : 0;
     const double flops = count * (3 * face_flops(physics->tracer_scheme) + 36 + mixing);
+    launch.tiling.shares = model->tracer_shares;
     run(model, hc_tracers, launch,
         (hc_cost){&tracers_timer, (3.0 * count + 2 + closure) * REAL, flops});
 }

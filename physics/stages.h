@@ -19,11 +19,13 @@ hc_ocean hc_ocean_of(const hc_model *model);
 
 void hc_stage_momentum(hc_model *model, hc_launch launch);
 
-// The Richardson closure, then the vertical viscosity, while exchanges are in flight.
-void hc_stage_vertical_mixing(hc_model *model);
+// The Richardson closure, then the vertical viscosity, while exchanges are in flight. Returns the
+// rows that it has mixed. The CPU stops early once the halos have come.
+int hc_stage_vertical_mixing(hc_model *model);
 
-// Moves the surface, and makes the corrected next velocities the present ones.
-void hc_stage_correction(hc_model *model);
+// Moves the surface, and makes the corrected next velocities the present ones. It first mixes the
+// remaining rows, band by band, so that the correction finds each band in the cache.
+void hc_stage_correction(hc_model *model, int rows_mixed);
 
 // The column terms: those that the interior reads, and then the rest.
 void hc_stage_inner_columns(hc_model *model);

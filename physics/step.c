@@ -35,13 +35,13 @@ bool hc_model_step(hc_model *model, hc_error *error) {
     // Vertical viscosity, while the forcing's wide halo arrives.
     surface->send_forcing(surface);
     unless_overlapped_finish(model);
-    hc_stage_vertical_mixing(model);
+    const int rows_mixed = hc_stage_vertical_mixing(model);
     finish_exchanges(model);
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
 
     if (!surface->advance(surface, error))
         return false;
-    hc_stage_correction(model);
+    hc_stage_correction(model, rows_mixed);
 
     // Tracers, while the new velocities and height arrive.
     hc_halo_begin(model->halo[HC_VELOCITY_HALO]);

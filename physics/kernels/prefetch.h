@@ -1,47 +1,70 @@
-// Tuning for the CPU, which changes no result: what the loops of the momentum and tracer kernels
-// prefetch. Each function returns its tile, marked by hc_prefetching, for a loop on level k.
+// Tuning for the CPU, which changes no result: what the terms of the momentum and tracer kernels
+// prefetch. Each function returns its part, marked by hc_prefetching, for a term on level k.
 #pragma once
 
 #include "physics/terms/stencil.h"
 
 // Level k of a 3-D field, or its lowest if there is no such level, moved north by some rows.
-HC_INLINE hc_tile hc_prefetch_level(hc_tile tile, const hc_ocean *a, const hc_real *q, int k,
+HC_INLINE hc_tile hc_prefetch_level(hc_tile part, const hc_ocean *a, const hc_real *q, int k,
                                     int rows) {
-    return hc_prefetching(tile, q + hc_imin(k, a->mesh.nz - 1) * tile.plane + rows * tile.pitch);
+    return hc_prefetching(part, q + hc_imin(k, a->mesh.nz - 1) * part.plane + rows * part.pitch);
 }
 
-// The two loops over momentum fluxes each fetch one of the arrays that the tendency goes to.
-HC_INLINE hc_tile hc_prefetch_output(hc_tile tile, hc_component own, hc_axis direction, int k) {
-    return hc_prefetching(tile, (direction == HC_X ? own.old_tendency : own.next) + k * tile.plane);
+HC_INLINE hc_tile hc_prefetch_pair(hc_tile part, const hc_ocean *a, const hc_real *first,
+                                   const hc_real *second, int k, int rows) {
+    return hc_prefetch_level(hc_prefetch_level(part, a, first, k, rows), a, second, k, rows);
 }
 
-// The level that enters the vertical stencil next. The centred scheme has no loops over fluxes, so
-// it fetches their arrays here too.
-HC_INLINE hc_tile hc_prefetch_velocity(hc_scheme scheme, hc_tile tile, const hc_ocean *a,
-                                       hc_component own, int k) {
-    const int reach = hc_scheme_reach(scheme);
+// The arrays that the tendencies go to, and the level that enters the vertical stencil next.
+HC_INLINE hc_tile hc_prefetch_in_fluxes(hc_scheme scheme, hc_axis direction, hc_tile part,
+                                        const hc_ocean *a, int k) {
+    if (direction == HC_Y)
+        return hc_prefetch_pair(part, a, a->u.next, a->v.next, k, 0);
+    part = hc_prefetch_pair(part, a, a->u.now, a->v.now, k + hc_scheme_reach(scheme) + 1, 0);
+    return hc_prefetch_pair(part, a, a->u.old_tendency, a->v.old_tendency, k, 0);
+}
+
+// The southern and northern rims of the next level's velocities.
+HC_INLINE hc_tile hc_prefetch_in_advection(hc_scheme scheme, hc_tile part, const hc_ocean *a,
+                                           int k) {
     if (scheme == HC_CENTERED2)
-        tile = hc_prefetch_output(hc_prefetch_output(tile, own, HC_X, k), own, HC_Y, k);
-    return hc_prefetch_level(tile, a, own.now, k + reach + 1, reach);
+        return hc_prefetch_in_fluxes(scheme, HC_X, hc_prefetch_in_fluxes(scheme, HC_Y, part, a, k),
+                                     a, k);
+    const int rim = hc_imax(hc_scheme_reach(scheme), 2);
+    part = hc_prefetch_pair(part, a, a->u.now, a->v.now, k + 1, -rim);
+    return hc_prefetch_pair(part, a, a->u.now, a->v.now, k + 1, rim);
 }
 
-// For the next level's buoyancy, the loop for u fetches temperature and that for v salinity.
-HC_INLINE hc_tile hc_prefetch_buoyancy(hc_axis axis, hc_tile tile, const hc_ocean *a, int k) {
-    return hc_prefetch_level(tile, a, a->tracers + axis * tile.plane * a->mesh.nz, k + 1, 0);
+// Temperature and salinity, for the next level's buoyancy.
+HC_INLINE hc_tile hc_prefetch_in_sum(hc_scheme scheme, hc_tile part, const hc_ocean *a, int k) {
+    if (scheme == HC_CENTERED2)
+        part = hc_prefetch_pair(part, a, a->u.now, a->v.now, k + 1, 2);
+    return hc_prefetch_pair(part, a, a->tracers, a->tracers + part.plane * a->mesh.nz, k + 1, 0);
 }
 
-// The level of a tracer that is extrapolated next. With its rim it has more rows than the loop, so
-// it is fetched in two overlapping bands.
-HC_INLINE hc_tile hc_prefetch_tracer(hc_scheme scheme, hc_tile tile, const hc_ocean *a,
-                                     const hc_real *tracer, int k) {
-    const int reach = hc_scheme_reach(scheme);
-    tile = hc_prefetch_level(tile, a, tracer, k + reach + 1, reach);
-    return hc_prefetch_level(tile, a, tracer, k + reach + 1, -reach);
+// The level that enters the vertical stencil of the tracers that start at `at`, and their results.
+// Each axis fetches half of that.
+HC_INLINE hc_tile hc_prefetch_in_faces(hc_scheme scheme, hc_axis axis, hc_tile part,
+                                       const hc_ocean *a, const ptrdiff_t at[2], int k) {
+    const hc_real *q = axis == HC_X ? a->tracers : a->old_tracers;
+    part = hc_prefetch_pair(part, a, q + at[0], q + at[1], k + hc_scheme_reach(scheme), 0);
+    return hc_prefetch_level(part, a, a->next_tracers + at[axis], k, 0);
 }
 
-// The next level of the result for tracer n. The two tracers of a pass fetch one velocity each.
-HC_INLINE hc_tile hc_prefetch_below(hc_tile tile, const hc_ocean *a, const hc_real *next, int n,
-                                    int k) {
-    tile = hc_prefetch_level(tile, a, next, k + 1, 0);
-    return hc_prefetch_level(tile, a, n % 2 ? a->v.now : a->u.now, k + 1, 0);
+HC_INLINE hc_tile hc_prefetch_in_transports(hc_tile part, const hc_ocean *a, const ptrdiff_t at[2],
+                                            int k) {
+    return hc_prefetch_in_faces(HC_CENTERED2, HC_X,
+                                hc_prefetch_in_faces(HC_CENTERED2, HC_Y, part, a, at, k), a, at, k);
+}
+
+// The next level's velocities, and the northern rim of its tracers.
+HC_INLINE hc_tile hc_prefetch_in_advect(hc_scheme scheme, hc_tile part, const hc_ocean *a,
+                                        const ptrdiff_t at[2], int k) {
+    const int rim = hc_scheme_reach(scheme);
+    if (rim > 1) {
+        part = hc_prefetch_pair(part, a, a->tracers + at[0], a->tracers + at[1], k + 1, rim);
+        part =
+            hc_prefetch_pair(part, a, a->old_tracers + at[0], a->old_tracers + at[1], k + 1, rim);
+    }
+    return hc_prefetch_pair(part, a, a->u.now, a->v.now, k + 1, 0);
 }

@@ -11,12 +11,6 @@
 
 #include "physics/terms/stencil.h"
 
-// Calls function(coast, scheme, ...) with `coast` and `scheme` as constants.
-#define HC_BY_SCHEME(coast, scheme, function, ...)                                                 \
-    ((scheme) == HC_WENO5     ? HC_BY_FLAG(coast, function, HC_WENO5, __VA_ARGS__)                 \
-     : (scheme) == HC_UPWIND3 ? HC_BY_FLAG(coast, function, HC_UPWIND3, __VA_ARGS__)               \
-                              : HC_BY_FLAG(coast, function, HC_CENTERED2, __VA_ARGS__))
-
 // The values on each side of a face, and the differences across it and its neighbouring faces.
 typedef struct {
     hc_real behind, ahead;
@@ -62,25 +56,57 @@ typedef struct {
     const hc_real *up2, *up1, *own, *down1, *down2, *down3;
 } hc_window;
 
-// The window on an array that keeps level n at q + (n % slots) * plane.
-HC_INLINE hc_window hc_window_at(hc_scheme scheme, const hc_real *q, ptrdiff_t plane, int slots,
-                                 int k, int nz) {
+// The window on a field. A level beyond the scheme's reach repeats the last one within it.
+HC_INLINE hc_window hc_window_at(hc_scheme scheme, const hc_real *q, ptrdiff_t plane, int k,
+                                 int nz) {
     const int top = hc_imax(k + 1 - hc_scheme_reach(scheme), 0);
     const int bottom = hc_imin(k + hc_scheme_reach(scheme), nz - 1);
-    const hc_window window = {q + hc_imax(k - 2, top) % slots * plane,
-                              q + hc_imax(k - 1, top) % slots * plane,
-                              q + k % slots * plane,
-                              q + hc_imin(k + 1, bottom) % slots * plane,
-                              q + hc_imin(k + 2, bottom) % slots * plane,
-                              q + hc_imin(k + 3, bottom) % slots * plane};
+    const hc_window window = {q + hc_imax(k - 2, top) * plane,
+                              q + hc_imax(k - 1, top) * plane,
+                              q + k * plane,
+                              q + hc_imin(k + 1, bottom) * plane,
+                              q + hc_imin(k + 2, bottom) * plane,
+                              q + hc_imin(k + 3, bottom) * plane};
     return window;
 }
 
-// For the bottom face of a wet level k, at index `at` of each level.
-HC_INLINE hc_stencil hc_stencil_down(bool coast, const hc_window *q, ptrdiff_t at, int k,
-                                     hc_real levels) {
-    hc_stencil s =
-        hc_stencil_of(q->up2[at], q->up1[at], q->own[at], q->down1[at], q->down2[at], q->down3[at]);
+// For the bottom face of a level, at index `at` of each level.
+HC_INLINE hc_stencil hc_stencil_down(hc_window q, ptrdiff_t at) {
+    return hc_stencil_of(q.up2[at], q.up1[at], q.own[at], q.down1[at], q.down2[at], q.down3[at]);
+}
+
+// How many levels of the vertical stencil a column keeps in its queue: all but the lowest. The
+// centred scheme needs no queue, since the caller has its other level too.
+HC_INLINE int hc_queue_length(hc_scheme scheme) {
+    return scheme == HC_CENTERED2 ? 0 : 2 * hc_scheme_reach(scheme) - 1;
+}
+
+// Level k + n, if the scheme reaches that far from the bottom face of level k.
+HC_INLINE hc_real hc_queued_level(hc_scheme scheme, hc_queue_of_levels *queue, int k, int n,
+                                  hc_point p, hc_real lowest) {
+    const int reach = hc_scheme_reach(scheme), length = hc_queue_length(scheme);
+    if (n <= -reach || n > reach)
+        return 0;
+    return n == reach ? lowest : hc_queued(queue, length, length + k, reach - 1 + n, p);
+}
+
+// The stencil of level k's bottom face, for values that are not stored as a field. Level k and the
+// lowest are given, and the lowest then joins the queue.
+HC_INLINE hc_stencil hc_slide_down(hc_scheme scheme, hc_queue_of_levels *queue, int k, hc_point p,
+                                   hc_real own, hc_real lowest) {
+    if (scheme == HC_CENTERED2)
+        return hc_stencil_of(0, 0, own, lowest, 0, 0);
+    const hc_stencil s = hc_stencil_of(hc_queued_level(scheme, queue, k, -2, p, lowest),
+                                       hc_queued_level(scheme, queue, k, -1, p, lowest), own,
+                                       hc_queued_level(scheme, queue, k, 1, p, lowest),
+                                       hc_queued_level(scheme, queue, k, 2, p, lowest),
+                                       hc_queued_level(scheme, queue, k, 3, p, lowest));
+    hc_push(queue, hc_queue_length(scheme), hc_queue_length(scheme) + k, p, lowest);
+    return s;
+}
+
+// Zeroes the differences that touch the floor, for the bottom face of a wet level k.
+HC_INLINE hc_stencil hc_stop_at_floor(bool coast, hc_stencil s, int k, hc_real levels) {
     s.d_face = hc_only(hc_wet(coast, k + 1, levels), s.d_face);
     s.d_ahead1 = hc_only(hc_wet(coast, k + 2, levels), s.d_ahead1);
     s.d_ahead2 = hc_only(hc_wet(coast, k + 3, levels), s.d_ahead2);
@@ -94,48 +120,109 @@ HC_INLINE hc_real hc_smoothness(hc_real curve, hc_real slope) {
 
 typedef struct {
     hc_real upwind, central, downwind;
-} hc_weights;
+} hc_parabolas;
 
 // The WENO-Z weights 1 + (tau / beta)^2 (Borges et al. 2008), up to a common factor.
-HC_INLINE hc_weights hc_weno_weights(hc_real b0, hc_real b1, hc_real b2) {
+HC_INLINE void hc_weno_weights(const hc_parabolas beta[2], hc_parabolas w[2]) {
+    hc_real tau[2];
+    HC_BOTH (n)
+        tau[n] = beta[n].upwind - beta[n].downwind;
 #ifdef HC_SINGLE
     // Products of six indicators would leave a float's range, so divide, and bound the ratios.
-    const hc_real tau = b0 - b2, least = HC_R(1e-7) * hc_abs(tau);
-    const hc_real r0 = tau / (b0 + least), r1 = tau / (b1 + least), r2 = tau / (b2 + least);
-    const hc_weights w = {hc_fma(r0, r0, 1), hc_fma(r1, r1, 1), hc_fma(r2, r2, 1)};
+    HC_BOTH (n) {
+        const hc_real least = HC_R(1e-7) * hc_abs(tau[n]);
+        const hc_real r0 = tau[n] / (beta[n].upwind + least),
+                      r1 = tau[n] / (beta[n].central + least),
+                      r2 = tau[n] / (beta[n].downwind + least);
+        w[n].upwind = hc_fma(r0, r0, 1), w[n].central = hc_fma(r1, r1, 1),
+        w[n].downwind = hc_fma(r2, r2, 1);
+    }
 #else
-    // Multiplied through by (b0 b1 b2)^2, which saves three divisions.
-    const hc_real tau2 = (b0 - b2) * (b0 - b2), s0 = b0 * b0, s1 = b1 * b1, s2 = b2 * b2;
-    const hc_real all = s0 * s1 * s2;
-    const hc_weights w = {hc_fma(tau2, s1 * s2, all), hc_fma(tau2, s0 * s2, all),
-                          hc_fma(tau2, s0 * s1, all)};
+    // Multiplied through by the squares s0 s1 s2 of all three, which saves three divisions.
+    hc_real s0[2], s1[2], s2[2], s01[2], s02[2], s12[2], all[2];
+    HC_BOTH (n) {
+        s0[n] = beta[n].upwind * beta[n].upwind;
+        s1[n] = beta[n].central * beta[n].central;
+        s2[n] = beta[n].downwind * beta[n].downwind;
+    }
+    HC_BOTH (n)
+        s01[n] = s0[n] * s1[n], s12[n] = s1[n] * s2[n], s02[n] = s0[n] * s2[n], tau[n] *= tau[n];
+    HC_BOTH (n)
+        all[n] = s01[n] * s2[n];
+    HC_BOTH (n) {
+        w[n].downwind = hc_fma(tau[n], s01[n], all[n]);
+        w[n].upwind = hc_fma(tau[n], s12[n], all[n]);
+        w[n].central = hc_fma(tau[n], s02[n], all[n]);
+    }
 #endif
-    return w;
 }
 
-// What WENO adds to the third-order d2 + 2 d3, from four differences in the direction of the flow.
-HC_INLINE hc_real hc_weno_correction(hc_real d1, hc_real d2, hc_real d3, hc_real d4) {
-    const hc_real curve0 = d2 - d1, curve1 = d3 - d2, curve2 = d4 - d3;
-    const hc_weights w = hc_weno_weights(hc_smoothness(curve0, hc_fma(2, d2, curve0)),
-                                         hc_smoothness(curve1, d3 + d2),
-                                         hc_smoothness(curve2, hc_fma(-2, d3, curve2)));
-    const hc_real upwind = w.upwind + w.upwind, downwind = 3 * w.downwind;
-    return hc_fma(upwind, curve0 - curve1, downwind * (curve1 - curve2)) /
-           hc_fma(6, w.central, w.upwind + downwind);
+// The differences of a stencil, in the direction of the flow. The third is across the face.
+typedef struct {
+    hc_real d1, d2, d3, d4;
+} hc_upwind_differences;
+
+HC_INLINE hc_upwind_differences hc_from_upwind(hc_stencil s, bool forward) {
+    const hc_upwind_differences d = {hc_pick(forward, s.d_behind2, s.d_ahead2),
+                                     hc_pick(forward, s.d_behind1, s.d_ahead1), s.d_face,
+                                     hc_pick(forward, s.d_ahead1, s.d_behind1)};
+    return d;
 }
 
-// The upwind side is chosen first, so that the scheme is evaluated once.
-HC_INLINE hc_real hc_face_value(hc_scheme scheme, hc_stencil s, hc_real transport) {
-    if (scheme == HC_CENTERED2)
-        return hc_mean(s.behind, s.ahead);
-    const bool forward = transport > 0;
-    const hc_real d_upwind = hc_pick(forward, s.d_behind1, s.d_ahead1);
-    hc_real increment = hc_fma(2, s.d_face, d_upwind);
+// Adds WENO's correction to the third-order increment d2 + 2 d3, for a pair of faces. Each step
+// needs the one before, so the two faces take turns, and one computes while the other waits.
+HC_INLINE void hc_add_weno_correction(const hc_upwind_differences d[2], hc_real increment[2]) {
+    hc_parabolas curve[2], beta[2], w[2];
+    hc_real change[2][2], sum[2], total_weight[2];
+    HC_BOTH (n) {
+        curve[n].upwind = d[n].d2 - d[n].d1;
+        curve[n].central = d[n].d3 - d[n].d2;
+        curve[n].downwind = d[n].d4 - d[n].d3;
+    }
+    HC_BOTH (n) {
+        beta[n].upwind = hc_smoothness(curve[n].upwind, (d[n].d2 + d[n].d2) + curve[n].upwind);
+        beta[n].central = hc_smoothness(curve[n].central, d[n].d3 + d[n].d2);
+        beta[n].downwind =
+            hc_smoothness(curve[n].downwind, curve[n].downwind - (d[n].d3 + d[n].d3));
+    }
+    HC_BOTH (n) {
+        change[n][0] = curve[n].upwind - curve[n].central;
+        change[n][1] = curve[n].central - curve[n].downwind;
+    }
+    hc_weno_weights(beta, w);
+    HC_BOTH (n)
+        w[n].downwind *= 3;
+    HC_BOTH (n) {
+        sum[n] = hc_fma(w[n].upwind + w[n].upwind, change[n][0], w[n].downwind * change[n][1]);
+        total_weight[n] = hc_fma(6, w[n].central, w[n].upwind + w[n].downwind);
+    }
+    HC_BOTH (n)
+        sum[n] /= total_weight[n];
+    HC_BOTH (n)
+        increment[n] += sum[n];
+}
+
+// The values on a pair of faces. The upwind side is chosen first, so a scheme is evaluated once.
+HC_INLINE void hc_face_values(hc_scheme scheme, const hc_stencil s[2], const hc_real transport[2],
+                              hc_real value[2]) {
+    if (scheme == HC_CENTERED2) {
+        HC_BOTH (n)
+            value[n] = hc_mean(s[n].behind, s[n].ahead);
+        return;
+    }
+    hc_upwind_differences d[2];
+    hc_real increment[2], upwind[2];
+    HC_BOTH (n) {
+        d[n] = hc_from_upwind(s[n], transport[n] > 0);
+        upwind[n] = hc_pick(transport[n] > 0, s[n].behind, s[n].ahead);
+        increment[n] = (d[n].d3 + d[n].d3) + d[n].d2;
+    }
     if (scheme == HC_WENO5)
-        increment += hc_weno_correction(hc_pick(forward, s.d_behind2, s.d_ahead2), d_upwind,
-                                        s.d_face, hc_pick(forward, s.d_ahead1, s.d_behind1));
-    return hc_fma(increment, hc_pick(forward, HC_R(1.0 / 6), HC_R(-1.0 / 6)),
-                  hc_pick(forward, s.behind, s.ahead));
+        hc_add_weno_correction(d, increment);
+    HC_BOTH (n) {
+        const bool forward = transport[n] > 0;
+        value[n] = hc_fma(increment[n], hc_pick(forward, HC_R(1.0 / 6), HC_R(-1.0 / 6)), upwind[n]);
+    }
 }
 
 // Continuity: the transport down through the bottom of a cell, m3/s, from that through its top. All

@@ -7,57 +7,64 @@
 #include "physics/terms/stencil.h"
 
 typedef struct {
-    hc_real *q;                        // 3-D, mixed in place
+    hc_real *q[2];                     // 3-D, mixed in place; see hc_mix_column
     const hc_real *levels, *per_zstar; // of the columns that q lives in
     hc_real background;                // the constant part of kappa, m2/s
     const hc_real *closure;            // the rest of kappa, on the top faces of cells; or NULL
     ptrdiff_t stride; // for q on faces, from the cell behind to the cell ahead; 0 at centres
 } hc_mixing;
 
-enum { HC_UPPER, HC_RHS }; // the arrays of the column workspace
+enum { HC_UPPER, HC_RHS }; // the arrays of the column workspace; a pair has a second HC_RHS
 
-// Forward elimination. It leaves change[k] = HC_RHS + HC_UPPER change[k + 1]. The levels above act
-// on level k as an extra thickness `dz_above` and a flux `flux_above`.
-HC_INLINE void hc_eliminate(bool varying, hc_tile strip, const hc_mesh *mesh, const hc_mixing *m,
-                            hc_real dt, int k, hc_real *dz_above, hc_real *flux_above) {
+// What the levels above act on a level as: an extra thickness, and a flux of each field.
+typedef struct {
+    hc_private dz, flux[2];
+} hc_levels_above;
+
+// Forward elimination. It leaves change[k] = HC_RHS + HC_UPPER change[k + 1].
+HC_INLINE void hc_eliminate(bool varying, int fields, hc_tile strip, const hc_mesh *mesh,
+                            const hc_mixing *m, hc_real dt, int k, hc_levels_above *above) {
     const ptrdiff_t own = k * strip.plane, below = hc_imin(k + 1, mesh->nz - 1) * strip.plane;
     const hc_real dz = mesh->level[k].dz, dt_per_dz = dt * mesh->level[k + 1].per_dz_w;
-    HC_EACH (p, hc_prefetch_next_strip(strip, m->q + own)) {
+    hc_tile fetching = hc_prefetch_next_strip(strip, m->q[0] + own);
+    if (fields == 2)
+        fetching = hc_prefetch_next_strip(fetching, m->q[1] + own);
+    HC_TERM (p, fetching) {
         const hc_real kappa =
             varying ? m->background + hc_mean_behind(m->closure + below + p.c, m->stride)
                     : m->background;
         const hc_real coupling =
             hc_only(hc_wet(true, k + 1, m->levels[p.c]),
                     dt_per_dz * kappa * (m->per_zstar[p.c] * m->per_zstar[p.c]));
-        const hc_real jump = m->q[own + p.c] - m->q[below + p.c];
-        const hc_real thickness = dz + dz_above[p.s], per_diagonal = 1 / (thickness + coupling);
+        const hc_real thickness = dz + hc_own(above->dz, p),
+                      per_diagonal = 1 / (thickness + coupling);
         const hc_real upper = coupling * per_diagonal;
-        const hc_real rhs = hc_fma(-coupling, jump, flux_above[p.s]) * per_diagonal;
+        for (int n = 0; n < fields; n++) {
+            const hc_real jump = m->q[n][own + p.c] - m->q[n][below + p.c];
+            const hc_real rhs = hc_fma(-coupling, jump, hc_own(above->flux[n], p)) * per_diagonal;
+            *hc_column(strip, p, HC_RHS + n, k) = rhs;
+            hc_own(above->flux[n], p) = coupling * (jump + rhs);
+        }
         *hc_column(strip, p, HC_UPPER, k) = upper;
-        *hc_column(strip, p, HC_RHS, k) = rhs;
-        dz_above[p.s] = thickness * upper;
-        flux_above[p.s] = coupling * (jump + rhs);
+        hc_own(above->dz, p) = thickness * upper;
     }
 }
 
-// Overwrites the two scratch planes.
-HC_INLINE void hc_mix_columns(hc_tile tile, const hc_mesh *mesh, const hc_mixing *m, hc_real dt,
-                              hc_real *dz_above, hc_real *flux_above) {
-    HC_EACH_STRIP (strip, tile) {
-        HC_EACH (p, strip)
-            dz_above[p.s] = flux_above[p.s] = 0;
-        for (int k = 0; k < strip.levels; k++)
-            HC_BY_FLAG(m->closure != NULL, hc_eliminate, strip, mesh, m, dt, k, dz_above,
-                       flux_above);
-        // Back substitution, from the floor up. The flux there is 0, so `change` starts as 0.
-        hc_real *change = flux_above;
-        for (int k = strip.levels - 1; k >= 0; k--) {
-            hc_real *q = m->q + k * strip.plane;
-            HC_EACH (p, strip) {
-                change[p.s] = hc_fma(*hc_column(strip, p, HC_UPPER, k), change[p.s],
-                                     *hc_column(strip, p, HC_RHS, k));
-                q[p.c] += change[p.s];
+// Mixes one field, or two that then share the matrix. Two need three arrays of column workspace.
+HC_INLINE void hc_mix_column(int fields, hc_tile strip, const hc_mesh *mesh, const hc_mixing *m,
+                             hc_real dt, hc_levels_above *above) {
+    HC_TERM (p, strip)
+        hc_own(above->dz, p) = hc_own(above->flux[0], p) = hc_own(above->flux[1], p) = 0;
+    for (int k = 0; k < strip.levels; k++)
+        HC_BY_FLAG(m->closure != NULL, hc_eliminate, fields, strip, mesh, m, dt, k, above);
+    // Back substitution, from the floor up. The flux there is 0, so `change` starts as 0.
+    hc_private *change = above->flux;
+    for (int k = strip.levels - 1; k >= 0; k--)
+        HC_TERM (p, strip)
+            for (int n = 0; n < fields; n++) {
+                hc_own(change[n], p) =
+                    hc_fma(*hc_column(strip, p, HC_UPPER, k), hc_own(change[n], p),
+                           *hc_column(strip, p, HC_RHS + n, k));
+                m->q[n][k * strip.plane + p.c] += hc_own(change[n], p);
             }
-        }
-    }
 }

@@ -23,17 +23,11 @@ HC_INLINE hc_real hc_coriolis(hc_axis axis, const hc_row *row, const hc_real *u,
 
 // du/dt = u v tan(latitude) / R and dv/dt = -u u tan(latitude) / R. On a sphere, water that goes
 // straight changes its compass heading.
-HC_INLINE void hc_add_metric_term(hc_axis axis, hc_tile tile, const hc_ocean *a, int k,
-                                  hc_real *out) {
-    const hc_real *u = a->u.now + k * tile.plane, *v = a->v.now + k * tile.plane;
-    HC_EACH (p, tile) {
-        const hc_row *row = a->mesh.row + p.j;
-        if (axis == HC_X)
-            out[p.s] += row->curvature * u[p.c] * hc_v_at_u(v + p.c, tile.pitch);
-        else
-            out[p.s] +=
-                -row->curvature_v * hc_u_at_v(u + p.c, tile.pitch) * hc_u_at_v(u + p.c, tile.pitch);
-    }
+HC_INLINE hc_real hc_metric_term(hc_axis axis, const hc_row *row, const hc_real *u,
+                                 const hc_real *v, ptrdiff_t pitch) {
+    if (axis == HC_X)
+        return row->curvature * u[0] * hc_v_at_u(v, pitch);
+    return -row->curvature_v * hc_u_at_v(u, pitch) * hc_u_at_v(u, pitch);
 }
 
 // Depth-mean velocities and the depths of their faces, each pointing at the point itself.

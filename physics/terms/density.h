@@ -12,12 +12,18 @@
 #define HC_POLY5(x, c0, ...) hc_fma(HC_POLY4(x, __VA_ARGS__), x, HC_R(c0))
 #define HC_POLY6(x, c0, ...) hc_fma(HC_POLY5(x, __VA_ARGS__), x, HC_R(c0))
 
-// In-situ density in kg/m3, from Conservative Temperature, Absolute Salinity and depth in m: the
-// Boussinesq fit to TEOS-10 of Roquet, Madec, McDougall and Barker (2015), Ocean Modelling 90,
-// appendix A.1. Their profile r0(depth) is left out, since it pushes no water sideways.
-HC_SHARED hc_real hc_teos10(hc_real temperature, hc_real salinity, hc_real depth) {
+// What the buoyancy of some water depends on, beside its depth. With TEOS-10 that is its density as
+// a cubic in the depth. With the linear density, c[0] is the buoyancy itself.
+typedef struct {
+    hc_real c[4];
+} hc_water;
+
+// In-situ density in kg/m3, from Conservative Temperature and Absolute Salinity: the Boussinesq fit
+// to TEOS-10 of Roquet, Madec, McDougall and Barker (2015), Ocean Modelling 90, appendix A.1. Their
+// profile r0(depth) is left out, since it pushes no water sideways.
+HC_SHARED hc_water hc_teos10_cubic(hc_real temperature, hc_real salinity) {
     const hc_real s = hc_sqrt((salinity + 32) * HC_R(35 / (40 * 35.16504)));
-    const hc_real t = temperature * HC_R(1.0 / 40), z = depth * HC_R(1e-4);
+    const hc_real t = temperature * HC_R(1.0 / 40);
 
     hc_real z0 = HC_R(-0.19083568888);
     z0 = hc_fma(z0, t, HC_POLY1(s, 0.54048723791, 0.48169980163));
@@ -47,17 +53,39 @@ HC_SHARED hc_real hc_teos10(hc_real temperature, hc_real salinity, hc_real depth
     hc_real z3 = HC_R(0.37969820455);
     z3 = hc_fma(z3, t, HC_POLY1(s, -0.023342758797, -0.018507636718));
 
-    return hc_fma(hc_fma(hc_fma(z3, z, z2), z, z1), z, z0);
+    const hc_water water = {{z0, z1, z2, z3}};
+    return water;
 }
 
-// The buoyancy b = -g (rho - rho0) / rho0 in m/s2, or if linear g alpha (T - 10) + g beta (35 - S).
+// The density at a depth in m.
+HC_SHARED hc_real hc_teos10(hc_water water, hc_real depth) {
+    const hc_real z = depth * HC_R(1e-4);
+    return hc_fma(hc_fma(hc_fma(water.c[3], z, water.c[2]), z, water.c[1]), z, water.c[0]);
+}
+
+// The linear buoyancy is g alpha (T - 10) + g beta (35 - S).
+HC_SHARED hc_water hc_water_of(hc_density density, const hc_physics *physics, hc_real temperature,
+                               hc_real salinity) {
+    if (density == HC_DENSITY_TEOS10)
+        return hc_teos10_cubic(temperature, salinity);
+    const hc_water water = {
+        {hc_fma(physics->gravity * physics->haline_contraction, 35 - salinity,
+                physics->gravity * physics->thermal_expansion * (temperature - 10))}};
+    return water;
+}
+
+// The buoyancy b = -g (rho - rho0) / rho0, in m/s2.
+HC_SHARED hc_real hc_buoyancy_at(hc_density density, const hc_physics *physics, hc_water water,
+                                 hc_real depth) {
+    if (density == HC_DENSITY_TEOS10)
+        return physics->gravity / physics->rho0 * (physics->rho0 - hc_teos10(water, depth));
+    return water.c[0];
+}
+
 HC_SHARED hc_real hc_buoyancy(hc_density density, const hc_physics *physics, hc_real temperature,
                               hc_real salinity, hc_real depth) {
-    if (density == HC_DENSITY_TEOS10)
-        return physics->gravity / physics->rho0 *
-               (physics->rho0 - hc_teos10(temperature, salinity, depth));
-    return hc_fma(physics->gravity * physics->haline_contraction, 35 - salinity,
-                  physics->gravity * physics->thermal_expansion * (temperature - 10));
+    return hc_buoyancy_at(density, physics, hc_water_of(density, physics, temperature, salinity),
+                          depth);
 }
 
 // Calls function(density, ...) with `density` as a constant, so that its loop has no test of it.

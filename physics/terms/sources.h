@@ -15,12 +15,12 @@ HC_INLINE void hc_add_source(hc_tile tile, const hc_ocean *a, int n, int k, hc_p
 }
 
 // All sources of tracer n at level k, where its values are c[p.c].
-HC_INLINE void hc_add_sources(hc_tile tile, const hc_ocean *a, int n, int k, const hc_real *c) {
+HC_INLINE void hc_add_sources(hc_tile part, const hc_ocean *a, int n, int k, const hc_real *c) {
     // Restoring of surface temperature and salinity: S = restoring (target - c) / dz.
     if (a->physics.restoring != 0 && k == 0 && n < HC_FIRST_PASSIVE) {
         const hc_real rate = a->physics.restoring * a->mesh.level[0].per_dz;
-        const hc_real *target = a->restoring_targets + n * tile.plane;
-        HC_EACH (p, tile)
-            hc_add_source(tile, a, n, k, p, rate * a->per_zstar[p.c] * (target[p.c] - c[p.c]));
+        const hc_real *target = a->restoring_targets + n * part.plane;
+        HC_TERM (p, part)
+            hc_add_source(part, a, n, k, p, rate * a->per_zstar[p.c] * (target[p.c] - c[p.c]));
     }
 }

@@ -8,7 +8,8 @@
 #include "grid/kernel.h"
 #include "physics/kernels/kernels.h"
 
-typedef enum { HC_X, HC_Y } hc_axis;
+typedef int hc_axis; // HC_BOTH (axis) takes u and v as a pair
+enum { HC_X, HC_Y };
 
 HC_INLINE hc_axis hc_across(hc_axis axis) {
     return axis == HC_X ? HC_Y : HC_X;

@@ -10,6 +10,7 @@ endfunction()
 
 hc_require_choice(HALOCLINE_PRECISION double single)
 hc_require_choice(HALOCLINE_GPU none cuda hip)
+hc_require_choice(HALOCLINE_GPU_TILE 32x8 32x6 32x4 64x4)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -61,10 +62,11 @@ if(HC_ACCEPTS_WIDE_VECTORS)
   list(APPEND target_cpu -mprefer-vector-width=512)
 endif()
 
-# These two passes turn selects into branches, and GCC then leaves the loop scalar.
+# The first two passes turn selects into branches, and GCC then leaves the loop scalar. The third
+# keeps loaded values for a later iteration, in registers that the loops cannot spare.
 set(HC_CPU_KERNEL_FLAGS "")
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  set(HC_CPU_KERNEL_FLAGS -fno-tree-sink -fno-thread-jumps)
+  set(HC_CPU_KERNEL_FLAGS -fno-tree-sink -fno-thread-jumps -fno-predictive-commoning)
 endif()
 
 set(sanitizers "")
@@ -76,7 +78,8 @@ if(HALOCLINE_SANITIZE)
 endif()
 
 set(HC_C_FLAGS ${target_cpu} ${arithmetic} ${sanitizers})
-set(HC_DEFINITIONS "")
+string(REGEX REPLACE "(.+)x(.+)" "HC_GPU_TILE_X=\\1;HC_GPU_TILE_Y=\\2" HC_DEFINITIONS
+  ${HALOCLINE_GPU_TILE})
 if(HALOCLINE_PRECISION STREQUAL "single")
   list(APPEND HC_DEFINITIONS HC_SINGLE)
 endif()

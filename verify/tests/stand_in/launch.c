@@ -1,5 +1,5 @@
-// The stand-in's kernels. The threads of a block are coroutines that yield at barriers, and the
-// compiler shows each of their loads and stores to this file.
+// The stand-in's kernels. The threads of a block are coroutines that yield at barriers and at the
+// functions of a warp. The compiler shows each of their loads and stores to this file.
 #undef _FORTIFY_SOURCE // its longjmp refuses to change stacks
 
 #include "verify/tests/stand_in/launch.h"
@@ -15,6 +15,7 @@
 enum { MOST_THREADS = 1024, MOST_THREADS_IN_Z = 64, MOST_BLOCKS_IN_Y = 65535 };
 enum { PRIME = 1031 }; // above any count of threads, so that steps of this size visit them all
 enum { ARGUMENT_BYTES = 4096, STACK_BYTES = 1 << 16, FINISHED = 0, FAULTY_LAUNCH = 64 };
+enum { WARP = 32, AT_ACTIVE_LANES = -1, AT_MATCH = -2, AT_REDUCE = -3 }; // places beside barriers
 
 typedef struct {
     const char *name;
@@ -30,11 +31,18 @@ _Static_assert(sizeof(launch) <= HC_TASK_BYTES, "a launch is one task");
 typedef struct {
     jmp_buf resume;
     bool started;
-    int place; // the barrier at which it waits
     _Alignas(16) char stack[STACK_BYTES];
 } coroutine;
 
+// The barrier or the function of a warp at which a thread waits, and what it has brought there.
+typedef struct {
+    int place;
+    unsigned value;
+} stop;
+
 stand_in_indices stand_in_index;
+
+static stop stops[MOST_THREADS], last_stops[MOST_THREADS]; // the second as the last round left them
 
 static coroutine threads[MOST_THREADS], *running;
 static const launch *kernel;
@@ -50,9 +58,46 @@ static size_t shared_bytes(void) {
 }
 
 void stand_in_barrier(int place) {
-    running->place = place;
+    stops[running - threads].place = place;
     if (!_setjmp(running->resume))
         _longjmp(scheduler, 1);
+}
+
+// Waits a round. Returns the lanes of this warp that came to the same place, and their stops.
+static unsigned meet(int place, unsigned lanes, unsigned value, const stop **warp) {
+    stops[running - threads].value = value;
+    stand_in_barrier(place);
+    *warp = last_stops + (running - threads) / WARP * WARP;
+    unsigned met = 0;
+    for (int lane = 0; lane < WARP; lane++)
+        met |= (unsigned)((*warp)[lane].place == place) << lane;
+    if (lanes & ~met)
+        hc_fatal(HC_EXIT_SYSTEM, "stand-in: in %s, a warp's function names a lane that is absent",
+                 kernel->name);
+    return met;
+}
+
+unsigned stand_in_active_lanes(void) {
+    const stop *warp;
+    return meet(AT_ACTIVE_LANES, 0, 0, &warp);
+}
+
+unsigned stand_in_match_any(unsigned lanes, unsigned value) {
+    const stop *warp;
+    meet(AT_MATCH, lanes, value, &warp);
+    unsigned equal = 0;
+    for (int lane = 0; lane < WARP; lane++)
+        equal |= (unsigned)(warp[lane].value == value) << lane;
+    return equal & lanes;
+}
+
+unsigned stand_in_reduce_add(unsigned lanes, unsigned value) {
+    const stop *warp;
+    meet(AT_REDUCE, lanes, value, &warp);
+    unsigned sum = 0;
+    for (int lane = 0; lane < WARP; lane++)
+        sum += lanes >> lane & 1 ? warp[lane].value : 0;
+    return sum;
 }
 
 static void run_thread(void) {
@@ -92,21 +137,34 @@ static uint64_t volume(dim3 size) {
     return (uint64_t)size.x * size.y * size.z;
 }
 
-// The threads take their turns in a new order each time. Returns whether the block has ended.
-static bool run_to_barrier(void) {
+// The threads take their turns in a new order each time: all of them, or those at a warp's
+// function. Returns whether any has stopped at such a function.
+static bool run_round(bool all) {
     static uint64_t rounds;
     const uint64_t random = hc_hash(++rounds), count = volume(kernel->block);
     const uint64_t stride = (random >> 63 ? PRIME : PRIME * (count - 1)) % count;
+    bool in_warp = false;
     for (uint64_t turn = 0, n = random % count; turn < count && !stand_in_is_broken(); turn++) {
         n = n + stride < count ? n + stride : n + stride - count;
-        threadIdx = index_in(kernel->block, n);
-        give_turn(&threads[n]);
+        if (all || stops[n].place < 0) {
+            threadIdx = index_in(kernel->block, n);
+            give_turn(&threads[n]);
+            in_warp |= stops[n].place < 0;
+        }
     }
+    return in_warp && !stand_in_is_broken();
+}
+
+// Returns whether the block has ended.
+static bool run_to_barrier(void) {
+    const uint64_t count = volume(kernel->block);
+    for (bool all = true; run_round(all); all = false)
+        memcpy(last_stops, stops, (count + WARP - 1) / WARP * WARP * sizeof *stops);
     for (unsigned n = 1; n < count; n++)
-        if (threads[n].place != threads[0].place && !stand_in_is_broken())
+        if (stops[n].place != stops[0].place && !stand_in_is_broken())
             hc_fatal(HC_EXIT_SYSTEM, "stand-in: in %s, threads 0 and %u wait at different barriers",
                      kernel->name, n);
-    return stand_in_is_broken() || threads[0].place == FINISHED;
+    return stand_in_is_broken() || stops[0].place == FINISHED;
 }
 
 // Returns whether the kernel is lost.

@@ -22,6 +22,12 @@ void stand_in_launch(const char *name, void (*thread)(const void *arguments), di
 // All threads of the block must stop at the same `place`.
 void stand_in_barrier(int place);
 
+// The functions of a warp of 32 threads. Those that come to stand_in_active_lanes at the same turn
+// are active together. The other two must be called by all the `lanes` that they are given.
+unsigned stand_in_active_lanes(void);
+unsigned stand_in_match_any(unsigned lanes, unsigned value);
+unsigned stand_in_reduce_add(unsigned lanes, unsigned value);
+
 #define threadIdx (stand_in_index.thread)
 #define blockIdx (stand_in_index.block)
 #define blockDim (stand_in_index.block_size)
@@ -33,7 +39,15 @@ void stand_in_barrier(int place);
 #define __launch_bounds__(threads, blocks)
 #define __syncthreads() stand_in_barrier(__COUNTER__ + 1)
 #define __builtin_assume(fact) ((fact) ? (void)0 : __builtin_trap())
+#define __activemask stand_in_active_lanes
+#define __match_any_sync stand_in_match_any
+#define __reduce_add_sync stand_in_reduce_add
 
-// A thread runs undisturbed until its next barrier.
-#define atomicAdd(word, value) (*(word) += (value))
+// A thread runs undisturbed until its next barrier, or its next function of a warp.
+#define atomicAdd(word, value)                                                                     \
+    ({                                                                                             \
+        const __typeof__(*(word)) stand_in_before = *(word);                                       \
+        *(word) += (value);                                                                        \
+        stand_in_before;                                                                           \
+    })
 #define atomicMax(word, value) (*(word) = *(word) < (value) ? (value) : *(word))

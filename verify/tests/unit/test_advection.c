@@ -7,7 +7,12 @@
 #include <cmocka.h>
 
 static hc_real value(hc_scheme scheme, const hc_real q[6], hc_real transport) {
-    return hc_face_value(scheme, hc_stencil_along(scheme, q + 3, 1), transport);
+    const hc_stencil stencil = hc_stencil_along(scheme, q + 3, 1), both[2] = {stencil, stencil};
+    hc_real values[2], swapped[2];
+    hc_face_values(scheme, both, (hc_real[]){transport, -transport}, values);
+    hc_face_values(scheme, both, (hc_real[]){-transport, transport}, swapped);
+    assert_true(values[0] == swapped[1] && values[1] == swapped[0]);
+    return values[0];
 }
 
 // WENO-Z as Borges et al. (2008) write it, for flow from cell c to cell d.

@@ -38,16 +38,20 @@ static void noise_is_uniform(void **state) {
     assert_true(fabs(sum / 1e5) < 0.01 && fabs(squares / 1e5 - 1.0 / 3) < 0.01);
 }
 
+static double density(hc_real temperature, hc_real salinity) {
+    return hc_teos10(hc_teos10_cubic(temperature, salinity), 1000);
+}
+
 // Roquet et al. (2015), appendix A.1: at 30 g/kg, 10 degrees C and 1000 dbar the density is
 // 1027.45140 kg/m3, of which the vertical profile is 4.59763035. The expansion coefficients are
 // a = 0.179646281 and b = 0.765555368.
 static void density_meets_the_published_values(void **state) {
     (void)state;
     const double rounding = 4000 * HC_EPSILON;
-    assert_true(fabs(hc_teos10(10, 30, 1000) - (1027.45140 - 4.59763035)) < 5e-6 + rounding);
+    assert_true(fabs(density(10, 30) - (1027.45140 - 4.59763035)) < 5e-6 + rounding);
     const hc_real h = HC_R(sizeof(hc_real) == 8 ? 1e-3 : 0.5);
-    const double a = (hc_teos10(10 - h, 30, 1000) - hc_teos10(10 + h, 30, 1000)) / (2 * h);
-    const double b = (hc_teos10(10, 30 + h, 1000) - hc_teos10(10, 30 - h, 1000)) / (2 * h);
+    const double a = (density(10 - h, 30) - density(10 + h, 30)) / (2 * h);
+    const double b = (density(10, 30 + h) - density(10, 30 - h)) / (2 * h);
     assert_true(fabs(a - 0.179646281) < 1e-8 + rounding / h);
     assert_true(fabs(b - 0.765555368) < 1e-8 + rounding / h);
 }
