@@ -77,6 +77,11 @@ foreach(source IN LISTS sources)
   hc_add_test_program(${name} ${source})
 endforeach()
 
+target_sources(record_launches PRIVATE ${PROJECT_SOURCE_DIR}/app/main.c)
+target_link_options(record_launches PRIVATE
+  LINKER:--wrap=hc_kernel_launch,--wrap=hc_guarded_map,--wrap=hc_guarded_unmap)
+set_target_properties(record_launches PROPERTIES ENABLE_EXPORTS ON) # it looks up kernels' names
+
 file(GLOB sources CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS sources)
   hc_test_name(name unit ${source})
