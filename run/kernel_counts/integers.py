@@ -90,18 +90,21 @@ def add(i: Instruction) -> Effect:
 
 def multiply_add(i: Instruction) -> Effect:
     destinations, (a, b, c), carries = split_operands(i)
-    if len(destinations) > 1:
+    is_wide = bool({"WIDE", "HI"} & set(i.modifiers))
+    if len(destinations) > 1 and not (is_wide and "U32" in i.modifiers):
         raise NotModelled
-    if not {"WIDE", "HI"} & set(i.modifiers):
+    if not is_wide:
         if a == b == "RZ" and c[0] != "-" and not carries:
             return assign(destinations, word(c))
         return simple(i, lambda x, y, *terms: sum(terms, x * y) & WORD)
     integer = as_integer(i)
     terms = word(a), word(b), wide(c), *carries
     full = mapped(lambda x, y, *rest: sum(rest, integer(x) * integer(y)), *terms)
+    high, carry = mapped(high_word, full), mapped(lambda x: x >> 64 & 1, full)
     if "HI" in i.modifiers:
-        return assign(destinations, mapped(high_word, full))
-    return assign_wide(destinations[0], full)
+        return assign(destinations, high, carry)
+    pair = consecutive(destinations[0], 2)
+    return assign(pair + destinations[1:], mapped(low_word, full), high, carry)
 
 
 def shift_add(i: Instruction) -> Effect:

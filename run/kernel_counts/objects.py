@@ -61,7 +61,8 @@ def read_cuda(path: Path, only: Collection[str] = ()) -> list[Kernel]:
         return []
     code = sass.parse(cuobjdump("-arch", CUDA_TARGET, "-sass", path))
     elf = cuobjdump("-arch", CUDA_TARGET, "-elf", path)
-    sections = dict(re.findall(r"^(\.nv\.\S+)\n((?:.+\n)*)", elf, re.MULTILINE))
+    parts = re.split(r"^(\.(?:nv|text)\.\S+)\n", elf, flags=re.MULTILINE)[1:]
+    sections = dict(zip(parts[::2], parts[1::2]))
     return [
         Kernel(
             name=kernel_name(symbol),
