@@ -8,7 +8,7 @@ import operator
 from functools import cache
 from typing import Callable
 
-from .lanes import WORD, Effect, Unknown, Value, first_unknown
+from .lanes import WORD, Effect, Unknown, Value, bit_by_bit, first_unknown
 from .operands import (
     NotModelled,
     Source,
@@ -151,19 +151,18 @@ def logic(i: Instruction) -> Effect:
     *destinations, a, b, c, table, extra = i.operands
     if extra not in ("!PT", "!UPT"):
         raise NotModelled
-    result = mapped(truth_table(int(table, 16)), word(a), word(b), word(c))
-    return assign(destinations[::-1], result, mapped(lambda x: int(x > 0), result))
+    result = mapped(bit_by_bit(truth_table(int(table, 16))), word(a), word(b), word(c))
+    return assign(destinations[::-1], result, mapped(is_not_zero, result))
+
+
+def is_not_zero(value: Value) -> Value:
+    if isinstance(value, Unknown):
+        return 1 if value.least else first_unknown((value,))
+    return int(value > 0)
 
 
 def on_predicates(function: Callable[..., int]) -> Callable[..., Value]:
-    """The result is known if it is the same whatever the unknown predicates are."""
-
-    def result(*values: Value) -> Value:
-        choices = [(0, 1) if isinstance(value, Unknown) else (value,) for value in values]
-        results = {function(*choice) & 1 for choice in itertools.product(*choices)}
-        return results.pop() if len(results) == 1 else first_unknown(values)
-
-    return result
+    return bit_by_bit(lambda *values: function(*values) & 1)
 
 
 def predicate_logic(i: Instruction) -> Effect:
@@ -235,17 +234,18 @@ def predicates_to_register(i: Instruction) -> Effect:
     places = [n for n in range(7) if int(mask, 16) >> n & 1]
 
     def packed(old: int, *bits: int) -> int:
-        new = sum(bit << place for bit, place in zip(bits, places))
+        new = sum((bit & 1) << place for bit, place in zip(bits, places))
         return old & ~(int(mask, 16) << shift) | new << shift
 
-    return assign([destination], mapped(packed, word(base), *(word(f"P{n}") for n in places)))
+    sources = word(base), *(word(f"P{n}") for n in places)
+    return assign([destination], mapped(bit_by_bit(packed), *sources))
 
 
 def register_to_predicates(i: Instruction) -> Effect:
     register, _, byte = i.operands[1].partition(".B")
     places = [n for n in range(7) if int(i.operands[2], 16) >> n & 1]
     shifts = [constant(8 * int(byte or 0) + n) for n in places]
-    bits = [mapped(lambda x, shift: x >> shift & 1, word(register), shift) for shift in shifts]
+    bits = [mapped(on_predicates(operator.rshift), word(register), shift) for shift in shifts]
     return assign([f"P{n}" for n in places], *bits)
 
 

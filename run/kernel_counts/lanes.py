@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from typing import Any, Callable
 
 WARP = 32
@@ -14,10 +16,13 @@ Lanes = tuple[Value, ...]
 
 
 class Unknown:
-    """A value that is not followed. Any use of it as a number raises TypeError."""
+    """A value that is not followed. Any use of it as a number raises TypeError.
 
-    def __init__(self, origin: str) -> None:
-        self.origin = origin
+    Some of its bits may be known: it has all those of `least`, and only those of `most`.
+    """
+
+    def __init__(self, origin: str, least: int = 0, most: int = WORD) -> None:
+        self.origin, self.least, self.most = origin, least, most
 
     def __bool__(self) -> bool:
         raise TypeError(self.origin)
@@ -31,8 +36,30 @@ def same(value: Value) -> Lanes:
     return (value,) * WARP
 
 
+shared_unknown = cache(Unknown)  # equal values are one object, so that the caches below find them
+
+
 def first_unknown(values: Lanes) -> Unknown | None:
-    return next((value for value in values if isinstance(value, Unknown)), None)
+    """What a result is if it depends on these values, and one of them is unknown."""
+    return next((shared_unknown(v.origin) for v in values if isinstance(v, Unknown)), None)
+
+
+def bit_by_bit(function: Callable[..., int]) -> Callable[..., Value]:
+    """For logic: a bit of the result is known if no unknown bit changes it.
+
+    The compiler keeps predicates in single bits of a register whose other bits it never sets.
+    """
+
+    def result(*values: Value) -> Value:
+        unknown = first_unknown(values)
+        if unknown is None:
+            return function(*values)
+        choices = [(v.least, v.most) if isinstance(v, Unknown) else (v,) for v in values]
+        results = [function(*choice) for choice in itertools.product(*choices)]
+        least, most = reduce(operator.and_, results), reduce(operator.or_, results)
+        return least if least == most else shared_unknown(unknown.origin, least, most)
+
+    return result
 
 
 def in_one_lane(function: Callable[..., Value], arguments: Lanes) -> Value:

@@ -43,7 +43,7 @@ class Snapshot:
 
     def load_one(self, at: Value) -> Value:
         if isinstance(at, Unknown):
-            return at
+            return first_unknown((at,))
         start, data = self.piece_at(at)
         if at - start >= len(data):
             return OUTSIDE

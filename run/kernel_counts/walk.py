@@ -166,14 +166,15 @@ class Warp:
         true, unsure = (lanes & mask for lanes in masks_of(guard))
         if not true | unsure:
             return
+        lost = same(first_unknown(guard) if unsure else None)
         if unsure and i.opcode in ("STS", "STL"):  # what it leaves in memory is unknown too
             view = Registers(self.registers)
             for name in consecutive(i.operands[-1], 4):
-                view[name] = merged(view[name], guard, unsure)
+                view[name] = merged(view[name], lost, unsure)
             effect.compute(view, true | unsure)
             return
         for name, lanes in zip(effect.destinations, effect.compute(self.registers, true | unsure)):
-            self.registers.write(name, merged(lanes, guard, unsure), true | unsure)
+            self.registers.write(name, merged(lanes, lost, unsure), true | unsure)
 
     def lanes_that_take(self, index: int, mask: int) -> int:
         """Those whose predicates hold. An unknown predicate counts as false, and is reported."""
