@@ -66,6 +66,10 @@ missing_for_slurm() {
     missing_for_hosts
 }
 
+missing_for_hip_counts() {
+    PATH=$PATH:${ROCM_PATH:-/opt/rocm}/llvm/bin have llvm-readelf || echo llvm
+}
+
 missing_for_hosts() {
     PATH=$PATH:/usr/sbin have ip || echo iproute2
 }
@@ -121,6 +125,20 @@ provide_openmpi() {
     quietly "$(conda_command)" create -y -p "$openmpi" --override-channels -c conda-forge \
         'openmpi=5' 'hdf5=*=mpi_openmpi*' jansson 'libhwloc=2' cmocka patchelf &&
         touch "$openmpi/installed"
+}
+
+# run/kernel-counts needs these two. Not every install of the CUDA toolkit has them.
+cuda_tools=$build/cuda-tools
+have_cuda_tools() {
+    local PATH=$PATH:$cuda_tools/bin
+    have cuobjdump && have nvdisasm
+}
+
+provide_cuda_tools() {
+    ! have_cuda_tools || return 0
+    echo "Installing from conda-forge, into $cuda_tools: cuobjdump and nvdisasm"
+    quietly "$(conda_command)" create -y -p "$cuda_tools" --override-channels -c conda-forge \
+        cuda-cuobjdump cuda-nvdisasm
 }
 
 # configure FOLDER [CMAKE_OPTION...]

@@ -165,6 +165,10 @@ hc_add_python_test(under_slurm slurm ${CMAKE_CURRENT_SOURCE_DIR}/e2e/under_slurm
 
 if(NOT HALOCLINE_GPU STREQUAL "none")
   hc_add_python_test(gpu_runtime gpu ${CMAKE_CURRENT_SOURCE_DIR}/e2e/gpu_runtime.py)
+  hc_add_python_test(kernel_limits counts ${CMAKE_CURRENT_SOURCE_DIR}/e2e/kernel_limits.py)
+endif()
+if(HALOCLINE_GPU STREQUAL "cuda")
+  hc_add_python_test(known_counts counts ${CMAKE_CURRENT_SOURCE_DIR}/e2e/known_counts.py)
 endif()
 
 # It would clash with a real runtime, and sanitizers lose track of its stacks.
