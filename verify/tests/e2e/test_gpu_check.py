@@ -1,5 +1,6 @@
 """run/gpu-check, with the emulated device in the GPU's place."""
 
+import json
 import re
 
 import pytest
@@ -20,7 +21,8 @@ def test_the_script_launches_every_run_and_says_that_no_gpu_ran(halocline, build
     summary = gpu_check(halocline, build, "--emulated", wrapper, expect=0)
     assert re.search(r"^Halocline \d", summary, re.MULTILINE)  # from --version
     assert "EMULATED DEVICE" in summary
-    assert "0 failed, 2 not run" in summary  # the vendor's checkers; a wrapper has no unit test
+    assert "0 failed, 3 not run" in summary  # the vendor's checkers; a wrapper has no unit test
+    assert "not run  other tiles" in summary
     assert "GB/s" in summary
     assert "pass     verify" in summary and summary.count("pass     bench-") == 4
     assert max(map(len, summary.splitlines())) <= 80
@@ -41,6 +43,39 @@ def test_the_script_notices_a_device_with_other_bits(halocline, build):
     assert any("FAIL" in line and "Leith" in line and "CPU" in line for line in summary.split("\n"))
     assert "broken" in summary
     assert "\n0 passed" in summary
+
+
+def test_the_script_compares_the_builds_for_other_tiles(halocline, build):
+    """To save time, the runs of the other sections fail at once."""
+    run = f'exec {build.binary} "$@"'
+    scripts = {
+        "halocline": f'case "$*" in *report.file=gpu-check/tile-*) {run} ;; esac; exit 77',
+        "tiles/32x4/halocline": run,
+        "tiles/32x6/halocline": f"{run} init.seed=99",
+        "tiles/64x4/halocline": "echo too many threads >&2; exit 3",
+    }
+    for name, script in scripts.items():
+        path = halocline.directory / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+    summary = gpu_check(halocline, build, "--emulated", "./halocline", expect=1)
+    assert re.findall(r"(?m)^  (\w+) +tile (\w+), ", summary) == [
+        *[("pass", "32x4"), ("FAIL", "32x6"), ("FAIL", "64x4")],
+        *[("pass", "default"), ("pass", "32x4"), ("FAIL", "32x6"), ("FAIL", "64x4")],
+    ]
+    assert "too many threads" in summary
+
+    def ms_a_step(report, timer):
+        text = (halocline.directory / f"gpu-check/results/tile-{report}.json").read_text()
+        timers = {entry["name"]: entry for entry in json.loads(text)["timers"]}
+        return f"{1000 * timers[timer]['mean'] / timers['step']['calls']:.3f}"
+
+    table = summary.partition("the times mean nothing\n  tile ")[2].partition("\n\n")[0]
+    times = {shape: rest for shape, *rest in map(str.split, table.splitlines()[1:])}
+    assert list(times) == ["default", "32x4"]
+    kernels = [ms_a_step("32x4-kernels", timer) for timer in ("momentum", "tracers")]
+    assert times["32x4"] == [ms_a_step("32x4", "step"), *kernels]
 
 
 def test_the_script_stops_where_there_is_no_gpu(halocline, build):
