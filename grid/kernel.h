@@ -1,5 +1,6 @@
 // The vocabulary that kernels are written in. Only files named *_kernel.c include it, and the build
-// compiles each of those once for every back end.
+// compiles each of those once for every back end. grid/phase.h adds what kernels need that go down
+// through the levels.
 //
 // A kernel is a function of one tile: a sequence of loops over it, with scratch planes between
 // them. It is right on every back end if it keeps two rules. No iteration of a loop reads what
@@ -17,17 +18,24 @@
 //     HC_INLINE                   starts a function that kernels call
 //     HC_EACH(p, tile)            a loop over points, in vectors or threads; a barrier ends it
 //     HC_EACH_SCALAR(p, tile)     the same, for a body that branches, loops or adds to a tally
-//     hc_prefetching(tile, level) the tile, with loops that also prefetch their rows of a level
+//     HC_BOTH(n)                  a loop over a pair of fields, n = 0 and 1 in either order
+//     HC_UNROLLED(n, count)       a short loop, from 0, whose count is a constant
 //     HC_PLANE(name, rim)         a scratch plane, name[p.s], whose rows are HC_ROW apart
 //     HC_PLANES(name, n, rim)     n of them, HC_PLANE_SIZE(rim) apart
-//     HC_EACH_STRIP(strip, tile)  cuts a tile into strips whose column workspace stays in cache
-//     hc_column(strip, p, n, k)   level k of workspace array n, within HC_EACH_STRIP
 //     HC_TALLY(name, n)           n 64-bit words for the tile, to be zeroed with hc_tally_clear
 //     hc_tally_add(word, value)   adds to one, in any order, wrapping round
 //     hc_tally_flush(to, name, n) adds the tile's words to words in device memory
 //     hc_atomic_max(word, value)  raises a word in device memory
+//
+// For tuning, which changes no result:
+//
 //     HC_SPECIALISE               1 where it pays to compile a second copy of a loop without masks
-//     HC_TRACERS_PER_PASS         how many tracers fit in a tile's scratch at one time
+//     HC_TUNED_KERNEL(name, tile, a, threads, blocks)
+//                                 HC_KERNEL, with a GPU block's threads, and the blocks that should
+//                                 fit one multiprocessor
+//     HC_APART(name, args, tile, a)
+//                                 defines a part of a kernel that the CPU compiles on its own
+//     HC_CALL(name, tile, a)      calls such a part, outside any loop over points
 //
 // Kernel files are also compiled as C++, so they cast void pointers and do not use `restrict` or
 // compound literals.
@@ -44,6 +52,8 @@
 #else
 #include "grid/kernel_cpu.h"
 #endif
+
+#define HC_KERNEL(name, tile, a) HC_TUNED_KERNEL(name, tile, a, HC_GPU_THREADS, 2)
 
 #define HC_PLANE_SIZE(rim) ((HC_TILE_Y + 2 * (rim)) * HC_ROW)
 #define HC_PLANE(name, rim) HC_PLANES(name, 1, rim)
@@ -76,42 +86,13 @@ HC_INLINE hc_point hc_loop_point(hc_tile tile, hc_index i, int j) {
     return hc_point_at(tile, i, j);
 }
 
-HC_INLINE hc_point hc_term_point(hc_tile part, hc_index i, int j) {
-    hc_point p = hc_point_at(part, i, j);
-    p.own = part.grown == 0;
-    return p;
-}
-
 // Gives the statement after it a point `p`. The compiler folds the loop away.
 #define HC_WITH_POINT(p, point) for (hc_point p = point, p##_once = {1}; p##_once.i; p##_once.i = 0)
-
-#define HC_PHASE(part, tile) HC_PARTS(part, tile, 1)
-#define HC_EACH_STRIP(strip, tile) HC_PARTS(strip, tile, 0)
-
-// The tile, as the part of it that a phase has come to. Its terms may reach `rim` cells beyond it.
-HC_INLINE hc_tile hc_part_at(hc_tile tile, int rim, int i, int j) {
-    hc_require(!tile.in_phase, "a phase stands inside a phase");
-    tile.in_phase = true;
-    tile.rim = rim;
-    tile.grown = 0;
-    tile.at_i = i;
-    tile.at_j = j;
-    return tile;
-}
-
-HC_INLINE bool hc_has_row(hc_tile part) {
-    hc_require(part.in_phase, "HC_TERM stands outside a phase; use HC_EACH");
-    hc_require(part.grown <= part.rim, "a term reaches beyond its phase");
-    return (unsigned)(part.at_j - part.box.y) < (unsigned)part.box.ny;
-}
-
-HC_INLINE bool hc_has_column(hc_tile part) {
-    return hc_has_row(part) && (unsigned)(part.at_i - part.box.x) < (unsigned)part.box.nx;
-}
 
 // The same tile and scratch, with loops that reach further on each side.
 HC_INLINE hc_tile hc_grow(hc_tile tile, int west, int east, int south, int north) {
     tile.box = hc_box_grow(tile.box, west, east, south, north);
+    tile.wider += west + east;
     tile.grown += hc_imax(hc_imax(west, east), hc_imax(south, north));
     return tile;
 }
@@ -120,53 +101,9 @@ HC_INLINE hc_tile hc_rim(hc_tile tile, int cells) {
     return hc_grow(tile, cells, cells, cells, cells);
 }
 
-// The same tile, with loops that also prefetch their rows of a level, for a few levels at most.
-// Only the CPU does so: its hardware prefetcher is idle while a loop computes on cached data.
-HC_INLINE hc_tile hc_prefetching(hc_tile tile, const hc_real *level) {
-    tile.prefetch[5] = tile.prefetch[4];
-    tile.prefetch[4] = tile.prefetch[3];
-    tile.prefetch[3] = tile.prefetch[2];
-    tile.prefetch[2] = tile.prefetch[1];
-    tile.prefetch[1] = tile.prefetch[0];
-    tile.prefetch[0] = level;
-    tile.prefetch_count++;
-    return tile;
-}
-
-HC_INLINE hc_tile hc_prefetch_next_strip(hc_tile strip, const hc_real *level) {
-    return hc_prefetching(strip, level + strip.pitch);
-}
-
-// A private value, in the column of a term's point. It may be assigned to.
-#define hc_own(value, p) (*hc_own_address(&(value), p))
-
-HC_INLINE hc_real *hc_own_address(hc_private *value, hc_point p) {
-    hc_require(p.own, "a private value is used outside its column, or outside a term");
-    return &value->at[HC_PRIVATE_IN_REGISTER ? 0 : p.s];
-}
-
-// The last few values that a column has pushed, for a stencil that slides down it. Registers cannot
-// be indexed, so there the values move along. Planes stay where they are, and take turns.
-typedef struct {
-    hc_private slot[2 * HC_MAX_RIM - 1];
-} hc_queue_of_levels;
-
-// The n-th oldest of the `length` values that the queue holds, after `pushed` have been pushed.
-HC_INLINE hc_real hc_queued(hc_queue_of_levels *queue, int length, int pushed, int n, hc_point p) {
-    return hc_own(queue->slot[HC_PRIVATE_IN_REGISTER ? n : (pushed + n) % length], p);
-}
-
-HC_INLINE void hc_push(hc_queue_of_levels *queue, int length, int pushed, hc_point p, hc_real x) {
-    for (int n = 1; HC_PRIVATE_IN_REGISTER && n < length; n++)
-        hc_own(queue->slot[n - 1], p) = hc_own(queue->slot[n], p);
-    hc_own(queue->slot[HC_PRIVATE_IN_REGISTER ? length - 1 : pushed % length], p) = x;
-}
-
-HC_INLINE hc_real *hc_column(hc_tile strip, hc_point p, int array, int k) {
-    const ptrdiff_t level = (ptrdiff_t)k * HC_COLUMN_ARRAYS + array;
-    if (HC_STRIP_IS_ROW)
-        return strip.column + level * HC_CPU_TILE_X + (p.s - (hc_index)(p.j - strip.y) * HC_ROW);
-    return strip.column + level * strip.plane + p.c;
+// 2 x + y, which is the same either way. A CPU has adders to spare, and a GPU counts instructions.
+HC_INLINE hc_real hc_twice_plus(hc_real x, hc_real y) {
+    return HC_ON_CPU ? (x + x) + y : hc_fma(2, x, y);
 }
 
 // Masks select a value and never multiply by 0, because 0 times NaN is NaN.

@@ -6,12 +6,12 @@
 
 #define HC_SPECIALISE 0
 #define HC_TILE_Y HC_GPU_TILE_Y
-#define HC_STRIP_IS_ROW 0
+#define HC_ON_CPU 0
 #define HC_COLUMN_ARRAYS HC_GPU_COLUMN_ARRAYS
 #define HC_LEFT_PAD HC_MAX_RIM
 #define HC_ROW ((hc_index)HC_GPU_TILE_X + HC_MAX_RIM + HC_MAX_RIM)
 
-#define HC_KERNEL(name, tile, a) HC_HOST_KERNEL(name##_emulated, name, tile, a)
+#define HC_ENTRY(name) name##_emulated
 #define HC_SCRATCH(name, size)                                                                     \
     hc_real name[size];                                                                            \
     memset(name, 0xff, sizeof(name))

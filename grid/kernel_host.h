@@ -18,27 +18,32 @@ typedef ptrdiff_t hc_index;
 #else
 #define HC_UNROLL _Pragma("GCC unroll 6")
 #endif
+#define HC_UNROLLED(n, count) HC_UNROLL for (int n = 0; (n) < (count); (n)++)
 
 // Copying the arguments tells the compiler that no store to a field can change them. Setting `x`
 // and `prefetch_count` to the values they already have lets it drop their tests from the loops.
-#define HC_HOST_FUNCTION(entry, body, args, tile, a)                                               \
+#define HC_HOST_FUNCTION(entry, body, args, tile, a, its_threads)                                  \
     HC_INLINE void body(hc_tile tile, const args *(a));                                            \
     entry(const hc_tile *given_tile, const void *given_args) {                                     \
         const args copy = *(const args *)given_args;                                               \
         hc_tile plain = *given_tile;                                                               \
         plain.x = plain.box.x;                                                                     \
-        plain.in_phase = false;                                                                    \
         plain.prefetch_count = 0;                                                                  \
+        plain.threads = its_threads;                                                               \
         body(plain, &copy);                                                                        \
     }                                                                                              \
     HC_INLINE void body(hc_tile tile, const args *(a))
 
-#define HC_HOST_KERNEL(entry, name, tile, a)                                                       \
-    HC_HOST_FUNCTION(void entry, name##_body, name##_args, tile, a)
+#define HC_TUNED_KERNEL(name, tile, a, threads, blocks)                                            \
+    HC_HOST_FUNCTION(void HC_ENTRY(name), name##_body, name##_args, tile, a, threads)
 
+// GCC keeps fewer vectors in registers if a function is very large.
 #define HC_APART(name, args, tile, a)                                                              \
-    HC_HOST_FUNCTION(static __attribute__((noinline)) void name, name##_body, args, tile, a)
+    HC_HOST_FUNCTION(static __attribute__((noinline, unused)) void name, name##_body, args, tile,  \
+                     a, given_tile->threads)
 #define HC_CALL(name, tile, a) name(&(tile), a)
+
+#define HC_HIDE(index) ((void)0)
 
 #define HC_TALLY(name, count) hc_word name[count]
 

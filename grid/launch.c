@@ -87,8 +87,7 @@ static void shape_cpu_tiles(hc_tiling *tiling, const hc_device_settings *setting
 static void run_on_cpu(hc_tile_function *function, const hc_launch *launch, const void *args) {
     cpu_kernel kernel = {function, launch->tiling, args, launch->poll};
     shape_cpu_tiles(&kernel.tiling, &launch->device->settings);
-    hc_team_share(launch->device->settings.threads,
-                  (hc_work){hc_tile_count(&kernel.tiling), run_cpu_tile, &kernel});
+    hc_team_share(launch->device, (hc_work){hc_tile_count(&kernel.tiling), run_cpu_tile, &kernel});
 }
 
 typedef struct {
@@ -110,7 +109,7 @@ static void run_queued(const void *payload) {
 }
 
 void hc_kernel_misuse(const char *misuse) {
-    hc_fatal(HC_EXIT_SYSTEM, "a kernel breaks a rule of grid/kernel.h: %s", misuse);
+    hc_fatal(HC_EXIT_SYSTEM, "a kernel breaks a rule of its vocabulary: %s", misuse);
 }
 
 static void queue_on_device(hc_kernel kernel, hc_launch launch, const void *args) {

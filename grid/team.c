@@ -75,11 +75,15 @@ static void stand_by(int thread) {
         }
 }
 
-void hc_with_team(int threads, void (*lead)(void *context), void *context) {
-    if (threads == 1 || team.threads > 0) {
-        lead(context);
-        return;
-    }
+static int threads_of(const hc_device *device) {
+    return device->settings.backend == HC_BACKEND_CPU ? device->settings.threads : 1;
+}
+
+bool hc_with_team(const hc_device *device, hc_lead *lead, void *context, hc_error *error) {
+    const int threads = threads_of(device);
+    if (threads == 1 || team.threads > 0)
+        return lead(context, error);
+    bool result = false;
     run runs[threads];
     for (int n = 0; n < threads; n++)
         atomic_init(&runs[n].items, 0);
@@ -89,16 +93,18 @@ void hc_with_team(int threads, void (*lead)(void *context), void *context) {
     atomic_store(&team.dismissed, false);
 #pragma omp parallel num_threads(threads)
     if (omp_get_thread_num() == 0) {
-        lead(context);
+        result = lead(context, error);
         atomic_store(&team.dismissed, true);
     } else {
         stand_by(omp_get_thread_num());
     }
     team.threads = 0;
     team.runs = NULL;
+    return result;
 }
 
-static void lead_work(void *work) {
+static bool lead_work(void *work, hc_error *error) {
+    (void)error;
     team.work = *(const hc_work *)work;
     const uint64_t count = team.work.count, threads = team.threads;
     atomic_store(&team.unfinished, team.work.count);
@@ -109,11 +115,12 @@ static void lead_work(void *work) {
     take_items(0);
     for (const double since = hc_now(); atomic_load(&team.unfinished) > 0;)
         wait_a_little(since);
+    return true;
 }
 
-void hc_team_share(int threads, hc_work work) {
-    if (threads > 1 && work.count > 1)
-        hc_with_team(threads, lead_work, &work);
+void hc_team_share(const hc_device *device, hc_work work) {
+    if (threads_of(device) > 1 && work.count > 1)
+        hc_with_team(device, lead_work, &work, NULL);
     else
         for (int index = 0; index < work.count; index++)
             work.item(work.context, index, 0);

@@ -16,8 +16,10 @@ enum {
     HC_MAX_RIM = 3, // how far scratch planes reach beyond a tile
     HC_CPU_TILE_X = 296,
     HC_CPU_TILE_Y = 16, // the largest tile on the CPU
-    // One for each column of the tile and of one ring round it, in whole warps.
-    HC_GPU_THREADS = ((HC_GPU_TILE_X + 2) * (HC_GPU_TILE_Y + 2) + 31) / 32 * 32,
+    // A block has a thread for each column of its tile and of one ring round it, in whole warps.
+    // It needs no row to the south if its terms reach only the tile's faces.
+    HC_GPU_THREADS_TO_FACES = HC_GPU_TILE_X * (HC_GPU_TILE_Y + 1) + 32,
+    HC_GPU_THREADS = HC_GPU_THREADS_TO_FACES + HC_GPU_TILE_X,
     HC_ACTIVE_X = 8,
     HC_ACTIVE_Y = 4, // cells in a block of the active-cell map
     // Arrays in the column workspace. A device keeps them for all columns, and so has fewer.
@@ -65,6 +67,8 @@ typedef struct {
     bool in_phase;
     int rim, grown; // how far terms may reach, and how far this one does
     int at_i, at_j; // a phase's column, or on the CPU its row
+    int wider;      // by so many cells than the launch made it
+    int threads;    // of its block
     const hc_real *prefetch[HC_MAX_PREFETCHES]; // see hc_prefetching
     int prefetch_count;
 } hc_tile;

@@ -118,28 +118,28 @@ static void run_viscosity(hc_model *model, hc_launch launch) {
             (hc_cost){&viscosity_timer, (4 + closure) * REAL, 2 * COLUMN_SOLVE_FLOPS});
 }
 
-// The rows from y on whose velocities fit in the caches of the CPU's threads. A device takes all.
-static hc_launch band_from(hc_model *model, int y) {
-    enum { BAND_CELLS = 16384 }; // for each thread
+// One CPU thread takes the velocities in bands that fit its cache. Several threads take all rows at
+// once, so that each keeps to those that lie in the memory near it.
+static bool takes_bands(const hc_model *model) {
     const hc_device_settings *device = &model->device->settings;
+    return device->backend == HC_BACKEND_CPU && device->threads == 1;
+}
+
+static hc_box band_from(const hc_model *model, int y) {
+    enum { BAND_CELLS = 16384 };
     const hc_box own = model->grid.own;
-    const int each = hc_pieces(hc_pieces(BAND_CELLS, own.nx), model->grid.shape.nz);
-    const int rows = device->backend == HC_BACKEND_CPU ? device->threads * each : own.ny;
-    hc_launch launch = polling_launch(model, (hc_box){0, y, own.nx, hc_imin(rows, own.ny - y)});
-    if (device->backend == HC_BACKEND_CPU)
-        launch.tiling.tile_y = hc_imin(each, HC_ACTIVE_Y);
-    return launch;
+    const int rows = hc_pieces(hc_pieces(BAND_CELLS, own.nx), model->grid.shape.nz);
+    return hc_box_overlap(own, (hc_box){0, y, own.nx, takes_bands(model) ? rows : own.ny});
 }
 
 int hc_stage_vertical_mixing(hc_model *model) {
     if (model->settings.physics.vertical == HC_MIXING_RICHARDSON)
         run_closure(model);
-    const bool on_cpu = model->device->settings.backend == HC_BACKEND_CPU;
     int y = 0;
-    while (y < model->grid.own.ny && (!on_cpu || still_waiting(model))) {
-        const hc_launch band = band_from(model, y);
-        run_viscosity(model, band);
-        y += band.tiling.region.box[0].ny;
+    while (y < model->grid.own.ny && (!takes_bands(model) || still_waiting(model))) {
+        const hc_box band = band_from(model, y);
+        run_viscosity(model, polling_launch(model, band));
+        y += band.ny;
     }
     return y;
 }
@@ -151,11 +151,10 @@ void hc_stage_correction(hc_model *model, int rows_mixed) {
         (hc_cost){&correction_timer, 4 * REAL, 8});
     run(model, hc_barotropic_correction, polling_launch(model, (hc_box){0, 0, own.nx, rows_mixed}),
         cost);
-    for (int y = rows_mixed; y < own.ny;) {
-        const hc_launch band = band_from(model, y);
+    for (int y = rows_mixed; y < own.ny; y += band_from(model, y).ny) {
+        const hc_launch band = polling_launch(model, band_from(model, y));
         run_viscosity(model, band);
         run(model, hc_barotropic_correction, band, cost);
-        y += band.tiling.region.box[0].ny;
     }
     hc_field_swap(&model->field[HC_U], &model->field[HC_NEXT_U]);
     hc_field_swap(&model->field[HC_V], &model->field[HC_NEXT_V]);

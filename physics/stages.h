@@ -20,7 +20,7 @@ hc_ocean hc_ocean_of(const hc_model *model);
 void hc_stage_momentum(hc_model *model, hc_launch launch);
 
 // The Richardson closure, then the vertical viscosity, while exchanges are in flight. Returns the
-// rows that it has mixed. The CPU stops early once the halos have come.
+// rows that it has mixed. One CPU thread stops early once the halos have come.
 int hc_stage_vertical_mixing(hc_model *model);
 
 // Moves the surface, and makes the corrected next velocities the present ones. It first mixes the

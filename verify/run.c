@@ -57,27 +57,23 @@ static bool take_step(hc_run *run, int64_t pause, hc_error *error) {
 typedef struct {
     hc_run *run;
     int64_t pause;
-    hc_error *error;
-    bool ok;
 } steps;
 
-static void take_steps(void *context) {
-    steps *s = context;
+static bool take_steps(void *context, hc_error *error) {
+    const steps *s = context;
     hc_run *run = s->run;
-    while (s->ok && run->model->clock.step < s->pause) {
-        s->ok = take_step(run, s->pause, s->error);
+    bool ok = true;
+    while (ok && run->model->clock.step < s->pause) {
+        ok = take_step(run, s->pause, error);
         hc_timer_start(&hc_checks_timer);
-        s->ok = s->ok && (!run->monitor || hc_monitor_step(run->monitor, s->error));
+        ok = ok && (!run->monitor || hc_monitor_step(run->monitor, error));
         hc_timer_stop(&hc_checks_timer);
     }
+    return ok;
 }
 
-// One parallel region spans all the steps.
 bool hc_run_until(hc_run *run, int64_t pause, hc_error *error) {
-    const hc_device_settings *device = &run->model->device->settings;
-    steps s = {.run = run, .pause = pause, .error = error, .ok = true};
-    hc_with_team(device->backend == HC_BACKEND_CPU ? device->threads : 1, take_steps, &s);
-    return s.ok;
+    return hc_with_team(run->model->device, take_steps, &(steps){run, pause}, error);
 }
 
 double hc_run_seconds_per_step(const hc_run *run) {

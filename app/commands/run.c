@@ -3,6 +3,7 @@
 #include "app/files/files.h"
 #include "app/report/report.h"
 #include "comm/collective.h"
+#include "grid/team.h"
 #include "verify/roofline/roofline.h"
 
 #include <math.h>
@@ -160,7 +161,8 @@ static bool write_checkpoint(simulation *s, hc_error *error) {
 }
 
 // Runs to time.steps, to a signal, or to a checkpoint that would fail its checks.
-static bool take_steps(simulation *s, hc_error *error) {
+static bool take_steps(void *context, hc_error *error) {
+    simulation *s = context;
     const hc_settings *settings = &s->settings;
     const hc_clock *clock = &s->job.model->clock;
     bool ok = true, last = false;
@@ -185,7 +187,7 @@ static bool simulate(simulation *s, hc_error *error) {
     hc_model *model = s->job.model;
     hc_run_monitor(&s->run, &settings->verify);
     s->progress = hc_progress_begin(model->clock.step, settings->report.every);
-    const bool ok = take_steps(s, error);
+    const bool ok = hc_with_team(model->device, take_steps, s, error);
     if (s->progress.terminal)
         hc_say("\n");
     hc_run_finish(&s->run, checks);

@@ -70,7 +70,8 @@ HC_INLINE void step_transports(hc_tile part, const hc_barotropic *a, const hc_re
     }
 }
 
-HC_KERNEL(hc_substep, tile, a) {
+// With three blocks on each multiprocessor, a usual subdomain takes one wave of a large GPU.
+HC_TUNED_KERNEL(hc_substep, tile, a, HC_GPU_THREADS, 3) {
     HC_PLANE(eta, 1);
     HC_PHASE (part, tile)
         step_eta(part, a, eta);

@@ -11,6 +11,23 @@
 
 #include "physics/terms/stencil.h"
 
+// Compiles function(scheme, tile, a) apart for each scheme, with that as a constant. HC_BY_SCHEME
+// then calls one of the copies.
+#define HC_FOR_SCHEME(name, function, scheme)                                                      \
+    HC_APART(name, hc_ocean, tile, a) {                                                            \
+        function(scheme, tile, a);                                                                 \
+    }
+
+#define HC_FOR_EACH_SCHEME(name, function)                                                         \
+    HC_FOR_SCHEME(name##_with_weno5, function, HC_WENO5)                                           \
+    HC_FOR_SCHEME(name##_with_upwind3, function, HC_UPWIND3)                                       \
+    HC_FOR_SCHEME(name##_with_centered2, function, HC_CENTERED2)
+
+#define HC_BY_SCHEME(scheme, name, tile, a)                                                        \
+    ((scheme) == HC_WENO5     ? HC_CALL(name##_with_weno5, tile, a)                                \
+     : (scheme) == HC_UPWIND3 ? HC_CALL(name##_with_upwind3, tile, a)                              \
+                              : HC_CALL(name##_with_centered2, tile, a))
+
 // The values on each side of a face, and the differences across it and its neighbouring faces.
 typedef struct {
     hc_real behind, ahead;
@@ -50,59 +67,49 @@ HC_INLINE hc_stencil hc_stop_at_coast(hc_scheme scheme, bool coast, hc_stencil s
     return s;
 }
 
-// The six levels round the bottom face of level k, from the top down. Above the surface and below
-// the grid the nearest level is repeated, so the differences there are zero.
+// For the bottom face of level k of a field. Above the surface and below the grid the nearest level
+// is repeated, so the differences there are zero. So is the last one within the scheme's reach.
+HC_INLINE hc_stencil hc_stencil_down(hc_scheme scheme, const hc_real *q, hc_index plane, int k,
+                                     int nz) {
+    const int up = hc_imin(hc_scheme_reach(scheme) - 1, k);
+    const int down = hc_imin(hc_scheme_reach(scheme), nz - 1 - k);
+    const hc_index at[] = {-hc_imin(2, up) * plane, -hc_imin(1, up) * plane,
+                           hc_imin(1, down) * plane, hc_imin(2, down) * plane, down * plane};
+    return hc_stencil_of(q[at[0]], q[at[1]], q[0], q[at[2]], q[at[3]], q[at[4]]);
+}
+
+// What a column keeps of the vertical stencil, for values that are not stored as a field: the
+// levels above its own, and those between its own and the lowest.
 typedef struct {
-    const hc_real *up2, *up1, *own, *down1, *down2, *down3;
-} hc_window;
+    hc_queue_of_levels above, below;
+} hc_sliding_stencil;
 
-// The window on a field. A level beyond the scheme's reach repeats the last one within it.
-HC_INLINE hc_window hc_window_at(hc_scheme scheme, const hc_real *q, ptrdiff_t plane, int k,
-                                 int nz) {
-    const int top = hc_imax(k + 1 - hc_scheme_reach(scheme), 0);
-    const int bottom = hc_imin(k + hc_scheme_reach(scheme), nz - 1);
-    const hc_window window = {q + hc_imax(k - 2, top) * plane,
-                              q + hc_imax(k - 1, top) * plane,
-                              q + k * plane,
-                              q + hc_imin(k + 1, bottom) * plane,
-                              q + hc_imin(k + 2, bottom) * plane,
-                              q + hc_imin(k + 3, bottom) * plane};
-    return window;
+// Moves the stencil down a level. Call hc_advance_stencil after the phase.
+HC_INLINE void hc_slide(hc_scheme scheme, hc_sliding_stencil *s, int pushed, hc_point p,
+                        hc_real own, hc_real lowest) {
+    const int length = hc_scheme_reach(scheme) - 1;
+    if (length > 0) {
+        hc_push(&s->above, length, pushed, p, own);
+        hc_push(&s->below, length, pushed, p, lowest);
+    }
 }
 
-// For the bottom face of a level, at index `at` of each level.
-HC_INLINE hc_stencil hc_stencil_down(hc_window q, ptrdiff_t at) {
-    return hc_stencil_of(q.up2[at], q.up1[at], q.own[at], q.down1[at], q.down2[at], q.down3[at]);
+HC_INLINE void hc_advance_stencil(hc_sliding_stencil *s) {
+    hc_advance_queue(&s->above);
+    hc_advance_queue(&s->below);
 }
 
-// How many levels of the vertical stencil a column keeps in its queue: all but the lowest. The
-// centred scheme needs no queue, since the caller has its other level too.
-HC_INLINE int hc_queue_length(hc_scheme scheme) {
-    return scheme == HC_CENTERED2 ? 0 : 2 * hc_scheme_reach(scheme) - 1;
-}
-
-// Level k + n, if the scheme reaches that far from the bottom face of level k.
-HC_INLINE hc_real hc_queued_level(hc_scheme scheme, hc_queue_of_levels *queue, int k, int n,
-                                  hc_point p, hc_real lowest) {
-    const int reach = hc_scheme_reach(scheme), length = hc_queue_length(scheme);
-    if (n <= -reach || n > reach)
-        return 0;
-    return n == reach ? lowest : hc_queued(queue, length, length + k, reach - 1 + n, p);
-}
-
-// The stencil of level k's bottom face, for values that are not stored as a field. Level k and the
-// lowest are given, and the lowest then joins the queue.
-HC_INLINE hc_stencil hc_slide_down(hc_scheme scheme, hc_queue_of_levels *queue, int k, hc_point p,
+// The stencil of level k's bottom face. It then slides down, as it has done reach - 1 times before
+// the top level.
+HC_INLINE hc_stencil hc_slide_down(hc_scheme scheme, hc_sliding_stencil *s, int k, hc_point p,
                                    hc_real own, hc_real lowest) {
-    if (scheme == HC_CENTERED2)
-        return hc_stencil_of(0, 0, own, lowest, 0, 0);
-    const hc_stencil s = hc_stencil_of(hc_queued_level(scheme, queue, k, -2, p, lowest),
-                                       hc_queued_level(scheme, queue, k, -1, p, lowest), own,
-                                       hc_queued_level(scheme, queue, k, 1, p, lowest),
-                                       hc_queued_level(scheme, queue, k, 2, p, lowest),
-                                       hc_queued_level(scheme, queue, k, 3, p, lowest));
-    hc_push(queue, hc_queue_length(scheme), hc_queue_length(scheme) + k, p, lowest);
-    return s;
+    const int length = hc_scheme_reach(scheme) - 1, pushed = length + k;
+    const hc_real up2 = length > 1 ? hc_queued(&s->above, length, pushed, 0, p) : 0;
+    const hc_real up1 = length > 0 ? hc_queued(&s->above, length, pushed, length - 1, p) : 0;
+    const hc_real down1 = length > 0 ? hc_queued(&s->below, length, pushed, 0, p) : lowest;
+    const hc_real down2 = length > 1 ? hc_queued(&s->below, length, pushed, 1, p) : lowest;
+    hc_slide(scheme, s, pushed, p, own, lowest);
+    return hc_stencil_of(up2, up1, own, down1, down2, lowest);
 }
 
 // Zeroes the differences that touch the floor, for the bottom face of a wet level k.
@@ -180,10 +187,10 @@ HC_INLINE void hc_add_weno_correction(const hc_upwind_differences d[2], hc_real 
         curve[n].downwind = d[n].d4 - d[n].d3;
     }
     HC_BOTH (n) {
-        beta[n].upwind = hc_smoothness(curve[n].upwind, (d[n].d2 + d[n].d2) + curve[n].upwind);
+        beta[n].upwind = hc_smoothness(curve[n].upwind, hc_twice_plus(d[n].d2, curve[n].upwind));
         beta[n].central = hc_smoothness(curve[n].central, d[n].d3 + d[n].d2);
         beta[n].downwind =
-            hc_smoothness(curve[n].downwind, curve[n].downwind - (d[n].d3 + d[n].d3));
+            hc_smoothness(curve[n].downwind, hc_twice_plus(-d[n].d3, curve[n].downwind));
     }
     HC_BOTH (n) {
         change[n][0] = curve[n].upwind - curve[n].central;
@@ -215,7 +222,7 @@ HC_INLINE void hc_face_values(hc_scheme scheme, const hc_stencil s[2], const hc_
     HC_BOTH (n) {
         d[n] = hc_from_upwind(s[n], transport[n] > 0);
         upwind[n] = hc_pick(transport[n] > 0, s[n].behind, s[n].ahead);
-        increment[n] = (d[n].d3 + d[n].d3) + d[n].d2;
+        increment[n] = hc_twice_plus(d[n].d3, d[n].d2);
     }
     if (scheme == HC_WENO5)
         hc_add_weno_correction(d, increment);

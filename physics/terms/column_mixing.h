@@ -7,11 +7,12 @@
 #include "physics/terms/stencil.h"
 
 typedef struct {
-    hc_real *q[2];                     // 3-D, mixed in place; see hc_mix_column
+    hc_real *q;                        // 3-D, mixed in place
     const hc_real *levels, *per_zstar; // of the columns that q lives in
     hc_real background;                // the constant part of kappa, m2/s
     const hc_real *closure;            // the rest of kappa, on the top faces of cells; or NULL
     ptrdiff_t stride; // for q on faces, from the cell behind to the cell ahead; 0 at centres
+    ptrdiff_t second; // from q to a second field with the same kappa, or 0
 } hc_mixing;
 
 enum { HC_UPPER, HC_RHS }; // the arrays of the column workspace; a pair has a second HC_RHS
@@ -26,9 +27,9 @@ HC_INLINE void hc_eliminate(bool varying, int fields, hc_tile strip, const hc_me
                             const hc_mixing *m, hc_real dt, int k, hc_levels_above *above) {
     const ptrdiff_t own = k * strip.plane, below = hc_imin(k + 1, mesh->nz - 1) * strip.plane;
     const hc_real dz = mesh->level[k].dz, dt_per_dz = dt * mesh->level[k + 1].per_dz_w;
-    hc_tile fetching = hc_prefetch_next_strip(strip, m->q[0] + own);
+    hc_tile fetching = hc_prefetch_next_strip(strip, m->q + own);
     if (fields == 2)
-        fetching = hc_prefetch_next_strip(fetching, m->q[1] + own);
+        fetching = hc_prefetch_next_strip(fetching, m->q + m->second + own);
     HC_TERM (p, fetching) {
         const hc_real kappa =
             varying ? m->background + hc_mean_behind(m->closure + below + p.c, m->stride)
@@ -39,8 +40,9 @@ HC_INLINE void hc_eliminate(bool varying, int fields, hc_tile strip, const hc_me
         const hc_real thickness = dz + hc_own(above->dz, p),
                       per_diagonal = 1 / (thickness + coupling);
         const hc_real upper = coupling * per_diagonal;
-        for (int n = 0; n < fields; n++) {
-            const hc_real jump = m->q[n][own + p.c] - m->q[n][below + p.c];
+        HC_UNROLLED (n, fields) {
+            const hc_real jump =
+                m->q[n * m->second + own + p.c] - m->q[n * m->second + below + p.c];
             const hc_real rhs = hc_fma(-coupling, jump, hc_own(above->flux[n], p)) * per_diagonal;
             *hc_column(strip, p, HC_RHS + n, k) = rhs;
             hc_own(above->flux[n], p) = coupling * (jump + rhs);
@@ -61,10 +63,32 @@ HC_INLINE void hc_mix_column(int fields, hc_tile strip, const hc_mesh *mesh, con
     hc_private *change = above->flux;
     for (int k = strip.levels - 1; k >= 0; k--)
         HC_TERM (p, strip)
-            for (int n = 0; n < fields; n++) {
+            HC_UNROLLED (n, fields) {
                 hc_own(change[n], p) =
                     hc_fma(*hc_column(strip, p, HC_UPPER, k), hc_own(change[n], p),
                            *hc_column(strip, p, HC_RHS + n, k));
-                m->q[n][k * strip.plane + p.c] += hc_own(change[n], p);
+                m->q[n * m->second + k * strip.plane + p.c] += hc_own(change[n], p);
             }
+}
+
+typedef struct {
+    hc_mesh mesh;
+    hc_mixing mixing;
+    hc_real dt;
+} hc_mix_columns_args;
+
+// Mixes the field and any second one: together where the column workspace has room for that.
+HC_APART(hc_mix_columns, hc_mix_columns_args, tile, a) {
+    HC_PRIVATE(hc_levels_above, above);
+    const int fields = a->mixing.second ? 2 : 1;
+    HC_EACH_STRIP (strip, tile) {
+        if (HC_COLUMN_ARRAYS > HC_RHS + 1 && fields == 2)
+            hc_mix_column(2, strip, &a->mesh, &a->mixing, a->dt, &above);
+        else
+            for (int n = 0; n < fields; n++) {
+                hc_mixing one = a->mixing;
+                one.q += n * one.second;
+                hc_mix_column(1, strip, &a->mesh, &one, a->dt, &above);
+            }
+    }
 }

@@ -5,7 +5,7 @@
 // Arguments such as `coast` and `axis` are constants once a function is inlined, and cost no test.
 #pragma once
 
-#include "grid/kernel.h"
+#include "grid/phase.h"
 #include "physics/kernels/kernels.h"
 
 typedef int hc_axis; // HC_BOTH (axis) takes u and v as a pair

@@ -32,6 +32,8 @@ else()
   set(HC_GPU_TARGETS ${CMAKE_HIP_ARCHITECTURES})
   set(HC_GPU_FLAGS
     -ffp-contract=off -fhip-fp32-correctly-rounded-divide-sqrt -fno-gpu-flush-denormals-to-zero)
+  # Or the constants of the equation of state stay in 70 registers through the loop over levels.
+  list(APPEND HC_GPU_FLAGS -mllvm -disable-machine-licm)
   set(HC_GPU_CHECKS -Wall -Wextra -Wno-missing-field-initializers)
   if(HALOCLINE_STRICT)
     list(APPEND HC_GPU_CHECKS -Werror -Rpass-analysis=kernel-resource-usage)

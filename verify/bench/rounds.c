@@ -1,5 +1,6 @@
 // The rounds of a benchmark: rewind, step, compare. After a wrong round, finding who is to blame.
 #include "comm/collective.h"
+#include "grid/team.h"
 #include "verify/bench/bench.h"
 
 #include <limits.h>
@@ -59,9 +60,17 @@ static int steps_between_signals(const hc_bench *bench) {
     return (int)fmin(ceil(1 / seconds), INT_MAX);
 }
 
-static bool take_steps(hc_bench *bench, hc_run *run, int between_signals, hc_error *error) {
-    const int steps = bench->trail.count;
-    double *seconds = bench->step_seconds;
+typedef struct {
+    hc_bench *bench;
+    hc_run *run;
+    int between_signals;
+} round_steps;
+
+static bool lead_steps(void *context, hc_error *error) {
+    const round_steps *r = context;
+    hc_run *run = r->run;
+    const int steps = r->bench->trail.count;
+    double *seconds = r->bench->step_seconds;
     bool ok = true;
     seconds[steps] = 0;
     for (int n = 0; ok && n < steps; n++) {
@@ -70,13 +79,18 @@ static bool take_steps(hc_bench *bench, hc_run *run, int between_signals, hc_err
         seconds[n] = run->seconds - before;
         seconds[steps] += seconds[n];
         hc_timer_start(&hc_checks_timer);
-        hc_add_checksum(run->model, &bench->trail.word[n]);
+        hc_add_checksum(run->model, &r->bench->trail.word[n]);
         hc_stream_wait(run->model->device, HC_STREAM_COMPUTE); // or the next step would pay for it
-        if (ok && n + 1 < steps && (n + 1) % between_signals == 0)
+        if (ok && n + 1 < steps && (n + 1) % r->between_signals == 0)
             ok = hc_carry_on(error);
         hc_timer_stop(&hc_checks_timer);
     }
     return ok;
+}
+
+static bool take_steps(hc_bench *bench, hc_run *run, int between_signals, hc_error *error) {
+    return hc_with_team(run->model->device, lead_steps, &(round_steps){bench, run, between_signals},
+                        error);
 }
 
 static void record_times(hc_bench *bench) {

@@ -10,6 +10,8 @@ PROBLEMS = {
     "implicit": "global free_surface.solver=implicit free_surface.fixed_iterations=2",
     "low order": "channel advection.tracers=centered2 advection.momentum=upwind3 "
     "closure.diffusivity=1e8 time.dt=100",
+    "no advection": "gyre advection.momentum=none advection.tracers=upwind3 tracers.passive=3 "
+    "closure.vertical_diffusivity=1e-3",
 }
 
 

@@ -1,7 +1,7 @@
 # The stand-in for the GPU runtime, and Halocline on it. The target `stand_in` builds all of these
 # in the folder stand-in/ of the build:
 #   cuda/halocline, hip/halocline      the program, with memory/device_gpu.c on the stand-in
-#   cuda/tests/, hip/tests/            unit_device on it, and the stand-in's own test
+#   cuda/tests/, hip/tests/            two unit tests on it, and the stand-in's own test
 #   covered/X/halocline                the program, with gcov's counters in memory/device_gpu.c
 
 # A call before each load and store of a kernel, with no sanitizer's library behind it.
@@ -17,7 +17,7 @@ endforeach()
 
 set(kernels ${core_sources})
 list(FILTER kernels INCLUDE REGEX "_kernel\\.c$")
-add_library(stand_in_kernels OBJECT ${kernels})
+add_library(stand_in_kernels OBJECT ${kernels} ../support/vocabulary_kernel.c)
 target_compile_options(stand_in_kernels PRIVATE ${STAND_IN_KERNEL_FLAGS}
   -include ${CMAKE_CURRENT_SOURCE_DIR}/kernels.h)
 target_link_libraries(stand_in_kernels PRIVATE settings)
@@ -57,7 +57,8 @@ foreach(platform cuda hip)
   hc_add_stand_in_program(${platform}/halocline ${platform} ${PROJECT_SOURCE_DIR}/app/main.c)
   hc_add_stand_in_program(${platform}/tests/unit_device ${platform} ../unit/test_device.c)
   hc_add_stand_in_program(${platform}/tests/runtime ${platform} test_runtime.c)
-  foreach(test unit_device runtime)
+  hc_add_stand_in_program(${platform}/tests/unit_vocabulary ${platform} ../unit/test_vocabulary.c)
+  foreach(test unit_device unit_vocabulary runtime)
     hc_add_test(stand_in_${platform}_${test} stand-in
       $<TARGET_FILE:stand_in_${platform}_tests_${test}>)
   endforeach()

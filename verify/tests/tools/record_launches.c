@@ -91,6 +91,7 @@ static void write_launch(const void *payload) {
 static void record_in_place_of_gpu(const hc_launch *launch, int tiles, const void *args) {
     (void)tiles;
     launch_record record = {.kernel = current_kernel, .tiling = launch->tiling};
+    record.tiling.shares = 1; // so that one block has all the work of its cells
     memcpy(record.args, args, current_kernel.args_size);
     hc_emulated_enqueue(launch->device, launch->stream, write_launch, &record, sizeof record);
 }
