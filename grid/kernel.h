@@ -32,7 +32,7 @@
 //     HC_SPECIALISE               1 where it pays to compile a second copy of a loop without masks
 //     HC_TUNED_KERNEL(name, tile, a, threads, blocks)
 //                                 HC_KERNEL, with a GPU block's threads, and the blocks that should
-//                                 fit one multiprocessor
+//                                 fit one multiprocessor. It has no second copy for full tiles
 //     HC_APART(name, args, tile, a)
 //                                 defines a part of a kernel that the CPU compiles on its own
 //     HC_CALL(name, tile, a)      calls such a part, outside any loop over points
@@ -53,7 +53,9 @@
 #include "grid/kernel_cpu.h"
 #endif
 
-#define HC_KERNEL(name, tile, a) HC_TUNED_KERNEL(name, tile, a, HC_GPU_THREADS, 2)
+#define HC_KERNEL(name, tile, a) HC_DEFINE_KERNEL(name, tile, a, HC_GPU_THREADS_TO_FACES, 2, true)
+#define HC_TUNED_KERNEL(name, tile, a, threads, blocks)                                            \
+    HC_DEFINE_KERNEL(name, tile, a, threads, blocks, false)
 
 #define HC_PLANE_SIZE(rim) ((HC_TILE_Y + 2 * (rim)) * HC_ROW)
 #define HC_PLANE(name, rim) HC_PLANES(name, 1, rim)

@@ -70,13 +70,29 @@ HC_INLINE hc_tile hc_block_tile(const hc_tiling *tiling, int threads) {
     return tile;
 }
 
+// Nearly all tiles are full. With their size a constant, a thread finds its point in each loop with
+// fewer instructions. So a kernel may have a second copy of its body for them.
+HC_INLINE bool hc_is_full(hc_tile tile) {
+    return tile.box.nx == HC_GPU_TILE_X && tile.box.ny == HC_GPU_TILE_Y;
+}
+
+HC_INLINE hc_tile hc_as_full(hc_tile tile) {
+    tile.box.nx = HC_GPU_TILE_X;
+    tile.box.ny = HC_GPU_TILE_Y;
+    return tile;
+}
+
 // The compiler caps the registers, so that so many blocks can run at once.
-#define HC_TUNED_KERNEL(name, tile, a, threads, blocks)                                            \
+#define HC_DEFINE_KERNEL(name, tile, a, threads, blocks, copy_for_full)                            \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *a);                                \
     __global__ void __launch_bounds__(threads, HC_RESIDENT(threads, blocks))                       \
         name##_grid(const HC_IN_PLACE hc_tiling tiling, const HC_IN_PLACE name##_args args) {      \
         const hc_tile mine = hc_block_tile(&tiling, threads);                                      \
-        if (mine.levels > 0)                                                                       \
+        if (mine.levels == 0)                                                                      \
+            return;                                                                                \
+        if ((copy_for_full) && hc_is_full(mine))                                                   \
+            name##_body(hc_as_full(mine), &args);                                                  \
+        else                                                                                       \
             name##_body(mine, &args);                                                              \
     }                                                                                              \
     HC_LAUNCHER(name, threads)                                                                     \

@@ -34,7 +34,7 @@ typedef ptrdiff_t hc_index;
     }                                                                                              \
     HC_INLINE void body(hc_tile tile, const args *(a))
 
-#define HC_TUNED_KERNEL(name, tile, a, threads, blocks)                                            \
+#define HC_DEFINE_KERNEL(name, tile, a, threads, blocks, copy_for_full)                            \
     HC_HOST_FUNCTION(void HC_ENTRY(name), name##_body, name##_args, tile, a, threads)
 
 // GCC keeps fewer vectors in registers if a function is very large.

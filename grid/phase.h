@@ -26,6 +26,8 @@
 //     hc_column(strip, p, n, k)   level k of array n of the column workspace
 //     hc_prefetching(part, level) the part, with terms that also prefetch their rows of a level
 //
+// A term that reaches south needs a kernel with threads there: HC_TUNED_KERNEL with HC_GPU_THREADS.
+//
 // The emulated device and the stand-in stop at a broken rule that hc_require states. They give
 // other bits than the CPU if a term reads a neighbour's result too early.
 #pragma once

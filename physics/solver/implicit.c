@@ -26,6 +26,7 @@ typedef struct {
     hc_sum *sum;
     hc_prediction predicted;
     hc_cg_vectors vectors;
+    hc_cg_scalars *device_scalars; // NULL unless this rank is alone
 } implicit_surface;
 
 static hc_launch launch_on_vectors(const implicit_surface *s, int arrays_moved, int flops) {
@@ -58,9 +59,13 @@ static void send_forcing(hc_surface *surface) {
     hc_halo_begin(surface->plans[PREDICTION_PLAN]);
 }
 
-// Copies of a patch multiply every sum by their count, and this divides it out again exactly.
+// Copies of a patch multiply every sum by their count, and rounding divides it out again exactly.
+static int copies_of(const implicit_surface *s) {
+    return hc_imax(1, s->problem.settings->surface.copies);
+}
+
 static void reduce(const implicit_surface *s, int count, double *totals) {
-    hc_sum_finish(s->sum, count, hc_imax(1, s->problem.settings->surface.copies), totals);
+    hc_sum_finish(s->sum, count, copies_of(s), totals);
 }
 
 // Names the first own cell whose residual is not finite, if there is one.
@@ -99,36 +104,25 @@ static bool fail_not_converged(const implicit_surface *s, hc_error *error) {
                    s->problem.settings->surface.tolerance);
 }
 
-// What an iteration hands to the next. Both are 0 before the first.
-typedef struct {
-    double r_dot_z, p_dot_Ap;
-} cg_scalars;
-
-// A divisor is 0 only before the first iteration, or once the residual has vanished.
-static double ratio(double dividend, double divisor) {
-    return divisor > 0 ? dividend / divisor : 0;
-}
-
-// One iteration, which returns the new r.r. This is the form of Chronopoulos and Gear: it finds
-// p.Ap from z.Az before p exists, so that two dot products share one reduction.
-static double iterate(const implicit_surface *s, cg_scalars *last) {
+// One iteration, which leaves the new r.r in the sum. Dot products must go through the host only
+// if other ranks have a part in them.
+static void iterate(const implicit_surface *s, hc_cg_scalars *scalars) {
     const hc_launch apply = launch_on_vectors(s, 6, 17), update = launch_on_vectors(s, 10, 10);
-    double dots[2], r_dot_r;
     hc_multigrid_cycle(s->multigrid); // from r to z
     hc_sum_begin(s->sum);
     hc_cg_apply(&apply, &s->vectors);
-    reduce(s, 2, dots);
-
-    const double r_dot_z = dots[0], z_dot_Az = dots[1];
-    const double beta = ratio(r_dot_z, last->r_dot_z);
-    const double p_dot_Ap = z_dot_Az - beta * beta * last->p_dot_Ap;
-    const double alpha = ratio(r_dot_z, p_dot_Ap);
-    *last = (cg_scalars){.r_dot_z = r_dot_z, .p_dot_Ap = p_dot_Ap};
+    if (s->device_scalars) {
+        const hc_launch once =
+            hc_surface_launch(apply.device, &s->field[ETA].layout, (hc_box){0, 0, 1, 1}, 0, 0);
+        hc_cg_find_scalars(
+            &once, &(hc_cg_find_scalars_args){s->vectors.sums, copies_of(s), s->device_scalars});
+    } else {
+        double dots[2];
+        reduce(s, 2, dots);
+        *scalars = hc_cg_next_scalars(*scalars, dots[0], dots[1]);
+    }
     hc_sum_begin(s->sum);
-    hc_cg_update(&update,
-                 &(hc_cg_update_args){s->vectors, .alpha = (hc_real)alpha, .beta = (hc_real)beta});
-    reduce(s, 1, &r_dot_r);
-    return r_dot_r;
+    hc_cg_update(&update, &(hc_cg_update_args){s->vectors, *scalars, s->device_scalars});
 }
 
 // Solves for the new eta, starting from the old one.
@@ -142,15 +136,21 @@ static bool solve(implicit_surface *s, hc_error *error) {
     reduce(s, 2, squares);
     const double scale = squares[1] == 0 ? squares[0] : squares[1];
 
-    cg_scalars last = {0};
+    hc_cg_scalars scalars = {0};
+    if (s->device_scalars)
+        hc_device_zero(launch.device, HC_STREAM_COMPUTE, s->device_scalars, sizeof scalars);
     for (s->base.iterations = 0; isfinite(squares[0] + scale); s->base.iterations++) {
-        s->base.residual = sqrt(ratio(squares[0], scale));
+        s->base.residual = sqrt(hc_cg_ratio(squares[0], scale));
         if (settings->fixed_iterations ? s->base.iterations == settings->fixed_iterations
                                        : s->base.residual <= settings->tolerance)
             return true;
         if (!settings->fixed_iterations && s->base.iterations >= settings->max_iterations)
             return fail_not_converged(s, error);
-        squares[0] = iterate(s, &last);
+        iterate(s, &scalars);
+        // With fixed iterations only the last r.r decides anything. Several ranks reduce them all,
+        // since the benchmark is there to time those reductions.
+        if (!s->device_scalars || s->base.iterations + 1 >= settings->fixed_iterations)
+            reduce(s, 1, squares);
     }
     return fail_not_finite(s, error);
 }
@@ -174,6 +174,8 @@ static void destroy(hc_surface *surface) {
         hc_halo_destroy(surface->plans[n]);
     for (int n = 0; n < FIELDS; n++)
         hc_field_destroy(s->problem.domain->device, &s->field[n]);
+    hc_arena_give_back(hc_device_arena(s->problem.domain->device, HC_SPACE_DEVICE),
+                       s->device_scalars);
     hc_sum_destroy(s->sum);
     hc_multigrid_destroy(s->multigrid);
     free(s);
@@ -190,6 +192,9 @@ hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem) {
     s->multigrid = hc_multigrid_create(problem);
     s->sum = hc_sum_create(domain, 2);
     hc_sum_tune(s->sum);
+    if (domain->ranks == 1)
+        s->device_scalars =
+            hc_arena_take(hc_device_arena(domain->device, HC_SPACE_DEVICE), sizeof(hc_cg_scalars));
 
     const hc_layout layout = hc_layout_of(domain->place.nx, domain->place.ny, HC_MULTIGRID_HALO);
     hc_field *f = s->field;

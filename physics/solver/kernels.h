@@ -79,10 +79,39 @@ HC_DECLARE_KERNEL(hc_cg_start);
 typedef hc_cg_vectors hc_cg_apply_args;
 HC_DECLARE_KERNEL(hc_cg_apply);
 
+// What an iteration finds from its dot products, and hands to the next. All are 0 before the first.
+typedef struct {
+    double r_dot_z, p_dot_Ap, alpha, beta;
+} hc_cg_scalars;
+
+// A divisor is 0 only before the first iteration, or once the residual has vanished.
+HC_SHARED double hc_cg_ratio(double dividend, double divisor) {
+    return divisor > 0 ? dividend / divisor : 0;
+}
+
+// This is the form of Chronopoulos and Gear: it finds p.Ap from z.Az before p exists, so that two
+// dot products share one reduction.
+HC_SHARED hc_cg_scalars hc_cg_next_scalars(hc_cg_scalars last, double r_dot_z, double z_dot_Az) {
+    const double beta = hc_cg_ratio(r_dot_z, last.r_dot_z);
+    const double p_dot_Ap = z_dot_Az - beta * beta * last.p_dot_Ap;
+    const hc_cg_scalars next = {r_dot_z, p_dot_Ap, hc_cg_ratio(r_dot_z, p_dot_Ap), beta};
+    return next;
+}
+
+// For a rank that is alone; launched on one point. Reads the sums of hc_cg_apply, which it divides
+// by `copies`. Updates `scalars`.
+typedef struct {
+    const hc_exact *sums;
+    int copies;
+    hc_cg_scalars *scalars;
+} hc_cg_find_scalars_args;
+HC_DECLARE_KERNEL(hc_cg_find_scalars);
+
 // Reads z and Az. Updates p, Ap, x and r, and sums r.r.
 typedef struct {
     hc_cg_vectors v;
-    hc_real alpha, beta;
+    hc_cg_scalars given;
+    const hc_cg_scalars *found; // by hc_cg_find_scalars, or NULL to use those given
 } hc_cg_update_args;
 HC_DECLARE_KERNEL(hc_cg_update);
 

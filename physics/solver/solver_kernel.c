@@ -5,6 +5,7 @@
 //     T' = T* - g dt H grad eta'                                       hc_correct_transport
 //
 // A and b are divided by dy^2, to keep their numbers near 1.
+#include "grid/exact_round.h"
 #include "grid/kernel.h"
 #include "physics/solver/kernels.h"
 
@@ -91,16 +92,31 @@ HC_KERNEL(hc_cg_apply, tile, v) {
     add_dot(&v->sums[1], tile, v->z, v->Az);
 }
 
+// Rounding goes through a sum word by word, so it works on a copy in the tile's fast memory.
+HC_TUNED_KERNEL(hc_cg_find_scalars, tile, a, HC_GPU_THREADS_TO_FACES, 1) {
+    HC_TALLY(words, 2 * HC_EXACT_WORDS);
+    HC_EACH_SCALAR (p, hc_grow(tile, 0, HC_EXACT_WORDS - 1, 0, 1))
+        words[p.j * HC_EXACT_WORDS + p.i] = a->sums[p.j].word[p.i];
+    HC_EACH_SCALAR (p, tile) {
+        (void)p; // there is only one
+        const double r_dot_z = hc_exact_round_in_place(words, a->copies);
+        const double z_dot_Az = hc_exact_round_in_place(words + HC_EXACT_WORDS, a->copies);
+        *a->scalars = hc_cg_next_scalars(*a->scalars, r_dot_z, z_dot_Az);
+    }
+}
+
 // p = z + beta p,    x += alpha p,    r -= alpha A p.
 HC_KERNEL(hc_cg_update, tile, a) {
     const hc_cg_vectors *v = &a->v;
+    const hc_real alpha = (hc_real)(a->found ? a->found->alpha : a->given.alpha);
+    const hc_real beta = (hc_real)(a->found ? a->found->beta : a->given.beta);
     HC_EACH (at, tile) {
-        const hc_real p = hc_fma(a->beta, v->p[at.c], v->z[at.c]);
-        const hc_real Ap = hc_fma(a->beta, v->Ap[at.c], v->Az[at.c]);
+        const hc_real p = hc_fma(beta, v->p[at.c], v->z[at.c]);
+        const hc_real Ap = hc_fma(beta, v->Ap[at.c], v->Az[at.c]);
         v->p[at.c] = p;
         v->Ap[at.c] = Ap;
-        v->x[at.c] = hc_fma(a->alpha, p, v->x[at.c]);
-        v->r[at.c] = hc_fma(-a->alpha, Ap, v->r[at.c]);
+        v->x[at.c] = hc_fma(alpha, p, v->x[at.c]);
+        v->r[at.c] = hc_fma(-alpha, Ap, v->r[at.c]);
     }
     add_dot(&v->sums[0], tile, v->r, v->r);
 }

@@ -59,6 +59,11 @@ def test_two_blocks_fit_the_shared_memory_of_a_compute_unit(hip, counts, kernel)
     assert 0 < counts[kernel]["shared_bytes"] <= 32 * 1024
 
 
+def test_no_sum_has_a_compare_and_swap_loop(cuda, counts):
+    assert {"hc_cg_apply", "hc_integrate_tracer"} <= counts.keys()
+    assert [name for name, row in counts.items() if row["compare_and_swap"]] == []
+
+
 def test_no_kernel_spills(counts):
     assert len(counts) > 30 and all(row["registers"] > 0 for row in counts.values())
     assert [name for name, row in counts.items() if row["spilt_bytes"]] == []
