@@ -88,12 +88,12 @@ HC_INLINE hc_tile hc_as_full(hc_tile tile) {
     __global__ void __launch_bounds__(threads, HC_RESIDENT(threads, blocks))                       \
         name##_grid(const HC_IN_PLACE hc_tiling tiling, const HC_IN_PLACE name##_args args) {      \
         const hc_tile mine = hc_block_tile(&tiling, threads);                                      \
-        if (mine.levels == 0)                                                                      \
-            return;                                                                                \
-        if ((copy_for_full) && hc_is_full(mine))                                                   \
-            name##_body(hc_as_full(mine), &args);                                                  \
-        else                                                                                       \
-            name##_body(mine, &args);                                                              \
+        if (mine.levels > 0) {                                                                     \
+            if ((copy_for_full) && hc_is_full(mine))                                               \
+                name##_body(hc_as_full(mine), &args);                                              \
+            else                                                                                   \
+                name##_body(mine, &args);                                                          \
+        }                                                                                          \
     }                                                                                              \
     HC_LAUNCHER(name, threads)                                                                     \
     HC_INLINE void name##_body(hc_tile tile, const name##_args *a)

@@ -10,7 +10,7 @@ endfunction()
 
 hc_require_choice(HALOCLINE_PRECISION double single)
 hc_require_choice(HALOCLINE_GPU none cuda hip)
-hc_require_choice(HALOCLINE_GPU_TILE 32x8 32x6 32x4 64x4)
+hc_require_choice(HALOCLINE_GPU_TILE 32x8 32x6 32x4)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
