@@ -47,26 +47,23 @@ HC_INLINE void step_eta(hc_tile part, const hc_barotropic *a, hc_real *eta) {
     }
 }
 
-HC_INLINE void step_transports(hc_tile part, const hc_barotropic *a, const hc_real *eta) {
+HC_INLINE void step_transport(hc_axis axis, hc_tile part, const hc_barotropic *a,
+                              const hc_real *eta) {
     const ptrdiff_t plane = part.plane;
     const hc_real fraction = a->half_step ? HC_R(0.5) : 1;
     hc_real *mean = a->sums + HC_SUM_MEAN_U * plane, *sum = a->sums + HC_SUM_TRANSPORT_U * plane;
     HC_TERM (p, part) {
-        hc_real change[2];
-        HC_BOTH (axis)
-            change[axis] = a->dt * barotropic_tendency(axis, part, a, eta, p);
-        a->next_state[p.c] = eta[p.s];
-        HC_BOTH (axis) {
-            const ptrdiff_t at = axis * plane + p.c;
-            const hc_real transport = a->state[HC_STATE_U * plane + at];
-            const hc_real next = hc_fma(fraction, change[axis], transport);
-            a->next_state[HC_STATE_U * plane + at] = next;
-            a->next_velocity[at] =
-                hc_fma(HC_R(0.5), change[axis], next) * a->depths[HC_PER_DEPTH_U * plane + at];
-            mean[at] = hc_fma(a->mean_weight, transport, mean[at]);
-            sum[at] =
-                hc_fma(a->transport_weight, hc_fma(HC_R(0.5), change[axis], transport), sum[at]);
-        }
+        const ptrdiff_t at = axis * plane + p.c;
+        const hc_real transport = a->state[HC_STATE_U * plane + at];
+        const hc_real change = a->dt * barotropic_tendency(axis, part, a, eta, p);
+        const hc_real next = hc_fma(fraction, change, transport);
+        a->next_state[HC_STATE_U * plane + at] = next;
+        a->next_velocity[at] =
+            hc_fma(HC_R(0.5), change, next) * a->depths[HC_PER_DEPTH_U * plane + at];
+        mean[at] = hc_fma(a->mean_weight, transport, mean[at]);
+        sum[at] = hc_fma(a->transport_weight, hc_fma(HC_R(0.5), change, transport), sum[at]);
+        if (axis == HC_X) // this saves a loop of its own
+            a->next_state[p.c] = eta[p.s];
     }
 }
 
@@ -75,8 +72,10 @@ HC_TUNED_KERNEL(hc_substep, tile, a, HC_GPU_THREADS, 3) {
     HC_PLANE(eta, 1);
     HC_PHASE (part, tile)
         step_eta(part, a, eta);
-    HC_EACH_STRIP (part, tile)
-        step_transports(part, a, eta);
+    HC_EACH_STRIP (part, tile) {
+        step_transport(HC_X, part, a, eta);
+        step_transport(HC_Y, part, a, eta);
+    }
 }
 
 HC_KERNEL(hc_relayout, tile, a) {
