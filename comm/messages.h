@@ -12,7 +12,7 @@ typedef enum { HC_SEND, HC_RECEIVE } hc_way;
 
 typedef enum {
     HC_MESSAGES_HALO,    // each starts with an hc_stamp; packed on the halo stream
-    HC_MESSAGES_SCATTER, // each starts with an hc_short_stamp; packed on the compute stream
+    HC_MESSAGES_SCATTER, // each starts with an hc_short_stamp; packed on the owner's `stream`
     HC_MESSAGES_PROBE,   // no stamps, kernels, timers or faults, so that only the link is timed
 } hc_messages_kind;
 

@@ -10,12 +10,11 @@ enum { LOCAL = HC_RECEIVE + 1, MOVES_IN_A_TILE = 256 };
 
 typedef struct {
     hc_scatter_end from, to;
-    int width;
-    bool in_place;
+    hc_scatter_shape shape;
     int way;         // an hc_way, or LOCAL
     hc_move *list;   // on the host; while it is NULL, messages are added and moves only counted
     int total;       // of the moves, once they have been counted
-    ptrdiff_t shift; // from a move's number to its place, counted from the buffer
+    ptrdiff_t place; // from the buffer, to where the next move packs or unpacks
     hc_route route;
 } mapping;
 
@@ -33,19 +32,20 @@ static int source_of(const mapping *m, int axis, int from, int to, int n) {
 static bool feeds(const mapping *m, int axis, int from, int to) {
     const int *start = axis ? m->to.partition->y_start : m->to.partition->x_start;
     const int length = start[to + 1] - start[to];
-    for (int n = -m->width; length > 0 && n < length + m->width; n++)
+    for (int n = -m->shape.width; length > 0 && n < length + m->shape.width; n++)
         if (source_of(m, axis, from, to, n) >= 0)
             return true;
     return false;
 }
 
-// Moves pack or unpack the elements of a message in the order in which they are added.
-static void add_move(mapping *m, ptrdiff_t from, ptrdiff_t to, bool corner) {
+// A message is a stamp, and then all levels of each cell in the order in which they are added.
+static void add_move(mapping *m, ptrdiff_t from, ptrdiff_t to, int levels, bool corner) {
     hc_route *r = &m->route;
-    const int n = r->moves++, place = corner ? m->total - ++r->corners : n - r->corners;
+    const int n = r->moves++, entry = corner ? m->total - ++r->corners : n - r->corners;
     if (m->list)
-        m->list[place] = (hc_move){.from = m->way == HC_RECEIVE ? n + m->shift : from,
-                                   .to = m->way == HC_SEND ? n + m->shift : to};
+        m->list[entry] = (hc_move){.from = m->way == HC_RECEIVE ? m->place : from,
+                                   .to = m->way == HC_SEND ? m->place : to};
+    m->place += levels;
     if (n == (m->way != LOCAL)) // the first after any stamp
         r->first = to;
     r->last = to;
@@ -53,29 +53,49 @@ static void add_move(mapping *m, ptrdiff_t from, ptrdiff_t to, bool corner) {
 
 // Both ranks walk the receiver's cells in the same order, so a message needs no addresses.
 static void add_cells(mapping *m, int from, int to) {
-    const int px = m->to.partition->px;
+    const int px = m->to.partition->px, width = m->shape.width;
     const hc_box source = hc_partition_box(m->from.partition, from);
     const hc_box target = hc_partition_box(m->to.partition, to);
     const bool beside = source.x + source.nx <= target.x || source.x >= target.x + target.nx;
-    for (int j = -m->width; j < target.ny + m->width; j++) {
+    for (int j = -width; j < target.ny + width; j++) {
         const bool own_row = j >= 0 && j < target.ny;
-        const bool only_halo = beside || (m->way == LOCAL && m->in_place && own_row);
+        const bool only_halo = beside || (m->way == LOCAL && m->shape.in_place && own_row);
         const int row = source_of(m, 1, from / px, to / px, j);
-        for (int i = -m->width; row >= 0 && i < target.nx + m->width; i++) {
-            if (i == 0 && only_halo)
-                i = target.nx;
+        for (int i = -width; row >= 0 && i < target.nx + width; i++) {
+            if (i == 0 && only_halo) {
+                i = target.nx - 1;
+                continue;
+            }
             const int column = source_of(m, 0, from % px, to % px, i);
-            if (column >= 0)
-                add_move(m, row * m->from.pitch + column, j * m->to.pitch + i,
-                         !own_row && (i < 0 || i >= target.nx));
+            const bool corner = !own_row && (i < 0 || i >= target.nx);
+            if (column >= 0 && !(corner && m->shape.sides_only))
+                add_move(m, row * m->from.pitch + column, j * m->to.pitch + i, m->shape.levels,
+                         corner);
         }
     }
+}
+
+static int count_cells(mapping m, int from, int to) {
+    m.list = NULL;
+    m.route = (hc_route){0};
+    add_cells(&m, from, to);
+    return m.route.moves;
 }
 
 // A method may have moved a message out of the buffer, to a mailbox in shared memory.
 static ptrdiff_t place_of(const hc_messages *messages, hc_way way, int n) {
     const intptr_t start = (intptr_t)hc_message_for_kernels(messages, way, n);
     return (start - (intptr_t)messages->list[way].buffer) / (ptrdiff_t)sizeof(hc_real);
+}
+
+// Starts message n, of so many cells, with its stamp.
+static void add_message(mapping *m, hc_messages *messages, int n, int peer, size_t cells) {
+    if (m->list)
+        m->place = place_of(messages, m->way, n);
+    else
+        hc_messages_add(messages, m->way, peer, 0, 0,
+                        (1 + cells * m->shape.levels) * sizeof(hc_real));
+    add_move(m, HC_STAMP_INDEX(n), HC_STAMP_INDEX(n), 1, false);
 }
 
 // Peers are sought by row and then by column, which spares a look at every rank.
@@ -87,16 +107,10 @@ static void add_peers(mapping *m, hc_messages *messages) {
         if (peer % px == 0 && !feeds(m, 1, from / px, to / px)) {
             peer += px - 1;
         } else if ((peer == rank) == (m->way == LOCAL) && feeds(m, 0, from % px, to % px)) {
-            const int first = m->route.moves;
-            if (m->way != LOCAL && m->list)
-                m->shift = place_of(messages, m->way, count) - first;
-            if (m->way != LOCAL)
-                add_move(m, HC_STAMP_INDEX(count), HC_STAMP_INDEX(count), false);
+            const int cells = count_cells(*m, from, to);
+            if (cells > 0 && m->way != LOCAL)
+                add_message(m, messages, count++, peer, cells);
             add_cells(m, from, to);
-            if (m->way != LOCAL && !m->list)
-                hc_messages_add(messages, m->way, peer, 0, 0,
-                                (m->route.moves - first) * sizeof(hc_real));
-            count++;
         }
     }
 }
@@ -115,27 +129,28 @@ static hc_route create_route(mapping m, hc_messages *messages) {
     return m.route;
 }
 
-hc_scatter *hc_scatter_create(hc_domain *domain, hc_scatter_end from, hc_scatter_end to, int width,
-                              bool in_place) {
+hc_scatter *hc_scatter_create(hc_domain *domain, hc_scatter_end from, hc_scatter_end to,
+                              hc_scatter_shape shape) {
     hc_messages *messages =
         hc_messages_create(HC_MESSAGES_SCATTER, domain, domain->device, domain->path);
     messages->name = "multigrid";
+    messages->stream = shape.stream;
     strcpy(messages->label, "a scatter between multigrid levels");
     hc_scatter *s = hc_allocate(1, sizeof *s);
     *s = (hc_scatter){.next = domain->scatters,
                       .nx = to.partition->nx,
                       .ny = to.partition->ny,
-                      .width = width,
-                      .in_place = in_place,
+                      .shape = shape,
                       .from = hc_partition_box(from.partition, domain->rank),
                       .to = hc_partition_box(to.partition, domain->rank),
                       .from_pitch = from.pitch,
+                      .from_plane = from.plane,
                       .to_pitch = to.pitch,
+                      .to_plane = to.plane,
                       .messages = messages};
     mapping m[LOCAL + 1];
     for (int way = HC_SEND; way <= LOCAL; way++) {
-        m[way] =
-            (mapping){.from = from, .to = to, .width = width, .in_place = in_place, .way = way};
+        m[way] = (mapping){.from = from, .to = to, .shape = shape, .way = way};
         add_peers(&m[way], messages);
     }
     hc_messages_prepare(messages);
@@ -171,31 +186,54 @@ static int moves_to_make(const hc_scatter *s, int way) {
 }
 
 static void move_cells(const hc_scatter *s, int way, hc_timer *timer, hc_move_cells_args args) {
-    const hc_box moves = {.nx = moves_to_make(s, way), .ny = 1};
+    const hc_box moves = {.nx = moves_to_make(s, way),
+                          .ny = hc_pieces(s->shape.levels, HC_LEVELS_IN_A_MOVE)};
     hc_launch launch = hc_launch_on(s->messages->device, &(hc_layout){0}, moves, 1);
+    launch.stream = way == LOCAL ? HC_STREAM_COMPUTE : s->shape.stream;
     launch.tiling.tile_x = MOVES_IN_A_TILE;
     launch.tiling.tile_y = 1;
     launch.cost.timer = timer;
     args.move = s->route[way].move;
+    args.levels = s->shape.levels;
+    args.from_plane = way == HC_RECEIVE ? 1 : s->from_plane;
+    args.to_plane = way == HC_SEND ? 1 : s->to_plane;
     hc_move_cells(&launch, &args);
 }
 
-// The same six phases as in comm/halo.c.
-void hc_scatter_run(hc_scatter *scatter, const hc_real *from, hc_real *to) {
+// With hc_scatter_finish, the same six phases as in comm/halo.c.
+void hc_scatter_begin(hc_scatter *scatter, const hc_real *from, hc_real *to) {
     hc_messages *m = scatter->messages;
     hc_messages_start(m);
-    hc_real *out = (hc_real *)m->list[HC_SEND].buffer, *in = (hc_real *)m->list[HC_RECEIVE].buffer;
-    const hc_move_cells_args pack = {.from = from, .to = out, .stamp = hc_short_stamp(m->stamp)};
+    hc_stream_join(m->device, m->stream, HC_STREAM_COMPUTE);
     if (m->count > 0)
-        move_cells(scatter, HC_SEND, &hc_halo_pack_timer, pack);
+        move_cells(scatter, HC_SEND, &hc_halo_pack_timer,
+                   (hc_move_cells_args){.from = from,
+                                        .to = (hc_real *)m->list[HC_SEND].buffer,
+                                        .stamp = hc_short_stamp(m->stamp)});
     hc_messages_send(m);
     move_cells(scatter, LOCAL, &hc_halo_wrap_timer, (hc_move_cells_args){.from = from, .to = to});
+    hc_stream_join(m->device, m->stream, HC_STREAM_COMPUTE);
+}
+
+bool hc_scatter_progress(hc_scatter *scatter) {
+    return scatter->messages->count > 0 && !hc_messages_test(scatter->messages);
+}
+
+void hc_scatter_finish(hc_scatter *scatter, hc_real *to) {
+    hc_messages *m = scatter->messages;
     if (m->count > 0) {
         hc_messages_wait(m);
         move_cells(scatter, HC_RECEIVE, &hc_halo_unpack_timer,
-                   (hc_move_cells_args){.from = in, .to = to, .seen = m->seen});
+                   (hc_move_cells_args){
+                       .from = (hc_real *)m->list[HC_RECEIVE].buffer, .to = to, .seen = m->seen});
         hc_messages_finish(m);
     }
     const hc_route *filled = &scatter->route[m->list[HC_RECEIVE].count > 0 ? HC_RECEIVE : LOCAL];
     hc_inject_swap(m, to + filled->first, to + filled->last, sizeof *to);
+}
+
+void hc_scatter_run(hc_scatter *scatter, const hc_real *from, hc_real *to) {
+    hc_scatter_begin(scatter, from, to);
+    hc_scatter_finish(scatter, to);
+    hc_stream_join(scatter->messages->device, HC_STREAM_COMPUTE, scatter->shape.stream);
 }

@@ -22,6 +22,7 @@
 //     HC_UNROLLED(n, count)       a short loop, from 0, whose count is a constant
 //     HC_PLANE(name, rim)         a scratch plane, name[p.s], whose rows are HC_ROW apart
 //     HC_PLANES(name, n, rim)     n of them, HC_PLANE_SIZE(rim) apart
+//     HC_DOUBLE_PLANE(name)       a plane without a rim, of doubles in any precision
 //     HC_TALLY(name, n)           n 64-bit words for the tile, to be zeroed with hc_tally_clear
 //     hc_tally_add(word, value)   adds to one, in any order, wrapping round
 //     hc_tally_flush(to, name, n) adds the tile's words to words in device memory
@@ -60,13 +61,15 @@
 #define HC_PLANE_SIZE(rim) ((HC_TILE_Y + 2 * (rim)) * HC_ROW)
 #define HC_PLANE(name, rim) HC_PLANES(name, 1, rim)
 #define HC_PLANES(name, count, rim)                                                                \
-    HC_SCRATCH(name##_storage, (count)*HC_PLANE_SIZE(rim));                                        \
+    HC_SCRATCH(hc_real, name##_storage, (count)*HC_PLANE_SIZE(rim));                               \
     hc_real *const name = name##_storage + ((rim)*HC_ROW + HC_LEFT_PAD)
+
+#define HC_DOUBLE_PLANE(name) HC_SCRATCH(double, name, HC_PLANE_SIZE(0))
 
 // Planes for the faces of a tile, which have one more row to the north and none to the south.
 #define HC_FACE_PLANE_SIZE ((HC_TILE_Y + 1) * HC_ROW)
 #define HC_FACE_PLANES(name, count)                                                                \
-    HC_SCRATCH(name##_storage, (count)*HC_FACE_PLANE_SIZE);                                        \
+    HC_SCRATCH(hc_real, name##_storage, (count)*HC_FACE_PLANE_SIZE);                               \
     hc_real *const name = name##_storage + HC_LEFT_PAD
 
 typedef struct {

@@ -12,8 +12,8 @@
 #define HC_ROW ((hc_index)HC_GPU_TILE_X + HC_MAX_RIM + HC_MAX_RIM)
 
 #define HC_ENTRY(name) name##_emulated
-#define HC_SCRATCH(name, size)                                                                     \
-    hc_real name[size];                                                                            \
+#define HC_SCRATCH(type, name, size)                                                               \
+    type name[size];                                                                               \
     memset(name, 0xff, sizeof(name))
 #define HC_PRIVATE(type, name)                                                                     \
     type name;                                                                                     \

@@ -43,7 +43,7 @@ typedef int hc_index;
 #define HC_ROW (HC_GPU_TILE_X + 2 * HC_MAX_RIM)
 
 #define HC_INLINE static __device__ inline __attribute__((always_inline, unused))
-#define HC_SCRATCH(name, size) __shared__ hc_real name[size]
+#define HC_SCRATCH(type, name, size) __shared__ type name[size]
 #define HC_TALLY(name, count) __shared__ hc_word name[count]
 
 typedef struct {

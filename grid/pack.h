@@ -50,13 +50,17 @@ typedef struct {
     ptrdiff_t from, to;
 } hc_move;
 
-// Packs, unpacks or copies the cells of a scatter.
-// Point n of one row makes move n. A move from a stamp writes `stamp`, and one to the stamp of
-// message n writes seen[n].
+enum { HC_LEVELS_IN_A_MOVE = 16 };
+
+// Packs, unpacks or copies the cells of a scatter. Point (n, m) makes move n, for group m of
+// HC_LEVELS_IN_A_MOVE levels. A move from a stamp writes `stamp`, and one to the stamp of message n
+// writes seen[n].
 typedef struct {
     const hc_move *move;
     const hc_real *from;
     hc_real *to;
+    int levels;
+    ptrdiff_t from_plane, to_plane; // from level to level
     hc_real stamp, *seen;
 } hc_move_cells_args;
 HC_DECLARE_KERNEL(hc_move_cells);

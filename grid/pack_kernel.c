@@ -140,10 +140,13 @@ HC_INLINE bool is_stamp(ptrdiff_t index) {
 HC_KERNEL(hc_move_cells, tile, a) {
     HC_EACH_SCALAR (p, tile) {
         const hc_move next = a->move[p.i];
-        const hc_real value = is_stamp(next.from) ? a->stamp : a->from[next.from];
-        if (is_stamp(next.to))
-            a->seen[next.to - HC_STAMP_INDEX(0)] = value;
-        else
-            a->to[next.to] = value;
+        const int first = p.j * HC_LEVELS_IN_A_MOVE;
+        if (!is_stamp(next.from) && !is_stamp(next.to))
+            for (int k = first; k < hc_imin(first + HC_LEVELS_IN_A_MOVE, a->levels); k++)
+                a->to[next.to + k * a->to_plane] = a->from[next.from + k * a->from_plane];
+        else if (first == 0 && is_stamp(next.from))
+            a->to[next.to] = a->stamp;
+        else if (first == 0)
+            a->seen[next.to - HC_STAMP_INDEX(0)] = a->from[next.from];
     }
 }

@@ -3,6 +3,7 @@
 
 #include "comm/collective.h"
 #include "grid/maths.h"
+#include "grid/overlap.h"
 #include "physics/stages.h"
 
 #include <stdlib.h>
@@ -57,7 +58,7 @@ hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, 
     const double plane_bytes = sizeof(hc_real) * (double)hc_layout_of(box.nx, box.ny, halo).plane;
     const hc_model_needs surface = settings->surface.method == HC_SURFACE_SPLIT
                                        ? hc_split_surface_needs(settings, box, narrowest)
-                                       : hc_implicit_surface_needs(box);
+                                       : hc_implicit_surface_needs(settings, box);
     const int arrays = on_device ? HC_GPU_COLUMN_ARRAYS * tracer_shares(settings, box) : 0;
     const int workspace = arrays * settings->shape.nz;
     hc_model_needs needs = {.bytes = surface.bytes + (HC_FLOOR_ARRAYS + workspace) * plane_bytes};
@@ -89,16 +90,14 @@ static void create_grid(hc_model *model, const int *wet_levels) {
     hc_field_destroy(model->device, &wet);
 }
 
-// The width of the edge strip on one side. It is 0 unless another rank lies there. Otherwise it is
-// a whole tile or vector, if the subdomain is wide enough.
+// The width of the edge strip on one side. It is 0 unless another rank lies there.
 static int edge_width(const hc_model *model, int dx, int dy) {
     const hc_domain *domain = model->domain;
     const int neighbour = hc_partition_neighbour(&domain->partition, domain->rank, dx, dy);
     if (!domain->settings.overlap || neighbour < 0 || neighbour == domain->rank)
         return 0;
-    const bool gpu_tile = dx != 0 && model->device->settings.backend != HC_BACKEND_CPU;
-    const int extent = dx != 0 ? domain->place.nx : domain->place.ny;
-    return hc_imax(model->grid.layout.halo, hc_imin(gpu_tile ? HC_GPU_TILE_X : 8, extent / 4));
+    return hc_edge_width(model->device, dx != 0, dx != 0 ? domain->place.nx : domain->place.ny,
+                         model->grid.layout.halo);
 }
 
 static void create_plans(hc_model *model) {

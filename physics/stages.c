@@ -4,6 +4,8 @@
 // source, with an fma as two, and leave out what tiles repeat on their rims.
 #include "physics/stages.h"
 
+#include "grid/overlap.h"
+
 static HC_TIMER(momentum_timer, "momentum", &hc_step_timer, 210);
 static HC_TIMER(closures_timer, "closures", &hc_step_timer, 220);
 static HC_TIMER(viscosity_timer, "vertical viscosity", &hc_step_timer, 230);
@@ -52,26 +54,33 @@ static bool still_waiting(hc_model *model) {
     return false;
 }
 
-// On the CPU a cell of a western or eastern edge costs twice as much as one in a whole row. So the
-// interior goes band by band, and once the messages are in, the remaining rows are left whole.
+typedef struct {
+    hc_model *model;
+    hc_stage_function *stage;
+} stage_of_model;
+
+static void run_stage(void *context, hc_launch launch) {
+    const stage_of_model *s = context;
+    s->stage(s->model, launch);
+}
+
+static bool stage_is_waiting(void *context) {
+    return still_waiting(((stage_of_model *)context)->model);
+}
+
+static hc_overlap overlap_of(stage_of_model *s) {
+    return (hc_overlap){hc_grid_launch(&s->model->grid), s->model->interior, run_stage,
+                        stage_is_waiting, s};
+}
+
 hc_box hc_on_interior(hc_model *model, hc_stage_function *stage) {
-    const hc_device_settings *device = &model->device->settings;
-    const hc_box all = model->interior;
-    if (device->backend != HC_BACKEND_CPU || all.nx == model->grid.own.nx) {
-        stage(model, polling_launch(model, all));
-        return all;
-    }
-    hc_box done = {all.x, all.y, all.nx, 0};
-    while (done.ny < all.ny && still_waiting(model)) {
-        const int rows = hc_imin(device->threads * HC_CPU_TILE_Y, all.ny - done.ny);
-        stage(model, polling_launch(model, (hc_box){all.x, all.y + done.ny, all.nx, rows}));
-        done.ny += rows;
-    }
-    return done;
+    const hc_overlap overlap = overlap_of(&(stage_of_model){model, stage});
+    return hc_overlap_interior(&overlap);
 }
 
 void hc_on_edges(hc_model *model, hc_stage_function *stage, hc_box done) {
-    stage(model, outside(hc_grid_launch(&model->grid), done, HC_STREAM_HALO));
+    const hc_overlap overlap = overlap_of(&(stage_of_model){model, stage});
+    hc_overlap_edges(&overlap, done);
 }
 
 typedef void ocean_kernel(const hc_launch *launch, const hc_ocean *ocean);

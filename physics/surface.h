@@ -72,7 +72,7 @@ bool hc_split_surface_check(const hc_model_settings *settings, hc_error *error);
 
 // Implicit: one backward-Euler solve, with all of the Coriolis force in F. Its bytes are a bound.
 hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem);
-hc_model_needs hc_implicit_surface_needs(hc_box box);
+hc_model_needs hc_implicit_surface_needs(const hc_model_settings *settings, hc_box box);
 
 // A launch on a box of 2-D fields, with the arrays that it moves and its operations for each cell.
 static inline hc_launch hc_surface_launch(hc_device *device, const hc_layout *layout, hc_box box,

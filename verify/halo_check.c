@@ -22,6 +22,7 @@ typedef struct {
     int nx, ny, width;    // of the whole grid; of the halo that the exchange fills
     hc_box place;         // this rank's cells, in global indices
     bool fills_own;       // the exchange fills those too, as a scatter from another array does
+    bool sides_only;      // it leaves the corners of the halo
     const hc_field *field;
     bool wide;     // its cells have 8 bytes, not 4
     int level;     // in the field, through all its members
@@ -94,17 +95,17 @@ static void inspect(const level_copy *s, hc_halo_verdict *verdict) {
     hc_field_download(s->domain->device, s->field, s->level, 1, halo, s->cells);
     for (int j = -halo; j < own.ny + halo; j++) {
         const int y = source_of(j, own.y, own.ny, s->ny, periodic & HC_PERIODIC_Y, width);
-        const bool inner_row = !s->fills_own && j >= halo && j < own.ny - halo;
+        const bool inner_row = !s->fills_own && halo > 0 && j >= halo && j < own.ny - halo;
         for (int i = -halo; i < own.nx + halo; i++) {
             if (inner_row && i == halo)
                 i = hc_imax(i, own.nx - halo);
             const int x = source_of(i, own.x, own.nx, s->nx, periodic & HC_PERIODIC_X, width);
-            const bool reached = x >= 0 && y >= 0;
+            const bool beside = i < 0 || i >= own.nx, beyond = j < 0 || j >= own.ny;
+            const bool reached = x >= 0 && y >= 0 && !(s->sides_only && beside && beyond);
             const uint64_t due = reached ? value_at(s, x, y) : POISON;
             const uint64_t found = s->wide ? ((const uint64_t *)s->cells)[index_of(s, i, j)]
                                            : ((const uint32_t *)s->cells)[index_of(s, i, j)];
-            verdict->compared +=
-                reached && (s->fills_own || i < 0 || i >= own.nx || j < 0 || j >= own.ny);
+            verdict->compared += reached && (s->fills_own || beside || beyond);
             if (found != (s->wide ? due : (uint32_t)due) && verdict->wrong++ == 0)
                 describe(s, i, j, found, verdict);
         }
@@ -150,34 +151,37 @@ static void check_plan(hc_halo *plan, hc_halo_verdict *verdict) {
     hc_stream_wait(domain->device, HC_STREAM_COMPUTE);
 }
 
-// An array with the pitch that a scatter expects. An empty box has no halo either.
+// An array with the strides that a scatter expects. An empty box has no halo either.
 static hc_field create_array(hc_device *device, const char *name, hc_box box, ptrdiff_t pitch,
-                             int halo) {
+                             ptrdiff_t plane, hc_scatter_shape shape) {
+    const int halo = shape.width;
     const hc_layout empty = {.pitch = 1, .plane = 1};
-    hc_layout layout = {.nx = box.nx, .ny = box.ny, .halo = halo, .pitch = pitch};
-    layout.plane = pitch * (box.ny + 2 * halo);
-    layout.origin = halo * pitch + halo;
-    return hc_field_create(device, name, hc_box_cells(box) > 0 ? layout : empty, 1, 1);
+    const hc_layout layout = {box.nx, box.ny, halo, pitch, plane, .origin = halo * pitch + halo};
+    return hc_field_create(device, name, hc_box_cells(box) > 0 ? layout : empty, shape.levels, 1);
 }
 
 static void check_scatter(const hc_domain *domain, hc_scatter *scatter, hc_halo_verdict *verdict) {
     hc_device *device = domain->device;
+    const hc_scatter_shape shape = scatter->shape;
     char name[48];
     snprintf(name, sizeof name, "scatter of %d x %d cells", scatter->nx, scatter->ny);
     level_copy s = {.domain = domain,
                     .exchange = scatter->messages->name,
                     .nx = scatter->nx,
                     .ny = scatter->ny,
-                    .width = scatter->width,
+                    .width = shape.width,
+                    .sides_only = shape.sides_only,
                     .place = scatter->from};
-    hc_field target = create_array(device, name, scatter->to, scatter->to_pitch, scatter->width);
-    hc_field source = {0}, *to = &target, *from = scatter->in_place ? &target : &source;
-    if (!scatter->in_place) {
-        source = create_array(device, name, scatter->from, scatter->from_pitch, 0);
+    hc_field target =
+        create_array(device, name, scatter->to, scatter->to_pitch, scatter->to_plane, shape);
+    hc_field source = {0}, *to = &target, *from = shape.in_place ? &target : &source;
+    if (!shape.in_place) {
+        source = create_array(device, name, scatter->from, scatter->from_pitch, scatter->from_plane,
+                              (hc_scatter_shape){.levels = shape.levels});
         visit(s, &from, 1, NULL);
     }
     s.place = scatter->to;
-    s.fills_own = !scatter->in_place;
+    s.fills_own = !shape.in_place;
     visit(s, &to, 1, NULL);
     hc_scatter_run(scatter, from->at, to->at);
     visit(s, &to, 1, verdict);

@@ -1,18 +1,12 @@
-// The implicit free surface: one backward-Euler step, solved by preconditioned conjugate gradients.
+// The implicit free surface: one backward-Euler step, as an operator of one level for the solver.
+#include "physics/solver/solver.h"
 #include "physics/surface.h"
 
-#include "comm/collective.h"
-#include "comm/runtime.h"
-#include "comm/sum.h"
-#include "physics/solver/multigrid.h"
-
-#include <math.h>
 #include <stdlib.h>
 
-enum { ETA, TRANSPORT_U, TRANSPORT_V, AZ, P, AP, FIELDS };
 enum { PREDICTION_PLAN, ETA_PLAN, PLANS };
 
-// Each plan exchanges the first `levels` fields.
+// Each plan exchanges the first `levels` of the solver's eta and the two predicted transports.
 static const hc_exchange_size plan_rows[PLANS] = {
     [PREDICTION_PLAN] = {"prediction", .width = 1, .levels = 3},
     [ETA_PLAN] = {"solver height", .width = 2, .levels = 1},
@@ -21,18 +15,10 @@ static const hc_exchange_size plan_rows[PLANS] = {
 typedef struct {
     hc_surface base;
     hc_surface_problem problem;
-    hc_multigrid *multigrid;
-    hc_field field[FIELDS];
-    hc_sum *sum;
+    hc_solver *solver;
+    hc_field transport_u, transport_v;
     hc_prediction predicted;
-    hc_cg_vectors vectors;
-    hc_cg_scalars *device_scalars; // NULL unless this rank is alone
 } implicit_surface;
-
-static hc_launch launch_on_vectors(const implicit_surface *s, int arrays_moved, int flops) {
-    const hc_grid *grid = s->problem.grid;
-    return hc_surface_launch(grid->device, &s->field[ETA].layout, grid->own, arrays_moved, flops);
-}
 
 static hc_predict_transport_args transport_args(const implicit_surface *s) {
     const hc_field *f = s->problem.fields;
@@ -59,100 +45,16 @@ static void send_forcing(hc_surface *surface) {
     hc_halo_begin(surface->plans[PREDICTION_PLAN]);
 }
 
-// Copies of a patch multiply every sum by their count, and rounding divides it out again exactly.
-static int copies_of(const implicit_surface *s) {
-    return hc_imax(1, s->problem.settings->surface.copies);
-}
-
-static void reduce(const implicit_surface *s, int count, double *totals) {
-    hc_sum_finish(s->sum, count, copies_of(s), totals);
-}
-
-// Names the first own cell whose residual is not finite, if there is one.
-static bool own_cells_finite(const implicit_surface *s, hc_error *error) {
-    const hc_domain *domain = s->problem.domain;
-    const hc_box place = domain->place;
-    hc_field residual = s->field[ETA];
-    residual.at = s->vectors.r;
-    hc_real *values = hc_field_read_level(domain->device, &residual, 0);
-    int64_t n = 0;
-    while (n < hc_box_cells(place) && isfinite(values[n]))
-        n++;
-    free(values);
-    return n == hc_box_cells(place) ||
-           hc_fail(error, HC_EXIT_CHECK,
-                   "the model blew up in step %lld: eta or its flow is not finite by cell\n"
-                   "i = %d, j = %d on rank %d (%s). Try a shorter time.dt.",
-                   (long long)domain->step, place.x + (int)(n % place.nx),
-                   place.y + (int)(n / place.nx), domain->rank, hc_world_get()->host);
-}
-
-static bool fail_not_finite(const implicit_surface *s, hc_error *error) {
-    return hc_agree(s->problem.domain->comm, own_cells_finite(s, error), error) &&
-           hc_fail(error, HC_EXIT_CHECK,
-                   "the model blew up in step %lld: the implicit free surface overflowed.\n"
-                   "Try a shorter time.dt.",
-                   (long long)s->problem.domain->step);
-}
-
-static bool fail_not_converged(const implicit_surface *s, hc_error *error) {
-    return hc_fail(error, HC_EXIT_CHECK,
-                   "the implicit free surface did not converge in step %lld:\n"
-                   "the residual is %.3e after %d iterations, and the tolerance %.3e.\n"
-                   "Raise free_surface.max_iterations or free_surface.tolerance.",
-                   (long long)s->problem.domain->step, s->base.residual, s->base.iterations,
-                   s->problem.settings->surface.tolerance);
-}
-
-// One iteration, which leaves the new r.r in the sum. Dot products must go through the host only
-// if other ranks have a part in them.
-static void iterate(const implicit_surface *s, hc_cg_scalars *scalars) {
-    const hc_launch apply = launch_on_vectors(s, 6, 17), update = launch_on_vectors(s, 10, 10);
-    hc_multigrid_cycle(s->multigrid); // from r to z
-    hc_sum_begin(s->sum);
-    hc_cg_apply(&apply, &s->vectors);
-    if (s->device_scalars) {
-        const hc_launch once =
-            hc_surface_launch(apply.device, &s->field[ETA].layout, (hc_box){0, 0, 1, 1}, 0, 0);
-        hc_cg_find_scalars(
-            &once, &(hc_cg_find_scalars_args){s->vectors.sums, copies_of(s), s->device_scalars});
-    } else {
-        double dots[2];
-        reduce(s, 2, dots);
-        *scalars = hc_cg_next_scalars(*scalars, dots[0], dots[1]);
-    }
-    hc_sum_begin(s->sum);
-    hc_cg_update(&update, &(hc_cg_update_args){s->vectors, *scalars, s->device_scalars});
-}
-
 // Solves for the new eta, starting from the old one.
 static bool solve(implicit_surface *s, hc_error *error) {
-    const hc_surface_settings *settings = &s->problem.settings->surface;
-    const hc_launch launch = launch_on_vectors(s, 10, 26);
-    double squares[2]; // r.r and b.b
-    s->vectors.sums = hc_sum_begin(s->sum);
-    hc_cg_start(&launch, &(hc_cg_start_args){s->vectors, s->problem.grid->mesh,
+    const hc_cg_vectors vectors = hc_solver_begin(s->solver);
+    const hc_launch launch = hc_solver_launch(s->solver, 10, 26);
+    hc_cg_start(&launch, &(hc_cg_start_args){vectors, s->problem.grid->mesh,
                                              (hc_real)s->problem.settings->dt, s->predicted});
-    reduce(s, 2, squares);
-    const double scale = squares[1] == 0 ? squares[0] : squares[1];
-
-    hc_cg_scalars scalars = {0};
-    if (s->device_scalars)
-        hc_device_zero(launch.device, HC_STREAM_COMPUTE, s->device_scalars, sizeof scalars);
-    for (s->base.iterations = 0; isfinite(squares[0] + scale); s->base.iterations++) {
-        s->base.residual = sqrt(hc_cg_ratio(squares[0], scale));
-        if (settings->fixed_iterations ? s->base.iterations == settings->fixed_iterations
-                                       : s->base.residual <= settings->tolerance)
-            return true;
-        if (!settings->fixed_iterations && s->base.iterations >= settings->max_iterations)
-            return fail_not_converged(s, error);
-        iterate(s, &scalars);
-        // With fixed iterations only the last r.r decides anything. Several ranks reduce them all,
-        // since the benchmark is there to time those reductions.
-        if (!s->device_scalars || s->base.iterations + 1 >= settings->fixed_iterations)
-            reduce(s, 1, squares);
-    }
-    return fail_not_finite(s, error);
+    const bool ok = hc_solver_run(s->solver, &vectors, error);
+    s->base.iterations = s->solver->iterations;
+    s->base.residual = s->solver->residual;
+    return ok;
 }
 
 static bool advance(hc_surface *surface, hc_error *error) {
@@ -172,51 +74,61 @@ static void destroy(hc_surface *surface) {
     implicit_surface *s = (implicit_surface *)surface;
     for (int n = 0; n < PLANS; n++)
         hc_halo_destroy(surface->plans[n]);
-    for (int n = 0; n < FIELDS; n++)
-        hc_field_destroy(s->problem.domain->device, &s->field[n]);
-    hc_arena_give_back(hc_device_arena(s->problem.domain->device, HC_SPACE_DEVICE),
-                       s->device_scalars);
-    hc_sum_destroy(s->sum);
-    hc_multigrid_destroy(s->multigrid);
+    hc_field_destroy(s->problem.domain->device, &s->transport_u);
+    hc_field_destroy(s->problem.domain->device, &s->transport_v);
+    hc_solver_destroy(s->solver);
     free(s);
 }
 
+// A push is felt as far as a long wave runs in a step.
+static hc_solver_shape solver_shape(const hc_model_settings *settings) {
+    const double speed_squared = settings->physics.gravity * settings->shape.depth;
+    return (hc_solver_shape){.settings = settings,
+                             .nz = 1,
+                             .reach_squared = speed_squared * settings->dt * settings->dt,
+                             .halo = HC_FUSED_HALO,
+                             .fused = true};
+}
+
+static void build_operator(const hc_solver_problem *problem, const hc_layout *layout, hc_real *top,
+                           hc_real *west, hc_real *south) {
+    const hc_model_settings *settings = problem->shape.settings;
+    const hc_real g_dt2 = (hc_real)(settings->physics.gravity * settings->dt * settings->dt);
+    const hc_launch launch = hc_grid_launch_2d(problem->grid, problem->grid->own);
+    hc_build_operator(&launch, &(hc_build_operator_args){problem->grid->mesh, g_dt2, layout->pitch,
+                                                         top, west, south});
+}
+
 hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem) {
-    static const char *const names[FIELDS] = {
-        "solver height", "predicted flow_u", "predicted flow_v", "Az", "p", "Ap"};
     hc_domain *domain = problem->domain;
     implicit_surface *s = hc_allocate(1, sizeof *s);
     s->base = (hc_surface){
         .send_forcing = send_forcing, .advance = advance, .destroy = destroy, .plan_count = PLANS};
     s->problem = *problem;
-    s->multigrid = hc_multigrid_create(problem);
-    s->sum = hc_sum_create(domain, 2);
-    hc_sum_tune(s->sum);
-    if (domain->ranks == 1)
-        s->device_scalars =
-            hc_arena_take(hc_device_arena(domain->device, HC_SPACE_DEVICE), sizeof(hc_cg_scalars));
-
-    const hc_layout layout = hc_layout_of(domain->place.nx, domain->place.ny, HC_MULTIGRID_HALO);
-    hc_field *f = s->field;
-    for (int n = 0; n < FIELDS; n++)
-        f[n] = hc_field_create(domain->device, names[n], layout, 1, 1);
-    s->predicted = (hc_prediction){f[ETA].at, f[TRANSPORT_U].at, f[TRANSPORT_V].at, layout.pitch};
-    s->vectors = hc_multigrid_vectors(s->multigrid);
-    s->vectors.x = f[ETA].at;
-    s->vectors.Az = f[AZ].at;
-    s->vectors.p = f[P].at;
-    s->vectors.Ap = f[AP].at;
-
+    s->solver = hc_solver_create(&(hc_solver_problem){.shape = solver_shape(problem->settings),
+                                                      .domain = domain,
+                                                      .grid = problem->grid,
+                                                      .name = "the implicit free surface",
+                                                      .timer = &hc_surface_timer,
+                                                      .build = build_operator});
+    hc_field *eta = &s->solver->x;
+    eta->name = "solver height";
+    s->transport_u = hc_field_create(domain->device, "predicted flow_u", eta->layout, 1, 1);
+    s->transport_v = hc_field_create(domain->device, "predicted flow_v", eta->layout, 1, 1);
+    s->predicted =
+        (hc_prediction){eta->at, s->transport_u.at, s->transport_v.at, eta->layout.pitch};
     for (const hc_exchange_size *row = plan_rows; row < plan_rows + PLANS; row++)
         s->base.plans[row - plan_rows] = hc_halo_create(
-            domain, &(hc_halo_group){row->name, row->width, row->levels, {f, f + 1, f + 2}});
+            domain,
+            &(hc_halo_group){
+                row->name, row->width, row->levels, {eta, &s->transport_u, &s->transport_v}});
     return &s->base;
 }
 
-hc_model_needs hc_implicit_surface_needs(hc_box box) {
-    const double field =
-        sizeof(hc_real) * (double)hc_layout_of(box.nx, box.ny, HC_MULTIGRID_HALO).plane;
-    return (hc_model_needs){.bytes = FIELDS * field + (double)hc_multigrid_bytes(box.nx, box.ny),
+hc_model_needs hc_implicit_surface_needs(const hc_model_settings *settings, hc_box box) {
+    const hc_solver_shape shape = solver_shape(settings);
+    const double field = sizeof(hc_real) * (double)hc_layout_of(box.nx, box.ny, shape.halo).plane;
+    return (hc_model_needs){.bytes = 2 * field + hc_solver_bytes(&shape, box),
                             .exchanges = PLANS,
                             .exchange = {plan_rows[0], plan_rows[1]}};
 }

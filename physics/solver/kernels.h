@@ -1,79 +1,48 @@
-// The kernels of the implicit free surface, and the operator that they share.
+// The kernels of the solver, and the operator that they share.
 //
-// The solver's arrays have a wider halo than the model's. Arrays have the layout of the launch,
-// unless they come with a `pitch` of their own.
+// Arrays have the layout of the launch, unless they come with a `pitch` of their own.
 #pragma once
 
 #include "grid/exact.h"
 #include "grid/grid.h"
-#include "grid/maths.h"
 
-// (A x) in a cell is mass * x, plus coupling * (x - the neighbour's x) over its four faces. Two
-// cells share the coupling of the face between them, so A is symmetric. On land all are 0.
+// Where an operator's couplings come from. Those from the grid cost no 3-D arrays.
+typedef enum {
+    HC_FROM_ARRAYS,
+    HC_FROM_GRID_AT_REST, // those of the pressure equation, on a plane, for eta = 0
+    HC_FROM_GRID_AT_ETA,  // the same for the present eta
+} hc_coupling_source;
+
+// (A x) in a cell is the sum of coupling * (x - the neighbour's x) over its six faces, with x = 0
+// above the surface. Two cells share the coupling of the face between them, so A is symmetric. A
+// face on land has none. With one level, only the top face and the four sides are left.
 typedef struct {
-    const hc_real *mass;
-    const hc_real *west, *south; // couplings
-    const hc_real *per_diagonal;
+    hc_coupling_source source;
+    int nz;
+    const hc_real *per_pivot; // 3-D: of the elimination down each column; 0 on land
+
+    // From arrays: 3-D.
+    const hc_real *top, *west, *south;
+
+    // From the grid: a side couples by its thickness / spacing^2, and a top face by 1 / the
+    // distance between the centres.
+    const hc_level *level;
+    const hc_real *levels, *u_levels, *v_levels; // as in an hc_floor
+    hc_real per_dx2, per_dy2;
+    hc_real surface_at_rest;                                // the coupling of the surface
+    const hc_real *surface, *per_zstar, *u_zstar, *v_zstar; // 2-D, at the present eta
 } hc_operator;
 
-// The faces' part of A x in cell c. `x` points at that cell's value, in an array whose rows are
-// `row` apart. It is made of differences, so that it is exactly 0 for a level surface.
-HC_SHARED hc_real hc_operator_faces(const hc_operator *op, ptrdiff_t c, ptrdiff_t pitch,
-                                    const hc_real *x, ptrdiff_t row) {
-    const hc_real along = hc_fma(op->west[c], x[0] - x[-1], op->west[c + 1] * (x[0] - x[1]));
-    return hc_fma(op->south[c], x[0] - x[-row], hc_fma(op->south[c + pitch], x[0] - x[row], along));
-}
+// Conjugate gradients, in cg_kernel.c.
 
-HC_SHARED hc_real hc_operator_apply(const hc_operator *op, ptrdiff_t c, ptrdiff_t pitch,
-                                    const hc_real *x, ptrdiff_t row) {
-    return hc_fma(op->mass[c], x[0], hc_operator_faces(op, c, pitch, x, row));
-}
-
-// Reads the mesh. Writes the operator of the finest level.
-typedef struct {
-    hc_mesh mesh;
-    hc_real g_dt2; // gravity times the step squared
-    ptrdiff_t pitch;
-    hc_real *mass, *west, *south;
-} hc_build_operator_args;
-HC_DECLARE_KERNEL(hc_build_operator);
-
-// The solver's eta, first old and then new, and the transport that the forcing alone would give.
-typedef struct {
-    hc_real *eta, *transport_u, *transport_v;
-    ptrdiff_t pitch;
-} hc_prediction;
-
-typedef struct {
-    hc_mesh mesh;
-    hc_real dt, g_dt;
-    hc_real *eta, *transport_u, *transport_v, *forcing_u, *forcing_v, *mean_u, *mean_v;
-    hc_prediction predicted;
-} hc_predict_transport_args, hc_correct_transport_args;
-
-// Reads the model's eta, transport and forcing. Writes `predicted`.
-HC_DECLARE_KERNEL(hc_predict_transport);
-
-// Reads `predicted`, with one ring of its eta. Writes the model's transport and mean transport.
-HC_DECLARE_KERNEL(hc_correct_transport);
-
-// The vectors of conjugate gradients for A x = b, where x is eta.
+// The vectors for A x = b.
 typedef struct {
     hc_operator op;
     hc_real *x, *r;       // the solution, and the residual b - A x
-    const hc_real *z;     // the preconditioned residual
+    hc_real *z;           // the preconditioned residual
     hc_real *Az, *p, *Ap; // p is the search direction
     hc_exact *sums;
 } hc_cg_vectors;
-
-// Reads one ring of x and `predicted`. Writes r, zeroes p and Ap, and sums r.r and b.b.
-typedef struct {
-    hc_cg_vectors v;
-    hc_mesh mesh;
-    hc_real dt;
-    hc_prediction predicted;
-} hc_cg_start_args;
-HC_DECLARE_KERNEL(hc_cg_start);
 
 // Reads r and one ring of z. Writes Az, and sums r.z and z.Az.
 typedef hc_cg_vectors hc_cg_apply_args;
@@ -115,7 +84,30 @@ typedef struct {
 } hc_cg_update_args;
 HC_DECLARE_KERNEL(hc_cg_update);
 
-enum { HC_SWEEPS = 3 }; // of the smoother, each way; each reads one ring further
+// The smoother, in smoother_kernel.c.
+
+enum { HC_SWEEPS = 3 }; // before the coarse correction, and after it
+
+// Sweep 0, 1 or 2. Reads rhs and one ring of x, which is NULL for zero. Writes next.
+typedef struct {
+    hc_operator op;
+    const hc_real *rhs, *x;
+    hc_real *next;
+    int sweep;
+} hc_sweep_args, hc_residual_args;
+HC_DECLARE_KERNEL(hc_sweep);
+
+// The same, but it writes rhs - A x.
+HC_DECLARE_KERNEL(hc_residual);
+
+// The correction that a coarser level has found.
+typedef struct {
+    const hc_real *values;
+    ptrdiff_t pitch, plane;
+    const int *parent_i, *parent_j; // the coarse column and row that each fine one lies in
+} hc_coarse_correction;
+
+// The next two are for an operator of one level, from arrays. Each makes all of its sweeps.
 
 // Reads HC_SWEEPS rings of rhs and the operator. Writes smoothed and residual.
 typedef struct {
@@ -125,16 +117,16 @@ typedef struct {
 } hc_presmooth_args;
 HC_DECLARE_KERNEL(hc_presmooth);
 
-// Reads HC_SWEEPS rings of its inputs; `coarse` is NULL on the coarsest level. Writes solution.
+// Reads HC_SWEEPS rings of its inputs; the coarsest level has no coarse values. Writes solution.
 typedef struct {
     hc_operator op;
     const hc_real *rhs, *smoothed;
-    const hc_real *coarse;
-    ptrdiff_t coarse_pitch;
-    const int *parent_i, *parent_j; // the coarse column and row that each fine one lies in
+    hc_coarse_correction coarse;
     hc_real *solution;
 } hc_postsmooth_args;
 HC_DECLARE_KERNEL(hc_postsmooth);
+
+// The levels of the multigrid, in multigrid_kernel.c.
 
 // Along one axis, coarse cell n stands for the fine cells from first + ratio n on.
 typedef struct {
@@ -145,17 +137,72 @@ typedef struct {
 // Launched on the coarse cells. Reads fine, and writes coarse = scale * the sum of the children.
 typedef struct {
     const hc_real *fine;
-    ptrdiff_t fine_pitch;
+    ptrdiff_t fine_pitch, fine_plane;
     hc_children x, y;
     hc_real scale;
     hc_real *coarse;
 } hc_restrict_args;
 HC_DECLARE_KERNEL(hc_restrict);
 
-// Reads one ring of the operator, along the chosen axes only. Writes per_diagonal.
+// Adds the coarse correction to x.
+typedef struct {
+    hc_operator op;
+    hc_coarse_correction coarse;
+    hc_real *x;
+} hc_prolong_args;
+HC_DECLARE_KERNEL(hc_prolong);
+
+// Writes the couplings of an operator from the grid at rest into arrays.
+typedef struct {
+    hc_operator op;
+    hc_real *top, *west, *south;
+} hc_store_couplings_args;
+HC_DECLARE_KERNEL(hc_store_couplings);
+
+// Reads one ring of an operator from arrays, along the chosen axes only. Writes per_pivot.
 typedef struct {
     hc_operator op;
     bool along_x, along_y;
-    hc_real *per_diagonal;
-} hc_invert_diagonal_args;
-HC_DECLARE_KERNEL(hc_invert_diagonal);
+    hc_real *per_pivot;
+} hc_find_pivots_args;
+HC_DECLARE_KERNEL(hc_find_pivots);
+
+// The implicit free surface, in implicit_kernel.c. The solver's arrays have a wider halo than the
+// model's.
+
+// Reads the mesh. Writes the operator.
+typedef struct {
+    hc_mesh mesh;
+    hc_real g_dt2; // gravity times the step squared
+    ptrdiff_t pitch;
+    hc_real *top, *west, *south;
+} hc_build_operator_args;
+HC_DECLARE_KERNEL(hc_build_operator);
+
+// The solver's eta, first old and then new, and the transport that the forcing alone would give.
+typedef struct {
+    hc_real *eta, *transport_u, *transport_v;
+    ptrdiff_t pitch;
+} hc_prediction;
+
+typedef struct {
+    hc_mesh mesh;
+    hc_real dt, g_dt;
+    hc_real *eta, *transport_u, *transport_v, *forcing_u, *forcing_v, *mean_u, *mean_v;
+    hc_prediction predicted;
+} hc_predict_transport_args, hc_correct_transport_args;
+
+// Reads the model's eta, transport and forcing. Writes `predicted`.
+HC_DECLARE_KERNEL(hc_predict_transport);
+
+// Reads `predicted`, with one ring of its eta. Writes the model's transport and mean transport.
+HC_DECLARE_KERNEL(hc_correct_transport);
+
+// Reads one ring of x and `predicted`. Writes r, zeroes p and Ap, and sums r.r and b.b.
+typedef struct {
+    hc_cg_vectors v;
+    hc_mesh mesh;
+    hc_real dt;
+    hc_prediction predicted;
+} hc_cg_start_args;
+HC_DECLARE_KERNEL(hc_cg_start);

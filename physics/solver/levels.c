@@ -11,18 +11,16 @@ typedef struct {
 
 static spacing finest_spacing(const hc_shape *shape) {
     spacing s = {shape->nx, shape->ny, INFINITY, 0, hc_shape_dy(shape)};
-    for (int j = 0; j < shape->ny; j++) {
+    for (int j = 0; j < (shape->geometry == HC_SPHERE ? shape->ny : 1); j++) {
         s.least_dx = fmin(s.least_dx, hc_shape_dx(shape, j + 0.5));
         s.greatest_dx = fmax(s.greatest_dx, hc_shape_dx(shape, j + 0.5));
     }
     return s;
 }
 
-// Once a wave crosses only about a cell in a step, the mass term dominates and smoothing is enough.
-// So the count of levels follows the Courant number, and does not grow with the job.
-static bool smoothing_is_enough(const hc_model_settings *settings, spacing s) {
-    const double reach_squared =
-        settings->physics.gravity * settings->shape.depth * settings->dt * settings->dt;
+// Once a source is felt only about a cell away, smoothing is enough. So the count of levels follows
+// the step and the depth, and does not grow with the job.
+static bool smoothing_is_enough(double reach_squared, spacing s) {
     const double per_size_squared =
         (s.nx > 1 ? 1 / (s.least_dx * s.least_dx) : 0) + (s.ny > 1 ? 1 / (s.dy * s.dy) : 0);
     return reach_squared * per_size_squared < 3;
@@ -37,13 +35,15 @@ static hc_ratio ratio_for(spacing s) {
     return (hc_ratio){x ? 2 : 1, y ? 2 : 1};
 }
 
-int hc_levels_choose(const hc_surface_problem *problem, hc_ratio ratios[HC_MAX_LEVELS]) {
-    const int wanted = problem->settings->surface.levels;
-    spacing s = finest_spacing(&problem->grid->shape);
+int hc_levels_choose(const hc_solver_shape *shape, hc_ratio ratios[HC_MAX_LEVELS]) {
+    const int wanted = shape->settings->surface.levels;
+    spacing s = finest_spacing(&shape->settings->shape);
     for (int count = 1;; count++) {
         if ((s.nx == 1 && s.ny == 1) ||
-            (wanted ? count >= wanted : smoothing_is_enough(problem->settings, s)))
+            (wanted ? count >= wanted : smoothing_is_enough(shape->reach_squared, s))) {
+            ratios[count - 1] = (hc_ratio){1, 1};
             return count;
+        }
         const hc_ratio r = ratios[count - 1] = ratio_for(s);
         s = (spacing){hc_pieces(s.nx, r.x), hc_pieces(s.ny, r.y), s.least_dx * r.x,
                       s.greatest_dx * r.x, s.dy * r.y};
@@ -64,6 +64,18 @@ hc_partition hc_levels_coarsen(const hc_partition *fine, hc_ratio ratio) {
     coarse.x_start = coarse_starts(fine->x_start, fine->px, ratio.x);
     coarse.y_start = coarse_starts(fine->y_start, fine->py, ratio.y);
     return coarse;
+}
+
+static bool has_odd_cut(const int *start, int parts) {
+    for (int n = 1; n < parts; n++)
+        if (start[n] % 2 && start[n] < start[parts])
+            return true;
+    return false;
+}
+
+bool hc_levels_split_children(const hc_partition *fine, hc_ratio ratio) {
+    return (ratio.x == 2 && has_odd_cut(fine->x_start, fine->px)) ||
+           (ratio.y == 2 && has_odd_cut(fine->y_start, fine->py));
 }
 
 // A part becomes empty if it is too narrow, or if the parts before it are too narrow together.

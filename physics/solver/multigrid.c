@@ -1,16 +1,15 @@
-// Builds the levels of the multigrid, and runs a V-cycle through them.
-//
-// A level costs three kernels and two rounds of messages. Its halo is wide enough for all of its
-// sweeps, which neighbouring ranks repeat near their edges rather than exchange.
+// Builds the levels of the multigrid: their arrays, their scatters and their operators.
 #include "physics/solver/multigrid.h"
 
-#include "comm/scatter.h"
+#include "grid/overlap.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MASS, WEST, SOUTH, PER_DIAGONAL, RHS, SMOOTHED, RESIDUAL, SOLUTION, ARRAYS };
-enum { HALO = HC_MULTIGRID_HALO, TIMED_LEVELS = 16 };
+typedef hc_multigrid level;
+
+enum { TIMED_LEVELS = 16, OVERLAP_FROM = 16 }; // cells: a narrower subdomain is nearly all edge
 
 static hc_timer level_timers[TIMED_LEVELS];
 
@@ -23,142 +22,104 @@ __attribute__((constructor)) static void register_level_timers(void) {
     }
 }
 
-// A multigrid is a list of levels, which starts with the finest.
-typedef struct hc_multigrid {
-    hc_device *device;
-    hc_timer *timer;
-    hc_partition partition;
-    hc_box place, own; // in the level's global indices, and in local ones
-    int rings;         // of the solution that a cycle sets beyond the own cells
-    hc_field arrays;
-
-    // Restriction and prolongation work on `local`, the cells whose first child is on this rank. If
-    // agglomeration changed this rank's cells, those are in `buffer`, and otherwise in `arrays`.
-    hc_box local;
-    hc_field buffer;
-    hc_scatter *from_local, *to_local; // to the level's own cells and halo, and back
-
-    struct hc_multigrid *coarser; // NULL on the coarsest level
-    hc_ratio ratio;
-    hc_field parents; // two rows: indices in the coarser level's `local`, by column and by row
-} level;
-
-static hc_real *array(const level *l, int n) {
-    return l->arrays.at + n * l->arrays.layout.plane;
+static int arrays_of(const hc_solver_shape *shape, int n) {
+    return shape->fused ? HC_RESIDUAL + 1 : shape->from_grid && n == 0 ? HC_TOP : HC_RESIDUAL;
 }
 
-static hc_real *local_array(const level *l, int n) {
-    return l->buffer.at ? l->buffer.at : array(l, n);
+static int halo_of(const hc_solver_shape *shape, int n) {
+    return shape->fused || n == 0 ? shape->halo : 1;
 }
 
-static const hc_layout *local_layout(const level *l) {
-    return l->buffer.at ? &l->buffer.layout : &l->arrays.layout;
+// An odd count of planes keeps the arrays of a level off the same sets of the caches.
+static int planes_of(const hc_solver_shape *shape) {
+    return shape->nz | 1;
 }
 
-static hc_operator operator_of(const level *l) {
-    return (hc_operator){array(l, MASS), array(l, WEST), array(l, SOUTH), array(l, PER_DIAGONAL)};
+static hc_operator stored_operator(const level *l, int first) {
+    return (hc_operator){.source = HC_FROM_ARRAYS,
+                         .nz = l->op.nz,
+                         .per_pivot = hc_level_array(l, HC_PER_PIVOT),
+                         .top = hc_level_array(l, first),
+                         .west = hc_level_array(l, first + 1),
+                         .south = hc_level_array(l, first + 2)};
 }
 
-// On the own cells and `rings` more. Beyond a wall the operator is 0, and so is every result.
-static hc_launch launch_on(const level *l, int rings, int arrays_moved, int flops) {
-    const hc_box box = hc_box_grow(l->own, rings, rings, rings, rings);
-    hc_launch launch = hc_launch_on(l->device, &l->arrays.layout, box, 1);
-    launch.cost = (hc_cost){l->timer, (double)arrays_moved * sizeof(hc_real), flops};
-    return launch;
+// The own cells, less an edge along each axis that is cut.
+static hc_box interior_of(const level *l) {
+    const bool cut_x = l->own.nx < l->partition.nx, cut_y = l->own.ny < l->partition.ny;
+    if ((cut_x && l->own.nx < OVERLAP_FROM) || (cut_y && l->own.ny < OVERLAP_FROM))
+        return (hc_box){0};
+    const int x = cut_x ? hc_edge_width(l->device, true, l->own.nx, 1) : 0;
+    const int y = cut_y ? hc_edge_width(l->device, false, l->own.ny, 1) : 0;
+    return hc_box_grow(l->own, -x, -x, -y, -y);
 }
 
-static void scatter(const level *l, hc_scatter *plan, const hc_real *from, hc_real *to) {
-    hc_timer_start(l->timer);
-    hc_scatter_run(plan, from, to);
-    hc_timer_stop(l->timer);
-}
-
-static hc_children children_of(int fine_start, int fine_count, int start, int ratio, bool summed) {
-    return (hc_children){start * ratio - fine_start, ratio,
-                         ratio == 2 && summed ? fine_count / 2 - start : 0};
-}
-
-// Sets the coarser level's array `to`, halo included, from this level's array `from`. Values in
-// cells add up. So do couplings along a coarse face, which are then divided by its longer spacing.
-static void restrict_to_coarser(const level *l, int from, int to) {
-    const level *coarse = l->coarser;
-    const hc_box local = coarse->local;
-    const int distance = from == WEST ? l->ratio.x : from == SOUTH ? l->ratio.y : 1;
-    const hc_restrict_args args = {
-        array(l, from),
-        l->arrays.layout.pitch,
-        children_of(l->place.x, l->partition.nx, local.x, l->ratio.x, from != WEST),
-        children_of(l->place.y, l->partition.ny, local.y, l->ratio.y, from != SOUTH),
-        1 / (hc_real)distance,
-        local_array(coarse, to)};
-    hc_launch launch =
-        hc_launch_on(l->device, local_layout(coarse), (hc_box){0, 0, local.nx, local.ny}, 1);
-    launch.cost = (hc_cost){l->timer, (1.0 + l->ratio.x * l->ratio.y) * sizeof(hc_real), 4};
-    hc_restrict(&launch, &args);
-    scatter(coarse, coarse->from_local, local_array(coarse, to), array(coarse, to));
-}
-
-// Smooths, corrects from the coarser level, and smooths again. The rhs needs its halo.
-static void v_cycle(const level *l) { // NOLINT(misc-no-recursion): once a level
-    if (hc_box_cells(l->own) == 0)
-        return;
-    const hc_launch wide = launch_on(l, l->rings + HC_SWEEPS, 7, 50);
-    hc_presmooth(&wide, &(hc_presmooth_args){operator_of(l), array(l, RHS), array(l, SMOOTHED),
-                                             array(l, RESIDUAL)});
-
-    hc_postsmooth_args args = {operator_of(l), array(l, RHS), array(l, SMOOTHED),
-                               .solution = array(l, SOLUTION)};
-    const level *coarse = l->coarser;
-    if (coarse) {
-        restrict_to_coarser(l, RESIDUAL, RHS);
-        v_cycle(coarse);
-        scatter(coarse, coarse->to_local, array(coarse, SOLUTION), local_array(coarse, SOLUTION));
-        args.coarse = local_array(coarse, SOLUTION);
-        args.coarse_pitch = local_layout(coarse)->pitch;
-        args.parent_i = (const int *)l->parents.data + HALO;
-        args.parent_j = args.parent_i + l->parents.layout.pitch;
+// `locals` is the level's partition before agglomeration. The finest level has no `finer`.
+static void create_scatters(level *l, hc_domain *domain, const hc_partition *locals,
+                            const level *finer) {
+    const hc_scatter_end spread = {locals, hc_local_layout(l)->pitch, hc_local_layout(l)->plane};
+    const hc_scatter_end held = {&l->partition, l->arrays.layout.pitch, l->arrays.layout.plane};
+    hc_scatter_shape shape = {.levels = l->op.nz, .in_place = !l->buffer.at};
+    shape.width = l->fused ? 2 * HC_SWEEPS + l->rings : 0;
+    if (l->fused || finer)
+        l->from_local = hc_scatter_create(domain, spread, held, shape);
+    if (finer) {
+        shape.width = l->fused ? HC_SWEEPS + finer->rings : 1;
+        shape.sides_only = !l->fused && !finer->splits_children;
+        l->to_local = hc_scatter_create(domain, held, spread, shape);
     }
-    const hc_launch narrow = launch_on(l, l->rings, 7, 52);
-    hc_postsmooth(&narrow, &args);
+    if (l->fused)
+        return;
+    l->interior = interior_of(l);
+    const bool hidden = domain->settings.overlap && hc_box_cells(l->interior) > 0 &&
+                        hc_box_cells(l->interior) < hc_box_cells(l->own);
+    l->ring = hc_scatter_create(
+        domain, held, held,
+        (hc_scatter_shape){.levels = l->op.nz,
+                           .width = 1,
+                           .sides_only = !l->splits_children,
+                           .in_place = true,
+                           .stream = hidden ? HC_STREAM_HALO : HC_STREAM_COMPUTE});
 }
 
-void hc_multigrid_cycle(const level *l) {
-    scatter(l, l->from_local, array(l, RHS), array(l, RHS));
-    v_cycle(l);
-}
-
-// Creates level n. `locals` is its partition before agglomeration.
-static level *create_level(hc_domain *domain, int n, const hc_partition *locals) {
+// Creates level n, which is to be coarsened by `ratio`.
+static level *create_level(const hc_solver_problem *problem, int n, hc_ratio ratio,
+                           const level *finer) {
+    const hc_solver_shape *shape = &problem->shape;
+    hc_domain *domain = problem->domain;
+    hc_partition locals = finer ? hc_levels_coarsen(&finer->partition, finer->ratio)
+                                : hc_levels_coarsen(&domain->partition, (hc_ratio){1, 1});
     level *l = hc_allocate(1, sizeof *l);
     l->device = domain->device;
     l->timer = &level_timers[hc_imin(n, TIMED_LEVELS - 1)];
     l->partition =
-        n == 0 ? hc_levels_coarsen(locals, (hc_ratio){1, 1}) : hc_levels_agglomerate(locals);
+        finer ? hc_levels_agglomerate(&locals) : hc_levels_coarsen(&locals, (hc_ratio){1, 1});
     l->place = hc_partition_box(&l->partition, domain->rank);
     l->own = hc_box_cells(l->place) ? (hc_box){0, 0, l->place.nx, l->place.ny} : (hc_box){0};
-    l->rings = n == 0;
-    l->arrays = hc_field_create(l->device, "multigrid", hc_layout_of(l->own.nx, l->own.ny, HALO), 1,
-                                ARRAYS);
-    l->local = hc_partition_box(locals, domain->rank);
+    l->local = hc_partition_box(&locals, domain->rank);
+    l->ratio = ratio;
+    l->splits_children = hc_levels_split_children(&l->partition, ratio);
+    l->fused = shape->fused;
+    l->rings = shape->fused && !finer;
+    l->op.nz = shape->nz;
+
+    const int halo = halo_of(shape, n);
+    l->arrays = hc_field_create(l->device, "multigrid", hc_layout_of(l->own.nx, l->own.ny, halo),
+                                planes_of(shape), arrays_of(shape, n));
     if (hc_box_cells(l->local) != hc_box_cells(l->place))
         l->buffer = hc_field_create(l->device, "multigrid share",
-                                    hc_layout_of(l->local.nx, l->local.ny, HALO), 1, 1);
-
-    const hc_scatter_end spread = {locals, local_layout(l)->pitch};
-    const hc_scatter_end held = {&l->partition, l->arrays.layout.pitch};
-    const bool in_place = !l->buffer.at;
-    l->from_local = hc_scatter_create(domain, spread, held, 2 * HC_SWEEPS + l->rings, in_place);
-    if (n > 0)
-        l->to_local = hc_scatter_create(domain, held, spread, HC_SWEEPS + (n == 1), in_place);
+                                    hc_layout_of(l->local.nx, l->local.ny, halo), shape->nz, 1);
+    create_scatters(l, domain, &locals, finer);
+    hc_partition_destroy(&locals);
     return l;
 }
 
 static void list_parents(level *l) {
-    const int length = hc_imax(l->own.nx, l->own.ny) + 2 * HALO;
+    const int halo = l->arrays.layout.halo, length = hc_imax(l->own.nx, l->own.ny) + 2 * halo;
     const hc_box local = l->coarser->local;
     int *parents = hc_allocate(2 * (size_t)length, sizeof *parents);
     for (int n = 0; n < length; n++) {
-        const int i = l->place.x + n - HALO, j = l->place.y + n - HALO;
+        const int i = l->place.x + n - halo, j = l->place.y + n - halo;
         parents[n] = hc_levels_parent(i, l->partition.nx, l->ratio.x) - local.x;
         parents[length + n] = hc_levels_parent(j, l->partition.ny, l->ratio.y) - local.y;
     }
@@ -169,45 +130,61 @@ static void list_parents(level *l) {
     free(parents);
 }
 
-static void add_coarser(level *l, hc_domain *domain, int n, hc_ratio ratio) {
-    hc_partition locals = hc_levels_coarsen(&l->partition, ratio);
-    l->ratio = ratio;
-    l->coarser = create_level(domain, n, &locals);
-    hc_partition_destroy(&locals);
-    list_parents(l);
-    for (int a = MASS; a <= SOUTH; a++)
-        restrict_to_coarser(l, a, a);
-}
-
 // A periodic axis of one cell couples that cell to itself. This would only slow the smoother, so it
 // is left out. A patch that may be repeated keeps it, since its copies have real neighbours there.
-static void invert_diagonal(const level *l, bool repeatable) {
+static void find_pivots(const level *l, bool repeatable) {
     if (hc_box_cells(l->own) == 0)
         return;
-    // The outermost ring reaches only residuals that are never used.
-    const hc_launch launch = launch_on(l, 2 * HC_SWEEPS + l->rings - 1, 0, 0);
-    hc_invert_diagonal(&launch, &(hc_invert_diagonal_args){
-                                    operator_of(l), repeatable || l->partition.nx > 1,
-                                    repeatable || l->partition.ny > 1, array(l, PER_DIAGONAL)});
+    // The outermost ring of a fused level reaches only residuals that are never used.
+    const hc_launch launch =
+        hc_multigrid_launch(l, l->fused ? 2 * HC_SWEEPS + l->rings - 1 : 0, 0, 0);
+    hc_find_pivots(&launch, &(hc_find_pivots_args){l->op, repeatable || l->partition.nx > 1,
+                                                   repeatable || l->partition.ny > 1,
+                                                   hc_level_array(l, HC_PER_PIVOT)});
 }
 
-hc_multigrid *hc_multigrid_create(const hc_surface_problem *problem) {
-    level *finest = create_level(problem->domain, 0, &problem->domain->partition), *l = finest;
-    const hc_launch launch = hc_grid_launch_2d(problem->grid, problem->grid->own);
-    const hc_model_settings *settings = problem->settings;
-    const hc_real g_dt2 = (hc_real)(settings->physics.gravity * settings->dt * settings->dt);
-    hc_build_operator(&launch,
-                      &(hc_build_operator_args){problem->grid->mesh, g_dt2, l->arrays.layout.pitch,
-                                                array(l, MASS), array(l, WEST), array(l, SOUTH)});
-    for (int a = MASS; a <= SOUTH; a++)
-        hc_scatter_run(l->from_local, array(l, a), array(l, a));
+// Fills the own cells of three arrays, from `first` on, with the finest level's couplings.
+static void store_finest(level *l, const hc_solver_problem *problem, int first) {
+    hc_real *top = hc_level_array(l, first), *west = hc_level_array(l, first + 1);
+    hc_real *south = hc_level_array(l, first + 2);
+    const hc_launch launch = hc_multigrid_launch(l, 0, 0, 0);
+    if (problem->shape.from_grid)
+        hc_store_couplings(&launch, &(hc_store_couplings_args){problem->at_rest, top, west, south});
+    else
+        problem->build(problem, &l->arrays.layout, top, west, south);
+    for (int a = first; l->fused && a < first + 3; a++)
+        hc_scatter_run(l->from_local, hc_level_array(l, a), hc_level_array(l, a));
+}
 
+// From the couplings in the three arrays from `first` on: the pivots, and the coarser couplings.
+static void complete_operator(level *l, const hc_solver_problem *problem, int first) {
+    l->op = stored_operator(l, first);
+    for (int a = first; l->ring && a < first + 3; a++)
+        hc_scatter_run(l->ring, hc_level_array(l, a), hc_level_array(l, a));
+    find_pivots(l, problem->shape.settings->surface.fixed_iterations > 0);
+    for (int n = 0; l->coarser && n < 3; n++)
+        hc_multigrid_restrict(l, hc_level_array(l, first + n), HC_TOP + n);
+}
+
+hc_multigrid *hc_multigrid_create(const hc_solver_problem *problem) {
     hc_ratio ratios[HC_MAX_LEVELS];
-    const int count = hc_levels_choose(problem, ratios);
-    for (int n = 1; l; n++, l = l->coarser) {
-        invert_diagonal(l, settings->surface.fixed_iterations > 0);
-        if (n < count)
-            add_coarser(l, problem->domain, n, ratios[n - 1]);
+    const int count = hc_levels_choose(&problem->shape, ratios);
+    level *finest = create_level(problem, 0, ratios[0], NULL), *l = finest;
+    for (int n = 1; n < count; n++, l = l->coarser) {
+        l->coarser = create_level(problem, n, ratios[n], l);
+        list_parents(l);
+    }
+
+    // Couplings from the grid need arrays only now, and borrow those of the vectors. Like any
+    // vector they are 0 on land, so those need no clearing.
+    const int first = problem->shape.from_grid ? HC_LEVEL_RHS : HC_TOP;
+    store_finest(finest, problem, first);
+    for (l = finest; l; l = l->coarser)
+        complete_operator(l, problem, l == finest ? first : HC_TOP);
+    if (problem->shape.from_grid) {
+        finest->op = problem->at_rest;
+        finest->op.per_pivot = hc_level_array(finest, HC_PER_PIVOT);
+        finest->active = problem->grid->active;
     }
     return finest;
 }
@@ -217,6 +194,7 @@ void hc_multigrid_destroy(level *finest) {
         next = l->coarser;
         hc_scatter_destroy(l->from_local);
         hc_scatter_destroy(l->to_local);
+        hc_scatter_destroy(l->ring);
         hc_field_destroy(l->device, &l->arrays);
         hc_field_destroy(l->device, &l->buffer);
         hc_field_destroy(l->device, &l->parents);
@@ -226,14 +204,37 @@ void hc_multigrid_destroy(level *finest) {
 }
 
 hc_cg_vectors hc_multigrid_vectors(const level *l) {
-    return (hc_cg_vectors){.op = operator_of(l), .r = array(l, RHS), .z = array(l, SOLUTION)};
+    return (hc_cg_vectors){.op = l->op,
+                           .r = hc_level_array(l, HC_LEVEL_RHS),
+                           .z = hc_level_array(l, HC_SOLUTION),
+                           .Az = hc_level_array(l, HC_SMOOTHED)};
 }
 
-// Each level has at most half the cells of the one before, but agglomeration can widen it to a few
-// times HC_AGGLOMERATE_BELOW. Three more arrays allow for the buffers and the scatters' lists.
-size_t hc_multigrid_bytes(int nx, int ny) {
-    const int widened = 3 * HC_AGGLOMERATE_BELOW;
-    const size_t finest = hc_layout_of(nx + widened, ny + widened, HALO).plane;
-    const size_t agglomerated = hc_layout_of(widened, widened, HALO).plane;
-    return sizeof(hc_real) * (ARRAYS + 3) * (2 * finest + TIMED_LEVELS * agglomerated);
+// Along one axis, the most cells that a rank can hold on the next level. Agglomeration only widens
+// subdomains that are narrow.
+static int coarse_extent(int own, int all, int ratio) {
+    const int halved = hc_pieces(own, ratio);
+    const int gained = halved < 2 * HC_AGGLOMERATE_BELOW ? 2 * HC_AGGLOMERATE_BELOW : 0;
+    return hc_imin(hc_pieces(all, ratio), halved + gained);
+}
+
+double hc_multigrid_bytes(const hc_solver_shape *shape, hc_box box) {
+    hc_ratio ratios[HC_MAX_LEVELS];
+    const int count = hc_levels_choose(shape, ratios);
+    hc_box all = {0, 0, shape->settings->shape.nx, shape->settings->shape.ny};
+    const double column = (double)planes_of(shape) * sizeof(hc_real);
+    double bytes = 0;
+    for (int n = 0; n < count; n++) {
+        const int halo = halo_of(shape, n), width = shape->fused ? halo : 1;
+        const double ring = 2.0 * width * (box.nx + box.ny + 2 * width);
+        const double plane = (double)hc_layout_of(box.nx, box.ny, halo).plane;
+        // Each of a level's scatters has two lists and two buffers. A small level may be gathered.
+        const bool gathered = n > 0 && hc_imin(box.nx, box.ny) <= 4 * HC_AGGLOMERATE_BELOW;
+        bytes += arrays_of(shape, n) * plane * column + 4 * HC_ALIGNMENT * sizeof(double) +
+                 4 * (ring + gathered * plane) * (column + sizeof(hc_move));
+        box.nx = coarse_extent(box.nx, all.nx, ratios[n].x);
+        box.ny = coarse_extent(box.ny, all.ny, ratios[n].y);
+        all = (hc_box){0, 0, hc_pieces(all.nx, ratios[n].x), hc_pieces(all.ny, ratios[n].y)};
+    }
+    return bytes;
 }

@@ -163,7 +163,7 @@ static outcome step(const problem *p, hc_domain *domain, const hc_grid *grid) {
     hc_surface *surface =
         hc_implicit_surface_create(&(hc_surface_problem){domain, grid, f, &settings});
     assert_true(hc_arena_usage_of(arena).used - before <=
-                hc_implicit_surface_needs(grid->own).bytes);
+                hc_implicit_surface_needs(&settings, grid->own).bytes);
     surface->send_forcing(surface);
     hc_halo_finish_all(surface->plans, surface->plan_count);
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);

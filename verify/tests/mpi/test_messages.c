@@ -14,7 +14,8 @@
 
 #include <cmocka.h>
 
-enum { NX = 45, NY = 38, LEVELS = 7, DOWN = 5, UP = 2, PITCH = NX + 2 * DOWN + 3 };
+enum { NX = 45, NY = 38, LEVELS = 7, DOWN = 5, UP = 2, NZ = HC_LEVELS_IN_A_MOVE + 1 };
+enum { PITCH = NX + 2 * DOWN + 3, PLANE = PITCH * (NY + 2 * DOWN) };
 
 typedef struct {
     hc_backend backend;
@@ -61,13 +62,16 @@ static void close_domain(hc_domain *domain) {
     hc_device_close(device);
 }
 
-static int64_t cells_to_fill(const hc_partition *to, int rank, int width, bool in_place) {
+static int64_t cells_to_fill(const hc_partition *to, int rank, hc_scatter_shape shape) {
     const hc_box own = hc_partition_box(to, rank);
+    const int width = shape.width;
     const int x = to->periodic & HC_PERIODIC_X ? width : 0;
     const int y = to->periodic & HC_PERIODIC_Y ? width : 0;
     const hc_box reach = hc_box_overlap(hc_box_grow(own, width, width, width, width),
                                         hc_box_grow((hc_box){0, 0, to->nx, to->ny}, x, x, y, y));
-    return hc_box_cells(own) ? hc_box_cells(reach) - (in_place ? hc_box_cells(own) : 0) : 0;
+    const int corners = shape.sides_only ? (reach.nx - own.nx) * (reach.ny - own.ny) : 0;
+    const int64_t cells = hc_box_cells(reach) - corners - (shape.in_place ? hc_box_cells(own) : 0);
+    return hc_box_cells(own) ? cells * shape.levels : 0;
 }
 
 static rig open_rig(path p, hc_periodic periodic) {
@@ -80,11 +84,18 @@ static rig open_rig(path p, hc_periodic periodic) {
         held = n ? hc_levels_agglomerate(&shares) : hc_levels_coarsen(&shares, (hc_ratio){1, 1});
         const bool in_place = hc_box_cells(hc_partition_box(&shares, rank)) ==
                               hc_box_cells(hc_partition_box(&held, rank));
-        const hc_scatter_end from = {&shares, PITCH + !in_place}, to = {&held, PITCH};
-        r.scatter[2 * n] = hc_scatter_create(r.domain, from, to, DOWN, in_place);
-        r.scatter[2 * n + 1] = hc_scatter_create(r.domain, to, from, UP, in_place);
-        r.filled += cells_to_fill(&held, rank, DOWN, in_place);
-        r.filled += cells_to_fill(&shares, rank, UP, in_place);
+        const hc_scatter_end from = {&shares, PITCH + !in_place, PLANE + !in_place * PITCH};
+        const hc_scatter_end to = {&held, PITCH, PLANE};
+        const hc_scatter_shape down = {
+            .levels = 1, .width = n == 2 ? 0 : DOWN, .in_place = in_place};
+        const hc_scatter_shape up = {.levels = NZ,
+                                     .width = UP,
+                                     .sides_only = n % 2,
+                                     .in_place = in_place,
+                                     .stream = n < 2 ? HC_STREAM_HALO : HC_STREAM_COMPUTE};
+        r.scatter[2 * n] = hc_scatter_create(r.domain, from, to, down);
+        r.scatter[2 * n + 1] = hc_scatter_create(r.domain, to, from, up);
+        r.filled += cells_to_fill(&held, rank, down) + cells_to_fill(&shares, rank, up);
         r.gathered += held.x_start[1] != shares.x_start[1];
         hc_partition_destroy(&shares);
     }
