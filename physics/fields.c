@@ -15,6 +15,14 @@ static int two_if_richardson(const hc_model_settings *settings) {
     return settings->physics.vertical == HC_MIXING_RICHARDSON ? 2 : 0;
 }
 
+static int if_hydrostatic(const hc_model_settings *settings) {
+    return hc_is_hydrostatic(settings);
+}
+
+static int if_nonhydrostatic(const hc_model_settings *settings) {
+    return !hc_is_hydrostatic(settings);
+}
+
 enum {
     STATE = HC_PROGNOSTIC | HC_IN_INITIAL_FILE | HC_IN_OUTPUT,
     FORCING = HC_FORCING | HC_IN_INITIAL_FILE,
@@ -54,10 +62,21 @@ const hc_field_row hc_field_table[HC_FIELD_COUNT] = {
         .view_of = HC_TRACERS, .first_member = HC_FIRST_PASSIVE, .initial = 1, .limit = 1e6,
         .digest_id = 5, .units = "1", .long_name = "passive tracer"},
 
-    // hc_model_diagnose_w computes w for output, in work space that the next step uses again.
-    [HC_W] = {"w", HC_TOP_FACE, .has_levels = true, .roles = HC_IN_OUTPUT | V1,
-        .view_of = HC_NEXT_U, .units = "m s-1",
+    // In the hydrostatic model, hc_model_diagnose_w computes w for output, in work space that the
+    // next step uses again.
+    [HC_DIAGNOSED_W] = {"w", HC_TOP_FACE, .has_levels = true, .roles = HC_IN_OUTPUT | V1,
+        .members = if_hydrostatic, .view_of = HC_NEXT_U, .units = "m s-1",
         .long_name = "upward velocity", .standard_name = "upward_sea_water_velocity"},
+
+    // The nonhydrostatic model steps w. Its pressure is over rho0, in m2/s2, and is all that the
+    // water's weight does not give: g eta and the nonhydrostatic part.
+    [HC_W] = {"w", HC_TOP_FACE, .has_levels = true, .roles = STATE | SAVED,
+        .halo = HC_VELOCITY_HALO, .members = if_nonhydrostatic, .limit = 300, .digest_id = 20000,
+        .units = "m s-1",
+        .long_name = "upward velocity", .standard_name = "upward_sea_water_velocity"},
+    [HC_PRESSURE] = {"pressure", .has_levels = true, .roles = SAVED, .halo = HC_VELOCITY_HALO,
+        .members = if_nonhydrostatic},
+    [HC_SURFACE_PRESSURE] = {"surface_pressure", .roles = SAVED, .members = if_nonhydrostatic},
 
     // The barotropic transport is the depth integral of the velocity, in m2/s, at the time of eta.
     // Its mean over the last step is what moved eta, and what moves the tracers. Its forcing is the
@@ -74,14 +93,17 @@ const hc_field_row hc_field_table[HC_FIELD_COUNT] = {
         .roles = SAVED | HC_STARTS_AT_ZERO | V1},
     [HC_OLD_TENDENCY_V] = {"old_tendency_v", HC_SOUTH_FACE, .has_levels = true,
         .roles = SAVED | HC_STARTS_AT_ZERO | V1},
+    [HC_OLD_TENDENCY_W] = {"old_tendency_w", HC_TOP_FACE, .has_levels = true,
+        .roles = SAVED | HC_STARTS_AT_ZERO, .members = if_nonhydrostatic},
     [HC_OLD_TRACERS] = {"old_tracers", .has_levels = true, .roles = SAVED | V1,
         .members = per_tracer},
 
-    // Forcing: the wind stress, and the surface values that restoring aims at.
+    // Forcing: the wind stress, the heat that enters the sea, and the values that restoring aims at.
     [HC_TAUX] = {"taux", HC_WEST_FACE, .roles = FORCING | SAVED | V1, .limit = 1e6,
         .units = "N m-2"},
     [HC_TAUY] = {"tauy", HC_SOUTH_FACE, .roles = FORCING | SAVED | V1, .limit = 1e6,
         .units = "N m-2"},
+    [HC_HEAT_FLUX] = {"heat_flux", .roles = FORCING | SAVED, .limit = 1e9, .units = "W m-2"},
     [HC_TARGETS] = {"targets", .roles = SAVED | V1, .count = HC_FIRST_PASSIVE},
     [HC_TARGET_TEMPERATURE] = {"target_temperature", .roles = FORCING, .units = "degC",
         .view_of = HC_TARGETS, .first_member = 0, .initial = 10, .limit = 1e6},
@@ -94,6 +116,8 @@ const hc_field_row hc_field_table[HC_FIELD_COUNT] = {
     // Work space. The vertical mixing is the viscosity and diffusivity of the Richardson closure.
     [HC_NEXT_U] = {"next_u", HC_WEST_FACE, .has_levels = true, .roles = HC_STORED},
     [HC_NEXT_V] = {"next_v", HC_SOUTH_FACE, .has_levels = true, .roles = HC_STORED},
+    [HC_NEXT_W] = {"next_w", HC_TOP_FACE, .has_levels = true, .roles = HC_STORED,
+        .members = if_nonhydrostatic},
     [HC_NEXT_TRACERS] = {"next_tracers", .has_levels = true, .roles = HC_STORED,
         .members = per_tracer},
     [HC_VERTICAL_MIXING] = {"mixing", HC_TOP_FACE, .has_levels = true, .roles = HC_STORED,
@@ -174,7 +198,7 @@ hc_ocean hc_ocean_of(const hc_model *model) {
         .dt = HC_R(settings->dt),
         .ab2_weight = model->clock.step > 0 ? HC_R(0.5) + settings->physics.chi : 0,
         .sphere = settings->shape.geometry == HC_SPHERE,
-        .split_surface = settings->surface.method == HC_SURFACE_SPLIT,
+        .split_surface = hc_has_substeps(settings),
         .u = component_of(model, false),
         .v = component_of(model, true),
         .eta = f[HC_ETA].at,
@@ -189,5 +213,11 @@ hc_ocean hc_ocean_of(const hc_model *model) {
         .per_zstar = column_term(model, 3),
         .column_divergence = column_term(model, 8),
         .mean_column_divergence = column_term(model, 9),
+        .heat_flux = f[HC_HEAT_FLUX].at,
+        .per_heat_capacity = HC_R(1 / (settings->physics.rho0 * HC_SPECIFIC_HEAT)),
+        .w = {f[hc_is_hydrostatic(settings) ? HC_NEXT_U : HC_W].at, f[HC_NEXT_W].at,
+              f[HC_OLD_TENDENCY_W].at},
+        .pressure = f[HC_PRESSURE].at,
+        .surface_pressure = f[HC_SURFACE_PRESSURE].at,
     };
 }

@@ -17,8 +17,12 @@ typedef enum {
     HC_U,
     HC_V,
     HC_W,
+    HC_DIAGNOSED_W,
+    HC_PRESSURE,
+    HC_SURFACE_PRESSURE,
     HC_OLD_TENDENCY_U,
     HC_OLD_TENDENCY_V,
+    HC_OLD_TENDENCY_W,
     HC_TRACERS,
     HC_TEMPERATURE,
     HC_SALINITY,
@@ -26,6 +30,7 @@ typedef enum {
     HC_OLD_TRACERS,
     HC_TAUX,
     HC_TAUY,
+    HC_HEAT_FLUX,
     HC_TARGETS,
     HC_TARGET_TEMPERATURE,
     HC_TARGET_SALINITY,
@@ -36,6 +41,7 @@ typedef enum {
     HC_BAROTROPIC_FORCING_V,
     HC_NEXT_U,
     HC_NEXT_V,
+    HC_NEXT_W,
     HC_NEXT_TRACERS,
     HC_VERTICAL_MIXING,
     HC_COLUMN_TERMS,
@@ -90,6 +96,11 @@ extern const hc_field_row hc_field_table[HC_FIELD_COUNT];
 
 int hc_field_members(hc_field_id id, const hc_model_settings *settings);
 int hc_field_levels(hc_field_id id, const hc_model_settings *settings);
+
+// The field that holds w in this model.
+static inline hc_field_id hc_w_of(const hc_model_settings *settings) {
+    return hc_is_hydrostatic(settings) ? HC_DIAGNOSED_W : HC_W;
+}
 
 // One member of one field. This loop visits all that have any of some roles:
 //

@@ -4,6 +4,7 @@
 #include "comm/collective.h"
 #include "grid/maths.h"
 #include "grid/overlap.h"
+#include "physics/nonhydrostatic/nonhydrostatic.h"
 #include "physics/stages.h"
 
 #include <stdlib.h>
@@ -34,7 +35,8 @@ hc_model_settings hc_model_defaults(void) {
         .surface = {.filter = 0.18927,
                     .tolerance = sizeof(hc_real) == 8 ? 1e-10 : 1e-5,
                     .max_iterations = 100,
-                    .copies = 1},
+                    .copies = 1,
+                    .theta = 1},
     };
 }
 
@@ -52,13 +54,25 @@ static int tracer_shares(const hc_model_settings *settings, hc_box box) {
     return hc_shares_for(box, hc_pieces(hc_field_members(HC_TRACERS, settings), 2));
 }
 
+static hc_model_needs surface_needs(const hc_model_settings *settings, hc_box box, int narrowest) {
+    if (!hc_is_hydrostatic(settings))
+        return hc_projection_needs(settings, box);
+    return hc_has_substeps(settings) ? hc_split_surface_needs(settings, box, narrowest)
+                                     : hc_implicit_surface_needs(settings, box);
+}
+
+static hc_surface *create_surface(const hc_surface_problem *problem) {
+    if (!hc_is_hydrostatic(problem->settings))
+        return hc_projection_create(problem);
+    return hc_has_substeps(problem->settings) ? hc_split_surface_create(problem)
+                                              : hc_implicit_surface_create(problem);
+}
+
 hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, int narrowest,
                                  bool on_device) {
     const int halo = hc_model_halo(settings);
     const double plane_bytes = sizeof(hc_real) * (double)hc_layout_of(box.nx, box.ny, halo).plane;
-    const hc_model_needs surface = settings->surface.method == HC_SURFACE_SPLIT
-                                       ? hc_split_surface_needs(settings, box, narrowest)
-                                       : hc_implicit_surface_needs(settings, box);
+    const hc_model_needs surface = surface_needs(settings, box, narrowest);
     const int arrays = on_device ? HC_GPU_COLUMN_ARRAYS * tracer_shares(settings, box) : 0;
     const int workspace = arrays * settings->shape.nz;
     hc_model_needs needs = {.bytes = surface.bytes + (HC_FLOOR_ARRAYS + workspace) * plane_bytes};
@@ -139,10 +153,8 @@ hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
     model->column_workspace = hc_arena_take(
         arena, hc_column_bytes(device, layout, settings->shape.nz, model->tracer_shares));
 
-    const hc_surface_problem problem = {domain, &model->grid, model->field, &model->settings};
-    model->surface = settings->surface.method == HC_SURFACE_SPLIT
-                         ? hc_split_surface_create(&problem)
-                         : hc_implicit_surface_create(&problem);
+    model->surface =
+        create_surface(&(hc_surface_problem){domain, &model->grid, model->field, &model->settings});
     create_plans(model);
     return model;
 }
@@ -181,7 +193,7 @@ static void zero_on_land(const hc_model *model) {
 }
 
 // Leaves halos and the column terms as a step does.
-static void prepare_first_step(hc_model *model) {
+static void prepare_first_step(hc_model *model, bool has_pressure) {
     model->domain->step = model->clock.step;
     if (model->surface->start)
         model->surface->start(model->surface, model->clock.wave_depth);
@@ -193,6 +205,10 @@ static void prepare_first_step(hc_model *model) {
         hc_halo_exchange(model->halo[HC_TRACER_HALO]);
     }
     hc_model_settle(model);
+    if (!hc_is_hydrostatic(&model->settings) && !has_pressure) {
+        hc_nonhydrostatic_start(model);
+        hc_model_settle(model);
+    }
 }
 
 void hc_model_start(hc_model *model) {
@@ -208,16 +224,15 @@ void hc_model_start(hc_model *model) {
     hc_halo_exchange(model->halo[HC_VELOCITY_HALO]); // for eta
     hc_barotropic_transport(&land_too, &ocean);
     model->clock = (hc_clock){.wave_depth = greatest_depth_plus_height(model)};
-    prepare_first_step(model);
+    prepare_first_step(model, false);
 }
 
 void hc_model_resume(hc_model *model) {
     zero_on_land(model); // a field that the checkpoint lacks has its initial value there too
-    prepare_first_step(model);
+    prepare_first_step(model, model->w_is_given);
 }
 
 void hc_model_diagnose_w(hc_model *model) {
-    const hc_launch launch = hc_grid_launch(&model->grid);
-    const hc_ocean ocean = hc_ocean_of(model);
-    hc_upward_velocity(&launch, &ocean);
+    if (hc_is_hydrostatic(&model->settings))
+        hc_run_stage(model, hc_upward_velocity, hc_grid_launch(&model->grid), (hc_cost){0});
 }

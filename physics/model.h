@@ -28,6 +28,10 @@ typedef struct {
     hc_real *column_workspace;
     int tracer_shares; // see hc_shares_for
 
+    // Set by whoever uploads the nonhydrostatic w. Otherwise w starts from continuity, and even a
+    // resumed model starts its pressure anew.
+    bool w_is_given;
+
     hc_surface *surface;
     hc_halo *halo[HC_HALO_GROUPS];
     hc_halo *plans[HC_MAX_PLANS]; // every plan that a step uses
@@ -63,13 +67,13 @@ void hc_model_start(hc_model *model);
 // Goes on from the own cells of the fields that are HC_IN_CHECKPOINT, and from the clock.
 void hc_model_resume(hc_model *model);
 
-// Queues one step, and leaves the tracers' exchange in flight. Only the implicit solver can fail.
+// Queues one step, and leaves the tracers' exchange in flight. Only a solver can fail.
 bool hc_model_step(hc_model *model, hc_error *error);
 
 // Finishes that exchange and waits for the device.
 void hc_model_settle(hc_model *model);
 
-// Computes HC_W, the upward velocity through each top face.
+// Makes hc_w_of hold the upward velocity through each top face. The hydrostatic model computes it.
 void hc_model_diagnose_w(hc_model *model);
 
 // One of the numbers that limit the time step.
@@ -84,7 +88,7 @@ enum { HC_STABILITY_NUMBERS = 6 };
 typedef struct {
     hc_stability_number number[HC_STABILITY_NUMBERS];
     double safe_dt; // keeps every number within its limit
-    bool inverted;  // somewhere dense water lies on light, and no closure will mix it
+    bool inverted;  // somewhere dense water lies on light, and nothing will overturn it
     int i, j, k;    // the global indices of the lower cell of one such pair
 } hc_stability;
 

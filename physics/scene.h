@@ -18,8 +18,8 @@ typedef struct {
     const void *context;
 } hc_scene;
 
-// The scene that the keys init.scene, init.land, init.noise and forcing.wind describe. It points
-// into the settings.
+// The scene that the keys init.scene, init.land, init.noise, forcing.wind and forcing.heat_flux
+// describe. It points into the settings.
 hc_scene hc_built_in_scene(const hc_model_settings *settings);
 
 // A flat floor, and the initial value that the table gives each field. A scene returns this for the

@@ -5,10 +5,14 @@
 #include "grid/shape.h"
 #include "memory/real.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // The bundle of tracers holds temperature, salinity, and then the passive ones.
 enum { HC_FIRST_PASSIVE = 2 };
+
+// J/(kg K). TEOS-10 defines conservative temperature as potential enthalpy over this.
+#define HC_SPECIFIC_HEAT 3991.86795711963
 
 typedef enum { HC_NO_ADVECTION, HC_CENTERED2, HC_UPWIND3, HC_WENO5 } hc_scheme;
 typedef enum { HC_DENSITY_LINEAR, HC_DENSITY_TEOS10 } hc_density;
@@ -57,12 +61,14 @@ typedef struct {
     int exchange_every; // substeps between exchanges, or 0 to choose; cut to fit the subdomains
     double filter;      // damping of the averaging filter
 
-    // Implicit.
+    // Implicit, and the nonhydrostatic model's solver.
     double tolerance;     // of the residual, relative to the right-hand side
     int max_iterations;   // reaching this is an error
     int fixed_iterations; // if not 0, exactly this many, whatever the residual
     int levels;           // of the multigrid, or 0 for as many as help
     int copies;           // of a repeated patch: sums are divided by this before they are rounded
+
+    double theta; // off-centring of the nonhydrostatic surface: 1 is backward Euler
 } hc_surface_settings;
 
 typedef enum {
@@ -72,6 +78,7 @@ typedef enum {
     HC_LOCK_EXCHANGE,
     HC_SEAMOUNT,
     HC_GLOBAL,
+    HC_CONVECTION,
     HC_PATCH, // the benchmark's two
     HC_COAST,
 } hc_scene_kind;
@@ -83,9 +90,12 @@ typedef struct {
     hc_scene_kind kind;
     hc_land land;
     int64_t seed;
-    double noise; // degrees C
-    double wind;  // N/m2, the greatest stress
+    double noise;     // degrees C
+    double wind;      // N/m2, the greatest stress
+    double heat_flux; // W/m2, down into the sea
 } hc_scene_settings;
+
+typedef enum { HC_HYDROSTATIC, HC_NONHYDROSTATIC } hc_equations;
 
 typedef struct {
     hc_shape shape;
@@ -93,4 +103,14 @@ typedef struct {
     hc_physics physics;
     hc_surface_settings surface;
     hc_scene_settings scene;
+    hc_equations equations;
 } hc_model_settings;
+
+static inline bool hc_is_hydrostatic(const hc_model_settings *settings) {
+    return settings->equations == HC_HYDROSTATIC;
+}
+
+// Whether substeps advance the surface. Otherwise a solver does.
+static inline bool hc_has_substeps(const hc_model_settings *settings) {
+    return hc_is_hydrostatic(settings) && settings->surface.method == HC_SURFACE_SPLIT;
+}

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 // Maxima over the grid. INVERSION is minus the global index of a cell under denser water.
-enum { CFL_RATE, WAVE_SPEED, SPEED, INVERSION, EXTREMES };
+enum { CFL_RATE, WAVE_SPEED, BUOYANCY_FREQUENCY, SPEED, INVERSION, EXTREMES };
 
 enum { U, V, W, T, S, T_ABOVE, S_ABOVE, ARRAYS };
 
@@ -37,6 +37,8 @@ static void survey_level(const hc_model *model, hc_real *const at[ARRAYS], int k
                 hc_buoyancy(physics->density, physics, at[T][n], at[S][n], top);
             wave_speed[n] += sqrt(fmax(n2_dz, 0) * dz) / HC_PI; // the integral of N / pi
             extreme[WAVE_SPEED] = fmax(extreme[WAVE_SPEED], wave_speed[n]);
+            extreme[BUOYANCY_FREQUENCY] =
+                fmax(extreme[BUOYANCY_FREQUENCY], sqrt(fmax(n2_dz, 0) / dz));
             const int64_t cell =
                 ((int64_t)k * shape->ny + grid->place.y + j) * shape->nx + grid->place.x + i;
             if (n2_dz < -1e-4) // about 0.05 K: noise does not count
@@ -47,7 +49,7 @@ static void survey_level(const hc_model *model, hc_real *const at[ARRAYS], int k
 
 static void survey(hc_model *model, double extreme[EXTREMES]) {
     const int64_t cells = hc_box_cells(model->grid.own);
-    static const hc_field_id ids[] = {HC_U, HC_V, HC_W, HC_TEMPERATURE, HC_SALINITY};
+    const hc_field_id ids[] = {HC_U, HC_V, hc_w_of(&model->settings), HC_TEMPERATURE, HC_SALINITY};
     double *wave_speed = hc_allocate(cells, sizeof *wave_speed);
     hc_real *all = hc_allocate(ARRAYS * cells, sizeof *all), *at[ARRAYS];
     for (int n = 0; n < ARRAYS; n++)
@@ -77,7 +79,7 @@ static double lateral_rate(const hc_physics *physics, double inverse_spacing_squ
 hc_stability hc_stability_of(hc_model *model) {
     const hc_shape *shape = &model->grid.shape;
     const hc_physics *physics = &model->settings.physics;
-    double extreme[EXTREMES] = {0, 0, 0, -INFINITY};
+    double extreme[EXTREMES] = {[INVERSION] = -INFINITY};
     survey(model, extreme);
 
     const double dt = model->settings.dt;
@@ -86,9 +88,13 @@ hc_stability hc_stability_of(hc_model *model) {
     const double drag = physics->linear_drag + physics->quadratic_drag * extreme[SPEED];
     const double f =
         fmax(fabs(hc_shape_coriolis(shape, 0.5)), fabs(hc_shape_coriolis(shape, shape->ny - 0.5)));
+    // Nonhydrostatic waves never swing faster than the buoyancy frequency, however short they are.
+    const bool hydrostatic = hc_is_hydrostatic(&model->settings);
+    const double wave_rate = fmin(extreme[WAVE_SPEED] * sqrt(inverse_spacing_squared),
+                                  hydrostatic ? INFINITY : extreme[BUOYANCY_FREQUENCY] / 2);
     hc_stability result = {
         {{"advection", dt * extreme[CFL_RATE], 0.3},
-         {"internal waves", dt * extreme[WAVE_SPEED] * sqrt(inverse_spacing_squared), 0.5},
+         {"internal waves", dt * wave_rate, 0.5},
          {"viscosity", dt * lateral_rate(physics, inverse_spacing_squared), 0.15},
          {"drag", dt * drag / thinnest, 0.5},
          {"rotation", dt * f, 0.45},
@@ -100,8 +106,8 @@ hc_stability hc_stability_of(hc_model *model) {
             result.safe_dt = fmin(result.safe_dt, dt * number.limit / number.value);
     }
 
-    const bool convects =
-        physics->vertical == HC_MIXING_RICHARDSON && physics->convective_mixing > 0;
+    const bool convects = !hydrostatic || (physics->vertical == HC_MIXING_RICHARDSON &&
+                                           physics->convective_mixing > 0);
     result.inverted = isfinite(extreme[INVERSION]) && !convects;
     if (result.inverted) {
         const int64_t cell = (int64_t)-extreme[INVERSION];

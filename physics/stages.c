@@ -10,18 +10,29 @@ static HC_TIMER(momentum_timer, "momentum", &hc_step_timer, 210);
 static HC_TIMER(closures_timer, "closures", &hc_step_timer, 220);
 static HC_TIMER(viscosity_timer, "vertical viscosity", &hc_step_timer, 230);
 HC_TIMER(hc_surface_timer, "free surface", &hc_step_timer, 240);
-static HC_TIMER(correction_timer, "correction", &hc_step_timer, 250);
+HC_TIMER(hc_correction_timer, "correction", &hc_step_timer, 250);
 static HC_TIMER(columns_timer, "columns", &hc_step_timer, 260);
 static HC_TIMER(tracers_timer, "tracers", &hc_step_timer, 270);
 
-enum { REAL = sizeof(hc_real), COLUMN_SOLVE_FLOPS = 18 };
+enum { REAL = sizeof(hc_real) };
 
-static double face_flops(hc_scheme scheme) {
+double hc_face_flops(hc_scheme scheme) {
     return scheme == HC_WENO5 ? 66 : scheme == HC_UPWIND3 ? 7 : 2;
 }
 
 static double density_flops(const hc_physics *physics) {
     return physics->density == HC_DENSITY_TEOS10 ? 133 : 5;
+}
+
+void hc_finish_exchanges(hc_model *model) {
+    hc_halo_finish_all(model->plans, model->plan_count);
+}
+
+void hc_unless_overlapped_finish(hc_model *model) {
+    if (!model->domain->settings.overlap) {
+        hc_finish_exchanges(model);
+        hc_stream_join(model->device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
+    }
 }
 
 static void keep_exchanges_moving(void *context) {
@@ -30,9 +41,7 @@ static void keep_exchanges_moving(void *context) {
         hc_halo_progress(model->plans[n]);
 }
 
-// A launch over all levels of some own cells, which on the CPU polls the exchanges between its
-// tiles. A launch on a GPU returns at once, and the step goes straight on to finish them.
-static hc_launch polling_launch(hc_model *model, hc_box box) {
+hc_launch hc_polling_launch(hc_model *model, hc_box box) {
     hc_launch launch = hc_grid_launch(&model->grid);
     launch.tiling.region = hc_region_of(box);
     launch.poll = (hc_poll){keep_exchanges_moving, model};
@@ -59,7 +68,7 @@ typedef struct {
     hc_stage_function *stage;
 } stage_of_model;
 
-static void run_stage(void *context, hc_launch launch) {
+static void run_on_part(void *context, hc_launch launch) {
     const stage_of_model *s = context;
     s->stage(s->model, launch);
 }
@@ -69,7 +78,7 @@ static bool stage_is_waiting(void *context) {
 }
 
 static hc_overlap overlap_of(stage_of_model *s) {
-    return (hc_overlap){hc_grid_launch(&s->model->grid), s->model->interior, run_stage,
+    return (hc_overlap){hc_grid_launch(&s->model->grid), s->model->interior, run_on_part,
                         stage_is_waiting, s};
 }
 
@@ -83,9 +92,7 @@ void hc_on_edges(hc_model *model, hc_stage_function *stage, hc_box done) {
     hc_overlap_edges(&overlap, done);
 }
 
-typedef void ocean_kernel(const hc_launch *launch, const hc_ocean *ocean);
-
-static void run(const hc_model *model, ocean_kernel *kernel, hc_launch launch, hc_cost cost) {
+void hc_run_stage(const hc_model *model, hc_ocean_kernel *kernel, hc_launch launch, hc_cost cost) {
     launch.tiling.column = model->column_workspace;
     launch.cost = cost;
     const hc_ocean ocean = hc_ocean_of(model);
@@ -103,28 +110,28 @@ void hc_stage_momentum(hc_model *model, hc_launch launch) {
         [HC_NO_CLOSURE] = 0, [HC_LAPLACIAN] = 22, [HC_BIHARMONIC] = 42, [HC_LEITH] = 100};
     const double advection = physics->momentum_scheme == HC_NO_ADVECTION
                                  ? 0
-                                 : 6 * face_flops(physics->momentum_scheme) + 52;
+                                 : 6 * hc_face_flops(physics->momentum_scheme) + 52;
     const double flops = density_flops(physics) + advection + friction[physics->lateral] + 57;
-    run(model, hc_momentum, launch, (hc_cost){&momentum_timer, 10 * REAL, flops});
+    hc_run_stage(model, hc_momentum, launch, (hc_cost){&momentum_timer, 10 * REAL, flops});
 }
 
 static void run_closure(hc_model *model) {
     const hc_grid *grid = &model->grid;
     const double flops = density_flops(&model->settings.physics) + 28;
     const hc_cost cost = {&closures_timer, 6 * REAL, flops};
-    run(model, hc_richardson, polling_launch(model, grid->own), cost);
+    hc_run_stage(model, hc_richardson, hc_polling_launch(model, grid->own), cost);
     // Not a launch of the grid, whose active-cell map covers only the own cells.
     const hc_launch wider =
         hc_launch_on(grid->device, &grid->layout, with_cells_behind(grid), grid->shape.nz);
-    run(model, hc_richardson, outside(wider, grid->own, HC_STREAM_COMPUTE), cost);
+    hc_run_stage(model, hc_richardson, outside(wider, grid->own, HC_STREAM_COMPUTE), cost);
 }
 
 static void run_viscosity(hc_model *model, hc_launch launch) {
     const hc_physics *physics = &model->settings.physics;
     const bool closure = physics->vertical == HC_MIXING_RICHARDSON;
     if (closure || physics->vertical_viscosity != 0)
-        run(model, hc_vertical_viscosity, launch,
-            (hc_cost){&viscosity_timer, (4 + closure) * REAL, 2 * COLUMN_SOLVE_FLOPS});
+        hc_run_stage(model, hc_vertical_viscosity, launch,
+                     (hc_cost){&viscosity_timer, (4 + closure) * REAL, 2 * HC_COLUMN_SOLVE_FLOPS});
 }
 
 // One CPU thread takes the velocities in bands that fit its cache. Several threads take all rows at
@@ -147,23 +154,33 @@ int hc_stage_vertical_mixing(hc_model *model) {
     int y = 0;
     while (y < model->grid.own.ny && (!takes_bands(model) || still_waiting(model))) {
         const hc_box band = band_from(model, y);
-        run_viscosity(model, polling_launch(model, band));
+        run_viscosity(model, hc_polling_launch(model, band));
         y += band.ny;
     }
     return y;
 }
 
+void hc_stage_all_vertical_mixing(hc_model *model) {
+    if (model->settings.physics.vertical == HC_MIXING_RICHARDSON)
+        run_closure(model);
+    run_viscosity(model, hc_grid_launch(&model->grid));
+}
+
+void hc_stage_eta(hc_model *model) {
+    const hc_launch launch = hc_grid_launch_2d(&model->grid, with_cells_behind(&model->grid));
+    hc_run_stage(model, hc_update_eta, launch, (hc_cost){&hc_correction_timer, 4 * REAL, 8});
+}
+
 void hc_stage_correction(hc_model *model, int rows_mixed) {
     const hc_box own = model->grid.own;
-    const hc_cost cost = {&correction_timer, 4 * REAL, 6};
-    run(model, hc_update_eta, hc_grid_launch_2d(&model->grid, with_cells_behind(&model->grid)),
-        (hc_cost){&correction_timer, 4 * REAL, 8});
-    run(model, hc_barotropic_correction, polling_launch(model, (hc_box){0, 0, own.nx, rows_mixed}),
-        cost);
+    const hc_cost cost = {&hc_correction_timer, 4 * REAL, 6};
+    hc_stage_eta(model);
+    hc_run_stage(model, hc_barotropic_correction,
+                 hc_polling_launch(model, (hc_box){0, 0, own.nx, rows_mixed}), cost);
     for (int y = rows_mixed; y < own.ny; y += band_from(model, y).ny) {
-        const hc_launch band = polling_launch(model, band_from(model, y));
+        const hc_launch band = hc_polling_launch(model, band_from(model, y));
         run_viscosity(model, band);
-        run(model, hc_barotropic_correction, band, cost);
+        hc_run_stage(model, hc_barotropic_correction, band, cost);
     }
     hc_field_swap(&model->field[HC_U], &model->field[HC_NEXT_U]);
     hc_field_swap(&model->field[HC_V], &model->field[HC_NEXT_V]);
@@ -176,22 +193,23 @@ static hc_box inner_columns(const hc_model *model) {
 }
 
 void hc_stage_inner_columns(hc_model *model) {
-    run(model, hc_column_terms, hc_grid_launch_2d(&model->grid, inner_columns(model)),
-        columns_cost);
+    hc_run_stage(model, hc_column_terms, hc_grid_launch_2d(&model->grid, inner_columns(model)),
+                 columns_cost);
 }
 
 void hc_stage_outer_columns(hc_model *model) {
     const hc_launch all = hc_grid_launch_2d(&model->grid, hc_box_grow(model->grid.own, 1, 1, 1, 1));
-    run(model, hc_column_terms, outside(all, inner_columns(model), HC_STREAM_HALO), columns_cost);
+    hc_run_stage(model, hc_column_terms, outside(all, inner_columns(model), HC_STREAM_HALO),
+                 columns_cost);
 }
 
 void hc_stage_tracers(hc_model *model, hc_launch launch) {
     const hc_physics *physics = &model->settings.physics;
     const int count = model->field[HC_TRACERS].members,
               closure = physics->vertical == HC_MIXING_RICHARDSON;
-    const double mixing = closure || physics->vertical_diffusivity != 0 ? COLUMN_SOLVE_FLOPS : 0;
-    const double flops = count * (3 * face_flops(physics->tracer_scheme) + 36 + mixing);
+    const double mixing = closure || physics->vertical_diffusivity != 0 ? HC_COLUMN_SOLVE_FLOPS : 0;
+    const double flops = count * (3 * hc_face_flops(physics->tracer_scheme) + 36 + mixing);
     launch.tiling.shares = model->tracer_shares;
-    run(model, hc_tracers, launch,
-        (hc_cost){&tracers_timer, (3.0 * count + 2 + closure) * REAL, flops});
+    hc_run_stage(model, hc_tracers, launch,
+                 (hc_cost){&tracers_timer, (3.0 * count + 2 + closure) * REAL, flops});
 }

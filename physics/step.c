@@ -3,53 +3,51 @@
 //
 // The interior runs on the compute stream. Packing, unpacking and the edges run on the halo stream.
 // On the CPU there are no streams: each call does its work, and the joins do nothing.
+#include "physics/nonhydrostatic/nonhydrostatic.h"
 #include "physics/stages.h"
 
-static void finish_exchanges(hc_model *model) {
-    hc_halo_finish_all(model->plans, model->plan_count);
-}
-
-// With comm.overlap off, an exchange ends as soon as it has begun, and there are no edges.
-static void unless_overlapped_finish(hc_model *model) {
-    if (!model->domain->settings.overlap) {
-        finish_exchanges(model);
-        hc_stream_join(model->device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
-    }
-}
-
-bool hc_model_step(hc_model *model, hc_error *error) {
+// Advances u, v and eta. physics/nonhydrostatic/step.c has the other model's form of this.
+static bool hydrostatic_flow(hc_model *model, hc_error *error) {
     hc_device *device = model->device;
     hc_surface *surface = model->surface;
-    model->domain->step = model->clock.step + 1;
 
     // Momentum, while the tracers' halo arrives, and the wide halo of eta and the transport.
     if (surface->send_state) {
         surface->send_state(surface);
-        unless_overlapped_finish(model);
+        hc_unless_overlapped_finish(model);
     }
-    hc_box done = hc_on_interior(model, hc_stage_momentum);
-    finish_exchanges(model);
+    const hc_box done = hc_on_interior(model, hc_stage_momentum);
+    hc_finish_exchanges(model);
     hc_on_edges(model, hc_stage_momentum, done);
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
 
     // Vertical viscosity, while the forcing's wide halo arrives.
     surface->send_forcing(surface);
-    unless_overlapped_finish(model);
+    hc_unless_overlapped_finish(model);
     const int rows_mixed = hc_stage_vertical_mixing(model);
-    finish_exchanges(model);
+    hc_finish_exchanges(model);
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
 
     if (!surface->advance(surface, error))
         return false;
     hc_stage_correction(model, rows_mixed);
+    return true;
+}
+
+bool hc_model_step(hc_model *model, hc_error *error) {
+    hc_device *device = model->device;
+    model->domain->step = model->clock.step + 1;
+    if (!(hc_is_hydrostatic(&model->settings) ? hydrostatic_flow(model, error)
+                                              : hc_nonhydrostatic_flow(model, error)))
+        return false;
 
     // Tracers, while the new velocities and height arrive.
     hc_halo_begin(model->halo[HC_VELOCITY_HALO]);
-    unless_overlapped_finish(model);
+    hc_unless_overlapped_finish(model);
     hc_stage_inner_columns(model);
     hc_stream_join(device, HC_STREAM_HALO, HC_STREAM_COMPUTE); // edges read inner column terms too
-    done = hc_on_interior(model, hc_stage_tracers);
-    finish_exchanges(model);
+    const hc_box done = hc_on_interior(model, hc_stage_tracers);
+    hc_finish_exchanges(model);
     hc_stage_outer_columns(model);
     hc_on_edges(model, hc_stage_tracers, done);
     hc_stream_join(device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
@@ -58,7 +56,7 @@ bool hc_model_step(hc_model *model, hc_error *error) {
     hc_field_swap(&model->field[HC_OLD_TRACERS], &model->field[HC_TRACERS]);
     hc_field_swap(&model->field[HC_TRACERS], &model->field[HC_NEXT_TRACERS]);
     hc_halo_begin(model->halo[HC_TRACER_HALO]);
-    unless_overlapped_finish(model);
+    hc_unless_overlapped_finish(model);
 
     model->clock.step++;
     model->clock.time += model->settings.dt;
@@ -66,7 +64,7 @@ bool hc_model_step(hc_model *model, hc_error *error) {
 }
 
 void hc_model_settle(hc_model *model) {
-    finish_exchanges(model);
+    hc_finish_exchanges(model);
     hc_stream_wait(model->device, HC_STREAM_HALO);
     hc_stream_wait(model->device, HC_STREAM_COMPUTE);
 }

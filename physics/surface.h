@@ -22,7 +22,8 @@ enum { HC_SURFACE_PLANS = 3 }; // at most
 
 typedef struct hc_surface hc_surface;
 
-// A method's own struct starts with this. All calls are collective and use the compute stream.
+// A method's own struct starts with this. All calls are collective and use the compute stream. The
+// nonhydrostatic model has its own step, and of the calls it uses only `destroy`.
 struct hc_surface {
     // Called before the first step, with the greatest depth plus height. May be NULL.
     void (*start)(hc_surface *surface, double wave_depth);

@@ -111,7 +111,7 @@ void hc_run_end_monitor(hc_run *run, hc_checks *checks) {
 static void check_solver(const hc_run *run, hc_checks *checks) {
     const hc_surface_settings *settings = &run->model->settings.surface;
     const hc_surface *surface = run->model->surface;
-    if (settings->method != HC_SURFACE_IMPLICIT)
+    if (hc_has_substeps(&run->model->settings))
         return;
     if (run->solver_failed)
         hc_checks_add(checks, "solver", false, surface->residual, settings->tolerance, "%s",

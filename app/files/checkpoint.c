@@ -200,6 +200,7 @@ bool hc_checkpoint_load(const hc_inputs *inputs, hc_model *model, hc_error *erro
 
     char checksum[CHECKSUM_BYTES];
     hc_hdf_enter();
+    model->w_is_given = hc_hdf_should_have(file, &hc_field_table[HC_W], hc_field_table[HC_W].name);
     ok = ok && read_fields(file, model, &sum, error);
     finish_checksum(model, &checkpoint->origin, sum, checksum);
     const bool whole = hc_hdf_has_text(file->id, "checksum", checksum);

@@ -58,6 +58,7 @@ static bool start(hc_state_files *files, hc_model *model, hc_error *error) {
         hc_scene_fill(&(hc_scene){0}, model);
         if (!load_initial(inputs->initial, model, HC_FORCING | HC_PROGNOSTIC, error))
             return false;
+        model->w_is_given = hc_initial_has(inputs->initial, HC_W);
         hc_model_start(model);
         return true;
     }
@@ -94,7 +95,8 @@ static void warn_of_idle_keys(const hc_settings *settings) {
                 {"init.land", "the land, as depth,"},
                 {"init.noise", "the noise"},
                 {"init.seed", "the noise"},
-                {"forcing.wind", "the wind, as taux and tauy,"}};
+                {"forcing.wind", "the wind, as taux and tauy,"},
+                {"forcing.heat_flux", "the flux, as heat_flux,"}};
     const hc_settings defaults = hc_settings_defaults();
     for (size_t n = 0; n < sizeof idle / sizeof *idle; n++) {
         const hc_key *key = hc_key_find(idle[n].key);

@@ -79,6 +79,9 @@ const hc_key hc_keys[] = {
      .unset = "none"},
     {"time.chi", PHYSICS(chi), "Adams-Bashforth off-centring", "", 0, 1},
 
+    {"physics.model", AT(job.model.equations),
+     "The equations; the nonhydrostatic ones take the keys of the implicit free surface",
+     ONE_OF("hydrostatic", "nonhydrostatic")},
     {"physics.gravity", PHYSICS(gravity), "Acceleration of gravity", "m/s2", 1e-9, 1e4},
     {"physics.rho0", PHYSICS(rho0), "Reference density", "kg/m3", 1e-3, 1e5},
     {"physics.f0", SHAPE(f0), "Coriolis parameter at the southern edge of a plane", "1/s", -100, 100},
@@ -115,6 +118,8 @@ const hc_key hc_keys[] = {
 
     {"forcing.wind", AT(job.model.scene.wind),
      "Greatest wind stress of the built-in scene", "N/m2", -1e3, 1e3},
+    {"forcing.heat_flux", AT(job.model.scene.heat_flux),
+     "Heat that enters the sea in the built-in scene; negative cools it", "W/m2", -1e9, 1e9},
     {"forcing.linear_drag", PHYSICS(linear_drag), "Linear bottom drag", "m/s", 0, 1e3},
     {"forcing.quadratic_drag", PHYSICS(quadratic_drag), "Quadratic bottom drag coefficient", "", 0, 1e3},
     {"forcing.restoring", PHYSICS(restoring),
@@ -134,9 +139,12 @@ const hc_key hc_keys[] = {
     {"free_surface.fixed_iterations", SURFACE(fixed_iterations),
      "An implicit solve takes exactly this many iterations, whatever the residual", "", 0, 1e6, .unset = "none"},
     {"free_surface.levels", SURFACE(levels), "Multigrid levels", "", 0, 32, .unset = "auto"},
+    {"free_surface.theta", SURFACE(theta),
+     "Off-centring of the nonhydrostatic surface; 1 is backward Euler", "", 0.5, 1},
 
     {"init.scene", AT(job.model.scene.kind), "Built-in sea floor, forcing and initial state",
-     ONE_OF("rest", "channel", "gyre", "lock_exchange", "seamount", "global", "patch", "coast")},
+     ONE_OF("rest", "channel", "gyre", "lock_exchange", "seamount", "global", "convection",
+            "patch", "coast")},
     {"init.land", AT(job.model.scene.land),
      "Land added to the scene: the northern half of the rows, a round continent of the same area, "
      "or three islands", ONE_OF("none", "half", "continent", "islands")},

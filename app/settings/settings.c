@@ -1,6 +1,8 @@
 // What follows from the keys that are given, and the rules that join several keys.
 #include "app/settings/settings.h"
 
+#include "physics/nonhydrostatic/nonhydrostatic.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -132,6 +134,30 @@ static bool check_geometry(const hc_settings *settings, hc_error *error) {
     return true;
 }
 
+// Whether a key was given after physics.model, or with it. A deck's line for one model is harmless
+// once an argument has switched to the other.
+static bool given_for_this_model(const hc_settings *settings, const char *key) {
+    return hc_settings_origin(settings, "physics.model") == HC_FROM_ARGUMENT
+               ? hc_settings_origin(settings, key) == HC_FROM_ARGUMENT
+               : hc_settings_given(settings, key);
+}
+
+static bool check_model(hc_settings *settings, hc_error *error) {
+    hc_model_settings *model = &settings->job.model;
+    if (hc_is_hydrostatic(model))
+        return model->surface.theta == 1 || !given_for_this_model(settings, "free_surface.theta") ||
+               hc_fail(
+                   error, HC_EXIT_INPUT,
+                   "free_surface.theta has no effect with physics.model = hydrostatic; drop it");
+    if (model->surface.method == HC_SURFACE_SPLIT &&
+        given_for_this_model(settings, "free_surface.solver"))
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "physics.model = nonhydrostatic has no substeps, since its pressure solver "
+                       "moves the surface; drop free_surface.solver = split");
+    model->surface.method = HC_SURFACE_IMPLICIT;
+    return hc_nonhydrostatic_check(model, error);
+}
+
 static bool complete(hc_settings *settings, hc_error *error) {
     if (!check_required(settings, error) || !check_geometry(settings, error))
         return false;
@@ -155,6 +181,6 @@ bool hc_settings_parse(hc_settings *settings, const char *deck, const char *byte
     if (!ok || !complete(settings, error))
         return false;
     follow_closure(settings, closure);
-    return settings->job.model.surface.method == HC_SURFACE_IMPLICIT ||
-           hc_split_surface_check(&settings->job.model, error);
+    return check_model(settings, error) && (!hc_has_substeps(&settings->job.model) ||
+                                            hc_split_surface_check(&settings->job.model, error));
 }

@@ -40,6 +40,15 @@ typedef struct {
     hc_real *zstar, *per_zstar; // 1 + eta / depth: a level's thickness over that at rest
     // area div(transport) / depth in m2/s, of the barotropic transport and of the mean transport
     hc_real *column_divergence, *mean_column_divergence;
+
+    hc_real *heat_flux;        // down through the surface, W/m2
+    hc_real per_heat_capacity; // 1 / (rho0 cp), K m3/J
+
+    // Of the nonhydrostatic model. The hydrostatic one has only w.now, which shares u.next.
+    struct {
+        hc_real *now, *next, *old_tendency; // as in an hc_component, on top faces
+    } w;
+    hc_real *pressure, *surface_pressure;
 } hc_ocean;
 
 enum { HC_COLUMN_TERM_ARRAYS = 12 }; // four each at u, at v and at centres
@@ -68,13 +77,13 @@ HC_DECLARE_OCEAN_KERNEL(hc_barotropic_correction);
 HC_DECLARE_OCEAN_KERNEL(hc_column_terms);
 
 // Reads tracers and old_tracers with their whole halo, one ring of `now` and the column terms, the
-// targets and vertical_diffusivity. Writes next_tracers, and updates added_by_sources.
+// forcing and vertical_diffusivity. Writes next_tracers, and updates added_by_sources.
 HC_DECLARE_OCEAN_KERNEL(hc_tracers);
 
 // Reads `now`, and eta one cell to the west and south. Writes barotropic_transport.
 HC_DECLARE_OCEAN_KERNEL(hc_barotropic_transport);
 
-// Reads `now` and its zstar one face to the east and north. Writes w, on top faces, into u.next.
+// Reads `now` and its zstar one face to the east and north. Writes w.now.
 HC_DECLARE_OCEAN_KERNEL(hc_upward_velocity);
 
 // Writes 0 to the dry points of one field.

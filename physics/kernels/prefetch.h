@@ -1,4 +1,4 @@
-// Tuning for the CPU, which changes no result: what the terms of the momentum and tracer kernels
+// Tuning for the CPU, which changes no result: what the terms of the momentum, w and tracer kernels
 // prefetch. Each function returns its part, marked by hc_prefetching, for a term on level k.
 #pragma once
 
@@ -67,4 +67,16 @@ HC_INLINE hc_tile hc_prefetch_in_advect(hc_scheme scheme, hc_tile part, const hc
             hc_prefetch_pair(part, a, a->old_tracers + at[0], a->old_tracers + at[1], k + 1, rim);
     }
     return hc_prefetch_pair(part, a, a->u.now, a->v.now, k + 1, 0);
+}
+
+// The next level's u and v, and the level that enters w's vertical stencil next.
+HC_INLINE hc_tile hc_prefetch_in_w_faces(hc_tile part, const hc_ocean *a, int k) {
+    part = hc_prefetch_pair(part, a, a->u.now, a->v.now, k + 1, 0);
+    return hc_prefetch_level(part, a, a->w.now, k + HC_MAX_RIM + 1, 0);
+}
+
+// The other arrays of the next level.
+HC_INLINE hc_tile hc_prefetch_in_w_advection(hc_tile part, const hc_ocean *a, int k) {
+    part = hc_prefetch_pair(part, a, a->w.old_tendency, a->w.next, k + 1, 0);
+    return hc_prefetch_level(part, a, a->pressure, k + 1, 0);
 }

@@ -1,4 +1,4 @@
-// The small scenes, and what all scenes share: added land, noise and passive tracers.
+// The small scenes, and what all scenes share: added land, heat flux, noise and passive tracers.
 #include "physics/scene.h"
 
 #include "grid/maths.h"
@@ -41,6 +41,18 @@ static bool within(const hc_relative_point *at, double x, double y, double radiu
     return hc_square(at->x - x) + hc_square(at->y - y) < hc_square(radius);
 }
 
+// A stratified sea at rest. Its heat flux acts only on a disc in the middle.
+static double convection(const hc_relative_point *at, hc_field_id quantity) {
+    if (quantity == HC_TEMPERATURE || quantity == HC_TARGET_TEMPERATURE)
+        return 10 - 1e-4 * at->depth;
+    return rest(at, quantity);
+}
+
+static double heat_flux(const hc_relative_point *at) {
+    const hc_scene_settings *scene = &at->settings->scene;
+    return scene->kind != HC_CONVECTION || within(at, 0.5, 0.5, 0.3) ? scene->heat_flux : 0;
+}
+
 static bool on_added_land(const hc_relative_point *at) {
     switch (at->settings->scene.land) {
     case HC_LAND_HALF:
@@ -70,6 +82,7 @@ static double value(const void *context, hc_field_id quantity, const hc_grid_poi
         [HC_LOCK_EXCHANGE] = lock_exchange,
         [HC_SEAMOUNT] = seamount,
         [HC_GLOBAL] = hc_global_formula,
+        [HC_CONVECTION] = convection,
         [HC_PATCH] = hc_patch_formula,
         [HC_COAST] = hc_coast_formula,
     };
@@ -81,6 +94,8 @@ static double value(const void *context, hc_field_id quantity, const hc_grid_poi
         (place->j + (location == HC_SOUTH_FACE ? 0 : 0.5)) / shape->ny, place->depth};
     if (quantity == HC_PASSIVE)
         return (settings->scene.kind >= HC_PATCH ? hc_patch_passive : passive)(&at, place->member);
+    if (quantity == HC_HEAT_FLUX)
+        return heat_flux(&at);
     if (quantity == HC_DEPTH && on_added_land(&at))
         return 0;
     const double smooth = formula[settings->scene.kind](&at, quantity);

@@ -232,6 +232,12 @@ HC_INLINE void hc_face_values(hc_scheme scheme, const hc_stencil s[2], const hc_
     }
 }
 
+// in (c_in - c) - out (c_out - c), for the transports through two opposite faces of a cell. This is
+// the net flux in, less c times the net transport in. It is exactly zero if all values are equal.
+HC_INLINE hc_real hc_convergence(hc_real c, hc_real in, hc_real c_in, hc_real out, hc_real c_out) {
+    return hc_fma(in, c_in - c, out * (c - c_out));
+}
+
 // Continuity: the transport down through the bottom of a cell, m3/s, from that through its top. All
 // levels of a z* column shrink alike. If more leaves a level sideways, the rest enters vertically.
 HC_INLINE hc_real hc_vertical_transport(hc_real through_top, hc_real outflow,

@@ -7,12 +7,18 @@
 
 #include "physics/terms/coriolis.h"
 
+// The difference from a velocity q to a neighbour beyond a wall that runs alongside it. The wall
+// exerts no stress (free slip), or has a zero half a cell away (no slip).
+HC_INLINE hc_real hc_wall_shear(const hc_ocean *a, hc_real q) {
+    const hc_real wall_factor = a->physics.walls == HC_NO_SLIP ? -2 : 0;
+    return wall_factor * q;
+}
+
 // The differences of `q` from a face to its four neighbours. At a wall ahead the velocity is truly
-// zero. A wall alongside exerts no stress (free slip), or has a zero half a cell away (no slip).
+// zero.
 HC_INLINE hc_sides hc_shears(bool coast, hc_axis axis, hc_tile tile, const hc_ocean *a, int k,
                              hc_point p, const hc_real *q, ptrdiff_t pitch) {
-    const hc_real wall_factor = a->physics.walls == HC_NO_SLIP ? -2 : 0;
-    return hc_at_walls(coast, hc_across(axis), hc_differences(q, pitch), wall_factor * q[0], k,
+    return hc_at_walls(coast, hc_across(axis), hc_differences(q, pitch), hc_wall_shear(a, q[0]), k,
                        hc_component_on(axis, a).floor.levels + p.c, tile.pitch);
 }
 

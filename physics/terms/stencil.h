@@ -75,6 +75,11 @@ HC_INLINE hc_real hc_mean_behind(const hc_real *q, ptrdiff_t stride) {
     return hc_mean(q[-stride], q[0]);
 }
 
+// The thickness at rest of the water that belongs to the top face of level k.
+HC_INLINE hc_real hc_dz_w(const hc_mesh *mesh, int k) {
+    return hc_mean(k > 0 ? mesh->level[k - 1].dz : 0, mesh->level[k].dz);
+}
+
 // The z* factor 1 + eta / depth: a level's thickness over its thickness at rest.
 HC_INLINE hc_real hc_zstar(hc_real eta, hc_real per_depth) {
     return hc_fma(eta, per_depth, 1);

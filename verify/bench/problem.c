@@ -103,7 +103,7 @@ static const char *why_not_a_patch(const hc_problem *problem) {
         return "needs two cells or more in x and in y";
     if (problem->steps < 1 || problem->steps > MOST_STEPS)
         return "takes from 1 to 100000 time.steps; bench.rounds repeats them";
-    if (surface->method == HC_SURFACE_IMPLICIT &&
+    if (!hc_has_substeps(&problem->patch) &&
         (!surface->fixed_iterations || !coarsest || shape->nx % coarsest || shape->ny % coarsest))
         return "needs free_surface.fixed_iterations, free_surface.levels, and sides that are "
                "multiples of 2^(levels - 1)";

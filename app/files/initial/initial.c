@@ -111,6 +111,10 @@ hc_source *hc_source_of(const hc_initial *initial, hc_field_id id) {
     return NULL;
 }
 
+bool hc_initial_has(const hc_initial *initial, hc_field_id id) {
+    return hc_source_of(initial, id) != NULL;
+}
+
 bool hc_initial_open(hc_inputs *inputs, hc_error *error) {
     hc_initial *initial = inputs->initial = hc_allocate(1, sizeof *initial);
     initial->file = hc_hdf_named("init.file", inputs->initial_path, inputs->comm);

@@ -16,7 +16,8 @@ static hc_model_settings with_passive(int tracers) {
 static void no_two_variables_share_a_digest_id(void **state) {
     (void)state;
     static bool taken[1 << 16];
-    const hc_model_settings settings = with_passive(10000);
+    hc_model_settings settings = with_passive(10000);
+    settings.equations = HC_NONHYDROSTATIC;
     for (hc_variable v = {0}; hc_next_variable(&v, &settings, HC_PROGNOSTIC);) {
         assert_in_range(v.row->digest_id + v.member, 0, 65535);
         assert_false(taken[v.row->digest_id + v.member]);
@@ -31,7 +32,8 @@ static void each_row_has_what_its_roles_need(void **state) {
         const hc_field_row *storage = row->roles & HC_STORED ? row : &hc_field_table[row->view_of];
         assert_non_null(row->name);
         for (const hc_field_row *other = hc_field_table; other < row; other++)
-            assert_string_not_equal(row->name, other->name);
+            if (row != &hc_field_table[HC_DIAGNOSED_W] || other != &hc_field_table[HC_W])
+                assert_string_not_equal(row->name, other->name); // each model has one of those
         if (row != &hc_field_table[HC_DEPTH])
             assert_true(storage->roles & HC_STORED && storage->has_levels == row->has_levels);
         if (row->roles & HC_IN_CHECKPOINT || row->halo != HC_NO_HALO)
