@@ -14,13 +14,11 @@ HC_INLINE hc_real weight_of(int sweep) {
     return sweep == 0 ? HC_R(0.5296) : sweep == 1 ? HC_R(0.8571) : HC_R(2.2473);
 }
 
-// Tuning for the CPU: what the elimination will read some levels further down.
+// Tuning for the CPU: what the elimination will use two levels on, here or in the next row.
 HC_INLINE hc_tile prefetch_below(bool from_zero, hc_coupling_source source, hc_tile strip,
                                  const hc_sweep_args *a, int k) {
-    const int ahead = k + 2;
-    const ptrdiff_t at = ahead < strip.levels
-                             ? ahead * strip.plane
-                             : (ahead - strip.levels) % strip.levels * strip.plane + strip.pitch;
+    const int beyond = k + 2 - strip.levels;
+    const ptrdiff_t at = beyond < 0 ? (k + 2) * strip.plane : beyond * strip.plane + strip.pitch;
     strip = hc_prefetching(hc_prefetching(strip, a->rhs + at), a->op.per_pivot + at);
     strip = hc_prefetching(strip, a->next + at);
     if (source == HC_FROM_ARRAYS)
