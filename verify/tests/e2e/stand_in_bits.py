@@ -12,6 +12,8 @@ PROBLEMS = {
     "closure.diffusivity=1e8 time.dt=100",
     "no advection": "gyre advection.momentum=none advection.tracers=upwind3 tracers.passive=3 "
     "closure.vertical_diffusivity=1e-3",
+    "nonhydrostatic": "channel physics.model=nonhydrostatic time.dt=100 forcing.heat_flux=-100 "
+    "init.land=islands free_surface.fixed_iterations=1 free_surface.levels=2",
 }
 
 
@@ -46,3 +48,11 @@ def test_each_path(halocline, cpu, platform, problem, path, aware, ranks, schedu
     report = run(*args_of(problem), *keys, ranks=ranks, STAND_IN_SCHEDULE=schedule).report
     assert (report["backend"], report["halo_path"], report["ranks"]) == ("gpu", path, ranks)
     assert report["digest"] == cpu[problem]["digest"]
+
+
+@pytest.mark.parametrize("aware, schedule", [("off", "lazy"), ("on", "eager")])
+def test_the_solvers_overlapped_exchanges(halocline, cpu, aware, schedule):
+    keys = ["device.backend=gpu", f"comm.gpu_aware={aware}", "partition.px=2"]
+    run = runner(halocline, "cuda")
+    report = run(*args_of("nonhydrostatic"), *keys, ranks=2, STAND_IN_SCHEDULE=schedule).report
+    assert report["digest"] == cpu["nonhydrostatic"]["digest"]

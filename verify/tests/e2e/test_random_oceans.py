@@ -46,6 +46,7 @@ PHYSICS = {
     "forcing.quadratic_drag": [0, 2.5e-3],
     "tracers.passive": [0, 1, 2, 3],
     "free_surface.solver": ["split", "implicit"],
+    "physics.model": ["hydrostatic", "hydrostatic", "nonhydrostatic"],
 }
 LAYOUT = {
     "grid.active_cells": SWITCH,
@@ -58,6 +59,7 @@ LAYOUT = {
     "free_surface.exchange_every": [0, 1, 2, 5, 1000],
 }
 SCENES = ["rest", "channel", "gyre", "lock_exchange", "seamount", "global", "patch", "coast"]
+SCENES += ["convection"]
 BACK_ENDS = 3 * [{"device.backend": "cpu"}] + [
     {"device.backend": "emulated", "device.schedule": schedule, "comm.gpu_aware": direct}
     for schedule in ("lazy", "eager")
@@ -99,6 +101,10 @@ class Ocean:
 def draw_physics(dealer):
     keys = dealer.deal_all(PHYSICS)
     keys |= {"grid.depth": DEPTH, "time.dt": 100, "init.seed": dealer.randrange(10**6)}
+    if keys["physics.model"] == "nonhydrostatic":
+        keys |= {"grid.geometry": "cartesian", "free_surface.solver": "implicit"}
+        keys["free_surface.theta"] = dealer.deal("theta", [0.55, 1])
+        keys["free_surface.tolerance"] = dealer.deal("tolerance", [0.1, 1e-4])
     if keys["grid.geometry"] == "sphere":
         # Cells of half a degree, so that a surface wave takes several substeps to a step.
         south = dealer.randint(-70, 50)
@@ -116,6 +122,7 @@ def draw_physics(dealer):
     if dealer.deal("from a file", [True, False]):
         return keys | {"init.file": "init.h5"}
     keys |= {"init.scene": dealer.deal("scene", SCENES), "init.noise": 0.2, "forcing.wind": 0.1}
+    keys["forcing.heat_flux"] = dealer.deal("heat flux", [0, -200])
     keys["forcing.restoring"] = dealer.deal("restoring", [0, 2e-5])
     if min(keys["grid.nx"], keys["grid.ny"]) > 2:
         keys["init.land"] = dealer.deal("land", ["none", "half", "continent", "islands"])
@@ -174,6 +181,7 @@ def speckled_state(ocean):
     fields |= {name: uniform(-0.1, 0.1) for name in ("taux", "tauy")}
     fields |= {name: uniform(-0.1, 0.1, [nz]) for name in ("u", "v")}
     fields["temperature"] = uniform(15, 16.5, [nz]) - np.arange(nz)[:, None, None]
+    fields["heat_flux"] = uniform(-200, 200)
     fields["salinity"] = uniform(34.9, 35.1, [nz])
     for n in range(ocean.keys["tracers.passive"]):
         fields[f"passive_{n + 1}"] = uniform(0, 1, [nz])

@@ -70,6 +70,46 @@ def test_physics_options(halocline, problem):
     assert digest(halocline, [*args, "device.backend=emulated"], ranks=4) == alone
 
 
+# Subdomains are wide enough to overlap the solver's exchanges, and have odd cuts.
+NONHYDROSTATIC = case(
+    "seamount",
+    *"""physics.model=nonhydrostatic grid.nx=67 grid.ny=35 grid.dx=1000 grid.dy=800 grid.stretch=2
+    grid.periodic=x time.dt=30 time.steps=2 closure.lateral=leith closure.viscosity=1
+    closure.diffusivity=1 closure.vertical=richardson forcing.heat_flux=-500
+    free_surface.theta=0.6 free_surface.tolerance=1e-3""".split(),
+)
+EMULATED = "device.backend=emulated"
+
+
+@pytest.fixture(scope="module")
+def nonhydrostatic(shared_halocline):
+    return digest(shared_halocline, NONHYDROSTATIC)
+
+
+@pytest.mark.parametrize(
+    ("ranks", "threads", "changes"),
+    [
+        (4, 1, "partition.px=2 device.poison=on"),
+        (7, 1, "grid.active_cells=off"),
+        (2, 2, "comm.overlap=off device.tile_x=5"),
+        (4, 1, f"partition.x=33,34 partition.y=17,18 {EMULATED} comm.gpu_aware=off"),
+        (4, 1, f"partition.x=32,35 partition.y=16,19 {EMULATED} device.schedule=eager"),
+        (4, 1, "partition.px=2 comm.method=persistent"),
+        (4, 1, "partition.px=2 comm.method=neighbor"),
+        (2, 1, f"comm.method=rma {EMULATED}"),
+        (4, 1, "partition.px=2 comm.method=shared"),
+    ],
+)
+def test_the_nonhydrostatic_model(halocline, nonhydrostatic, ranks, threads, changes):
+    how = {"ranks": ranks, "threads": threads, "env": {"OMP_WAIT_POLICY": "passive"}}
+    assert digest(halocline, [*NONHYDROSTATIC, *changes.split()], **how) == nonhydrostatic
+
+
+def test_the_nonhydrostatic_model_across_a_restart(halocline, nonhydrostatic):
+    digest(halocline, [*NONHYDROSTATIC, "time.steps=1", "checkpoint.file=saved.h5"], ranks=2)
+    assert digest(halocline, [*NONHYDROSTATIC, "init.restart=saved.h5"]) == nonhydrostatic
+
+
 # The CPU drops the masks far from land, cuts long rows into runs, and advances tracers in pairs.
 @pytest.mark.parametrize("scheme", ["centered2", "upwind3", "weno5"])
 def test_long_rows_of_open_sea(halocline, scheme):
