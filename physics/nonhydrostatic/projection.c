@@ -4,6 +4,7 @@
 #include "physics/nonhydrostatic/nonhydrostatic.h"
 #include "physics/solver/solver.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static HC_TIMER(w_timer, "vertical momentum", &hc_step_timer, 235);
@@ -99,12 +100,27 @@ hc_model_needs hc_projection_needs(const hc_model_settings *settings, hc_box box
                                          {plan_names[HC_MEAN_TRANSPORT_PLAN], 1, 2}}};
 }
 
+// w comes from the small differences of the pressure down a column. In flatter cells a float rounds
+// those away, while the residual that conjugate gradients updates still falls.
+enum { FLATTEST_IN_SINGLE = 100 };
+
 bool hc_nonhydrostatic_check(const hc_model_settings *settings, hc_error *error) {
     const hc_shape *shape = &settings->shape;
     if (shape->geometry == HC_SPHERE)
         return hc_fail(error, HC_EXIT_INPUT,
                        "physics.model = nonhydrostatic needs grid.geometry = cartesian: it lacks "
                        "the sphere's metric terms for w");
+    const double thinnest = fmin(hc_shape_dz(shape, 0), hc_shape_dz(shape, shape->nz - 1));
+    const double width =
+        fmin(shape->nx > 1 ? shape->dx : INFINITY, shape->ny > 1 ? shape->dy : INFINITY);
+    if (sizeof(hc_real) < sizeof(double) && isfinite(width) &&
+        width > FLATTEST_IN_SINGLE * thinnest)
+        return hc_fail(
+            error, HC_EXIT_INPUT,
+            "cells are %.4g times as wide as they are thick, and over %d single precision "
+            "cannot solve for the nonhydrostatic pressure; use a double-precision build, "
+            "or physics.model = hydrostatic",
+            width / thinnest, FLATTEST_IN_SINGLE);
     return true;
 }
 

@@ -1,7 +1,7 @@
 // The V-cycle: smooth, correct from the coarser level, and smooth again. Start reading at v_cycle.
 //
 // Each sweep reads one ring of the last. A deep level exchanges that ring, while it sweeps the
-// columns that do not need it. A level of one layer has too little work to hide a message behind.
+// columns that do not need it. The implicit free surface has too little work to hide a message.
 // So it is fused: it gets a wide halo once, and ranks repeat their neighbours' sweeps in it.
 #include "physics/solver/multigrid.h"
 
@@ -112,12 +112,12 @@ static int coupling_arrays(const level *l) {
     return l->op.source == HC_FROM_ARRAYS ? 3 : 0;
 }
 
-// The first sweep of three needs no exchange: its x is NULL for zero, or has its ring already.
+// Sweep 0 needs no exchange if x is NULL for zero, or if the coarse correction has set its ring.
 static void sweep(const level *l, int n, hc_real *x, hc_real *next) {
     const hc_sweep_args args = {l->op, hc_level_array(l, HC_LEVEL_RHS), x, next, n};
     const hc_launch launch = x ? hc_multigrid_launch(l, 0, 4 + coupling_arrays(l), 27)
                                : hc_multigrid_launch(l, 0, 3 + coupling_arrays(l) / 3, 9);
-    if (n == 0)
+    if (n == 0 && (!x || l->coarser))
         hc_sweep(&launch, &args);
     else
         hc_multigrid_with_ring(l, x, (hc_stencil_work){launch, launch_sweep, &args});
@@ -135,10 +135,8 @@ static const hc_real *presmooth(const level *l) {
     sweep(l, 0, NULL, x);
     sweep(l, 1, x, other);
     sweep(l, 2, other, x);
-    if (!l->coarser) {
-        scatter(l, l->ring, x, x);
+    if (!l->coarser)
         return NULL;
-    }
     const hc_launch launch = hc_multigrid_launch(l, 0, 3 + coupling_arrays(l), 18);
     hc_multigrid_with_ring(
         l, x,
@@ -148,7 +146,7 @@ static const hc_real *presmooth(const level *l) {
     return other;
 }
 
-// From HC_SMOOTHED, which has its halo, and any coarse correction to HC_SOLUTION.
+// From HC_SMOOTHED and any coarse correction to HC_SOLUTION.
 static void postsmooth(const level *l, hc_coarse_correction coarse) {
     hc_real *x = hc_level_array(l, HC_SMOOTHED), *solution = hc_level_array(l, HC_SOLUTION);
     if (l->fused) {

@@ -29,6 +29,6 @@ HC_INLINE void hc_add_sources(hc_tile part, const hc_ocean *a, int n, int k, con
 HC_INLINE void hc_add_heat_flux(hc_tile tile, const hc_ocean *a) {
     const hc_real rate = a->per_heat_capacity * a->mesh.level[0].per_dz;
     HC_EACH_STRIP (strip, tile)
- HC_TERM (p, strip)
-        hc_add_source(strip, a, 0, 0, p, rate * a->per_zstar[p.c] * a->heat_flux[p.c]);
+        HC_TERM (p, strip)
+            hc_add_source(strip, a, 0, 0, p, rate * a->per_zstar[p.c] * a->heat_flux[p.c]);
 }

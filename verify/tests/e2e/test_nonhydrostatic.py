@@ -38,7 +38,12 @@ def basin(nx, ny, nz):
     y, x = np.meshgrid((np.arange(ny) + 0.5) / ny, (np.arange(nx) + 0.5) / nx, indexing="ij")
     share = 1 - 0.8 * np.exp(-((x - 0.4) ** 2 + (y - 0.5) ** 2) / 0.15**2)
     share[x > 0.8] = 0.25
-    for at_x, at_y, radius in (0.15, 0.2, 0.06), (0.2, 0.8, 0.04), (0.65, 0.25, 0.08), (0.8, 0.7, 0.05):
+    for at_x, at_y, radius in (
+        (0.15, 0.2, 0.06),
+        (0.2, 0.8, 0.04),
+        (0.65, 0.25, 0.08),
+        (0.8, 0.7, 0.05),
+    ):
         share[np.hypot(x - at_x, y - at_y) < radius] = 0
     return np.round(share * nz)
 
@@ -191,3 +196,13 @@ def test_failing_to_converge_gives_the_residual(halocline):
 )
 def test_what_cannot_work_is_refused(halocline, line, reason):
     assert reason in " ".join(halocline("run", *line.split(), expect=2).stderr.split())
+
+
+def test_single_precision_refuses_flat_cells(halocline, precision):
+    def attempt(dx):  # the levels are 1 m thick
+        return halocline("run", "lock-exchange", MODEL, f"grid.dx={dx}", "time.steps=0")
+
+    assert attempt(100).status == 0
+    flat = attempt(101)
+    assert flat.status == (2 if precision == "single" else 0)
+    assert ("101 times as wide" in " ".join(flat.stderr.split())) == (precision == "single")

@@ -21,10 +21,8 @@ static void build(const hc_solver_problem *problem, const hc_layout *layout, hc_
 
 // Returns the own cells of x after a few iterations on noise, for the caller to free.
 static hc_real *solve(const hc_model *model, bool fused) {
-    const hc_solver_shape shape = {.settings = &model->settings,
-                                   .nz = 1,
-                                   .halo = fused ? HC_FUSED_HALO : 1,
-                                   .fused = fused};
+    const hc_solver_shape shape = {
+        .settings = &model->settings, .nz = 1, .halo = fused ? HC_FUSED_HALO : 1, .fused = fused};
     hc_solver *solver = hc_solver_create(&(hc_solver_problem){
         .shape = shape, .domain = model->domain, .grid = &model->grid, .build = build});
     const hc_cg_vectors v = hc_solver_begin(solver);
