@@ -98,7 +98,7 @@ const hc_field_row hc_field_table[HC_FIELD_COUNT] = {
     [HC_OLD_TRACERS] = {"old_tracers", .has_levels = true, .roles = SAVED | V1,
         .members = per_tracer},
 
-    // Forcing: the wind stress, the heat that enters the sea, and the values that restoring aims at.
+    // Forcing: the wind stress, the heat that enters the sea, and the targets of restoring.
     [HC_TAUX] = {"taux", HC_WEST_FACE, .roles = FORCING | SAVED | V1, .limit = 1e6,
         .units = "N m-2"},
     [HC_TAUY] = {"tauy", HC_SOUTH_FACE, .roles = FORCING | SAVED | V1, .limit = 1e6,

@@ -86,7 +86,7 @@ HC_INLINE hc_real convergence_along(hc_axis axis, const planes *s, hc_point p, h
 // w div(U) - div(U w). The vertical transport comes from continuity, as it does for u and v.
 HC_INLINE void set_advection(hc_scheme scheme, hc_tile part, const hc_ocean *a, const planes *s,
                              column *c, int k) {
-    const hc_real dz = a->mesh.level[k].dz, per_dz_w = 1 / hc_dz_w(&a->mesh, k);
+    const hc_real dz = a->mesh.level[k].dz, per_dz_w = hc_per_dz_w(&a->mesh, k);
     HC_TERM (p, hc_prefetch_in_w_advection(part, a, k)) {
         const hc_real w = a->w.now[k * part.plane + p.c], top = hc_own(c->top_transport, p);
         const hc_real outflow =
@@ -160,7 +160,7 @@ HC_INLINE hc_real pressure_gradient(const hc_ocean *a, const hc_real *pressure,
 
 // next = now + dt tendency. Adams-Bashforth extrapolates advection to the middle of the step.
 HC_INLINE void sum_and_step(hc_tile part, const hc_ocean *a, column *c, int k) {
-    const hc_real per_dz_w = 1 / hc_dz_w(&a->mesh, k), *pressure = a->pressure + k * part.plane;
+    const hc_real per_dz_w = hc_per_dz_w(&a->mesh, k), *pressure = a->pressure + k * part.plane;
     const hc_real *overhead = k > 0 ? pressure - part.plane : a->surface_pressure;
     HC_TERM (p, part) {
         const ptrdiff_t at = k * part.plane + p.c;

@@ -44,10 +44,12 @@ static hc_operator stored_operator(const level *l, int first) {
                          .south = hc_level_array(l, first + 2)};
 }
 
-// The own cells, less an edge along each axis that is cut.
+// The own cells, less an edge along each axis that is cut. Empty if there is no message to hide, or
+// too little work to hide it behind.
 static hc_box interior_of(const level *l) {
     const bool cut_x = l->own.nx < l->partition.nx, cut_y = l->own.ny < l->partition.ny;
-    if ((cut_x && l->own.nx < OVERLAP_FROM) || (cut_y && l->own.ny < OVERLAP_FROM))
+    if ((!cut_x && !cut_y) || (cut_x && l->own.nx < OVERLAP_FROM) ||
+        (cut_y && l->own.ny < OVERLAP_FROM))
         return (hc_box){0};
     const int x = cut_x ? hc_edge_width(l->device, true, l->own.nx, 1) : 0;
     const int y = cut_y ? hc_edge_width(l->device, false, l->own.ny, 1) : 0;
@@ -70,9 +72,9 @@ static void create_scatters(level *l, hc_domain *domain, const hc_partition *loc
     }
     if (l->fused)
         return;
-    l->interior = interior_of(l);
-    const bool hidden = domain->settings.overlap && hc_box_cells(l->interior) > 0 &&
-                        hc_box_cells(l->interior) < hc_box_cells(l->own);
+    if (domain->settings.overlap)
+        l->interior = interior_of(l);
+    const bool hidden = hc_box_cells(l->interior) > 0;
     l->ring = hc_scatter_create(
         domain, held, held,
         (hc_scatter_shape){.levels = l->op.nz,

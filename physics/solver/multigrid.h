@@ -40,7 +40,7 @@ typedef struct hc_multigrid {
     hc_active_map active; // the grid's, for an operator from the grid
 
     // A fused level sets so many rings of the solution. Any other exchanges one ring before each
-    // kernel that reads one, behind the interior.
+    // kernel that reads one, behind the interior unless that is empty.
     bool fused;
     int rings;
     hc_scatter *ring;

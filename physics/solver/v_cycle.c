@@ -38,13 +38,7 @@ static bool ring_is_under_way(void *context) {
     return hc_scatter_progress(((work_and_ring *)context)->ring);
 }
 
-void hc_multigrid_with_ring(const level *l, hc_real *x, hc_stencil_work work) {
-    if (l->fused || l->ring->shape.stream == HC_STREAM_COMPUTE) { // nothing to hide, or no room
-        if (!l->fused)
-            scatter(l, l->ring, x, x);
-        work.kernel(&work.launch, work.args);
-        return;
-    }
+static void overlap_with_ring(const level *l, hc_real *x, hc_stencil_work work) {
     const hc_overlap overlap = {work.launch, l->interior, run_work, ring_is_under_way,
                                 &(work_and_ring){l->ring, work}};
     hc_timer_start(l->timer);
@@ -59,6 +53,16 @@ void hc_multigrid_with_ring(const level *l, hc_real *x, hc_stencil_work work) {
 
     hc_overlap_edges(&overlap, done);
     hc_stream_join(l->device, HC_STREAM_COMPUTE, HC_STREAM_HALO);
+}
+
+void hc_multigrid_with_ring(const level *l, hc_real *x, hc_stencil_work work) {
+    if (hc_box_cells(l->interior) > 0) {
+        overlap_with_ring(l, x, work);
+        return;
+    }
+    if (!l->fused)
+        scatter(l, l->ring, x, x);
+    work.kernel(&work.launch, work.args);
 }
 
 static hc_real *local_array(const level *l, int n) {

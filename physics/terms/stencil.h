@@ -80,6 +80,10 @@ HC_INLINE hc_real hc_dz_w(const hc_mesh *mesh, int k) {
     return hc_mean(k > 0 ? mesh->level[k - 1].dz : 0, mesh->level[k].dz);
 }
 
+HC_INLINE hc_real hc_per_dz_w(const hc_mesh *mesh, int k) {
+    return k > 0 ? mesh->level[k].per_dz_w : 2 * mesh->level[0].per_dz;
+}
+
 // The z* factor 1 + eta / depth: a level's thickness over its thickness at rest.
 HC_INLINE hc_real hc_zstar(hc_real eta, hc_real per_depth) {
     return hc_fma(eta, per_depth, 1);
