@@ -10,9 +10,24 @@
 #include <stdlib.h>
 
 static const hc_known_answer *const answers[] = {
-    &hc_gravity_wave, &hc_adjustment,  &hc_internal_wave, &hc_ekman_layer,
-    &hc_stommel_gyre, &hc_solid_body,  &hc_advection_2,   &hc_advection_3,
-    &hc_advection_5,  &hc_resting_sea, &hc_stirred_sea,   &hc_lock_exchange,
+    &hc_gravity_wave,
+    &hc_adjustment,
+    &hc_internal_wave,
+    &hc_ekman_layer,
+    &hc_stommel_gyre,
+    &hc_solid_body,
+    &hc_advection_2,
+    &hc_advection_3,
+    &hc_advection_5,
+    &hc_resting_sea,
+    &hc_stirred_sea,
+    &hc_lock_exchange,
+    &hc_deep_seiche,
+    &hc_short_internal_wave,
+    &hc_taylor_green,
+    &hc_taylor_green_drift,
+    &hc_nonhydrostatic_resting_sea,
+    &hc_nonhydrostatic_stirred_sea,
 };
 enum { ANSWERS = sizeof answers / sizeof(hc_known_answer *), MAX_GRIDS = 3 };
 
@@ -61,6 +76,42 @@ static double error_at_end(const hc_known_answer *answer, const hc_setup *setup,
                            : sqrt(squares / (double)cells) / samples / answer->scale;
 }
 
+// Projects u on the shape of a standing wave, so that other modes do not disturb its timing.
+static double flow_in_mode(const hc_known_answer *answer, hc_model *model) {
+    const hc_grid *grid = &model->grid;
+    const hc_scene fastest = {answer->value,
+                              &(hc_moment){answer->period() / 4, model->settings.dt}};
+    double sum = 0;
+    for (int k = 0; k < grid->shape.nz; k++) {
+        hc_real *u = hc_field_read_level(model->device, &model->field[HC_U], k);
+        double *mode = hc_scene_sample(&fastest, &grid->shape, HC_U, 0, grid->place, k);
+        for (int64_t n = 0; n < hc_box_cells(grid->own); n++)
+            sum += u[n] * mode[n];
+        free(u);
+        free(mode);
+    }
+    return sum;
+}
+
+// Steps a started model, and returns the time from the first reversal of its flow to the third.
+// That is NaN if a step failed, or if the flow did not reverse so often.
+static double measure_period(const hc_known_answer *answer, const hc_setup *setup,
+                             hc_model *model) {
+    hc_error unused;
+    hc_run run = {model, setup->steps};
+    double reversal[3], before = 0;
+    int found = 0;
+    for (int step = 1; step <= setup->steps && hc_run_until(&run, step, &unused); step++) {
+        const double now = flow_in_mode(answer, model);
+        if (step > 1 && (now < 0) != (before < 0))
+            reversal[found++] = model->clock.time - model->settings.dt * now / (now - before);
+        if (found == 3)
+            return reversal[2] - reversal[0];
+        before = now;
+    }
+    return NAN;
+}
+
 hc_job_settings hc_settings_for_case(const hc_job_settings *deck, const hc_setup *setup) {
     hc_job_settings settings = {setup->model, deck->device, deck->comm,
                                 .memory_limit = deck->memory_limit};
@@ -76,7 +127,9 @@ static bool run_alone(const hc_job_settings *deck, const hc_known_answer *answer
     hc_job job = {&settings, {answer->value, &start}};
     const bool ok = hc_job_create(&job, MPI_COMM_SELF, error) && hc_job_start(&job, error);
     if (ok)
-        *result = error_at_end(answer, &setup, job.model);
+        *result = answer->period
+                      ? fabs(measure_period(answer, &setup, job.model) / answer->period() - 1)
+                      : error_at_end(answer, &setup, job.model);
     hc_job_destroy(&job);
     return ok;
 }

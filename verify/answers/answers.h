@@ -23,6 +23,14 @@ static inline hc_setup hc_box_setup(int nx, int ny, int nz, double dx, double de
     return setup;
 }
 
+// The same case in the nonhydrostatic model, with this tolerance for its solver.
+static inline hc_setup hc_nonhydrostatic_setup(hc_setup setup, double tolerance) {
+    setup.model.equations = HC_NONHYDROSTATIC;
+    setup.model.surface.method = HC_SURFACE_IMPLICIT;
+    setup.model.surface.tolerance = tolerance;
+    return setup;
+}
+
 // The context of a case's formula.
 typedef struct {
     double time, dt;
@@ -36,11 +44,14 @@ typedef struct {
     double (*value)(const void *moment, hc_field_id quantity, const hc_grid_point *place);
 
     // The error is the root mean square, over `scale`, of the first quantity, or with `and_next`
-    // of that and the one after it. Or else it is what `measure` says.
+    // of that and the one after it. Or else it is what `measure` says. Or, for a standing wave that
+    // starts from rest and runs for over one and a half periods, it is the relative error of the
+    // period, whose exact value in s is what `period` says. Of that answer, only u is needed.
     hc_field_id quantity;
     bool and_next;
     double scale;
     double (*measure)(hc_model *model);
+    double (*period)(void);
 
     int grids;    // each twice as fine as the last
     double limit; // of the error on the finest
@@ -56,6 +67,11 @@ extern const hc_known_answer hc_ekman_layer, hc_stommel_gyre, hc_solid_body, hc_
 
 // islands.c
 extern const hc_known_answer hc_resting_sea, hc_stirred_sea;
+extern const hc_known_answer hc_nonhydrostatic_resting_sea, hc_nonhydrostatic_stirred_sea;
+
+// nonhydrostatic.c
+extern const hc_known_answer hc_deep_seiche, hc_short_internal_wave;
+extern const hc_known_answer hc_taylor_green, hc_taylor_green_drift;
 
 // A case takes only the device and the way to communicate from the deck.
 hc_job_settings hc_settings_for_case(const hc_job_settings *deck, const hc_setup *setup);

@@ -65,3 +65,31 @@ const hc_known_answer hc_stirred_sea = {"uniform tracer, stirred",
                                         .scale = 1,
                                         .grids = 1,
                                         .limit = 0};
+
+// Neither answer may depend on how well the pressure is solved.
+static const double rough_tolerance = 0.3;
+
+static hc_setup nonhydrostatic_sea_setup(int refinement) {
+    return hc_nonhydrostatic_setup(sea_setup(refinement), rough_tolerance);
+}
+
+static hc_setup nonhydrostatic_stirred_setup(int refinement) {
+    return hc_nonhydrostatic_setup(stirred_setup(refinement), rough_tolerance);
+}
+
+const hc_known_answer hc_nonhydrostatic_resting_sea = {.name = "nonhydrostatic rest",
+                                                       .setup = nonhydrostatic_sea_setup,
+                                                       .value = resting,
+                                                       .quantity = HC_U,
+                                                       .and_next = true,
+                                                       .scale = 1,
+                                                       .grids = 1,
+                                                       .limit = 0};
+
+const hc_known_answer hc_nonhydrostatic_stirred_sea = {.name = "nonhydrostatic tracer",
+                                                       .setup = nonhydrostatic_stirred_setup,
+                                                       .value = stirred,
+                                                       .quantity = HC_PASSIVE,
+                                                       .scale = 1,
+                                                       .grids = 1,
+                                                       .limit = 0};

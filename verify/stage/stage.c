@@ -1,5 +1,5 @@
-// The verify stage, in order: the deck's model, the runs that must equal it, the known answers and
-// the self-test.
+// The verify stage, in order: the deck's model, the runs that must equal it, a small
+// nonhydrostatic sea, the known answers and the self-test.
 #include "verify/stage/stage.h"
 
 #include "verify/answers/answers.h"
@@ -7,9 +7,8 @@
 #include <limits.h>
 
 // Checks that `other` ends with the digest of `first`, unless there is a reason `why_not`.
-static bool compare(const hc_trial *first, const char *name, hc_trial other, const char *why_not,
-                    hc_error *error) {
-    hc_checks *checks = &first->results->checks;
+static bool compare(hc_checks *checks, const hc_trial *first, const char *name, hc_trial other,
+                    const char *why_not, hc_error *error) {
     if (!first->outcome.finished || first->steps == 0)
         why_not = first->steps ? "the first run did not finish" : "no step was taken";
     if (why_not) {
@@ -65,17 +64,20 @@ static bool compare_all(const hc_trial *first, hc_error *error) {
     const hc_trial same = {first->settings,       first->scene,
                            first->files,          .ranks = first->outcome.ranks,
                            .steps = first->steps, .verify = {.every = first->verify.every}};
+    hc_checks *checks = &first->results->checks;
     const hc_backend backend = first->outcome.backend;
     const char *no_restart = !first->saved      ? "the working directory cannot be written to"
                              : first->steps < 2 ? "it takes two steps"
                                                 : NULL;
-    return compare(first, "another partition", on_fewer_ranks(same),
+    return compare(checks, first, "another partition", on_fewer_ranks(same),
                    same.ranks == 1 ? "it takes two ranks" : NULL, error) &&
-           compare(first, "other tiles and overlap", rearranged(same), NULL, error) &&
-           compare(
-               first, backend == HC_BACKEND_EMULATED ? "emulated against CPU" : "GPU against CPU",
-               on_the_cpu(same), backend == HC_BACKEND_CPU ? "no GPU is in use" : NULL, error) &&
-           compare(first, "restart", resumed(on_fewer_ranks(same), first), no_restart, error);
+           compare(checks, first, "other tiles and overlap", rearranged(same), NULL, error) &&
+           compare(checks, first,
+                   backend == HC_BACKEND_EMULATED ? "emulated against CPU" : "GPU against CPU",
+                   on_the_cpu(same), backend == HC_BACKEND_CPU ? "no GPU is in use" : NULL,
+                   error) &&
+           compare(checks, first, "restart", resumed(on_fewer_ranks(same), first), no_restart,
+                   error);
 }
 
 static bool check_deck(const hc_verification *v, hc_error *error) {
@@ -106,11 +108,38 @@ static bool check_deck(const hc_verification *v, hc_error *error) {
     return true;
 }
 
+// Whatever the deck's model, this takes the pressure solver's exchanges and sums across ranks. One
+// second run changes the partition, the tiles and the back end at once.
+static bool check_nonhydrostatic_sea(const hc_verification *v, hc_error *error) {
+    enum { RANKS = 8, STEPS = 3 };
+    const hc_setup sea = hc_nonhydrostatic_setup(hc_stirred_sea.setup(1), 1e-3);
+    const hc_moment start = {0, sea.model.dt};
+    hc_trial first = {.settings = hc_settings_for_case(v->deck.settings, &sea),
+                      .scene = {hc_stirred_sea.value, &start},
+                      .ranks = RANKS,
+                      .halos = HC_HALOS_OF_THE_MODEL,
+                      .steps = STEPS,
+                      .verify = {.every = v->verify.every}};
+    hc_checks own = {0}, *checks = &v->results->checks;
+    const bool ok = hc_trial_run(&first, &own, error);
+    const hc_check *failure = hc_checks_failure(&own);
+    if (ok && failure)
+        hc_checks_add(checks, "nonhydrostatic run", false, 1, 0, "%s: %s", failure->name,
+                      failure->detail);
+    else if (ok)
+        hc_checks_add(checks, "nonhydrostatic run", true, 0, 0, "halos, budgets, solver");
+    hc_checks_destroy(&own);
+    first.ranks = first.outcome.ranks;
+    return ok && compare(checks, &first, "nonhydrostatic bits",
+                         on_the_cpu(rearranged(on_fewer_ranks(first))), NULL, error);
+}
+
 bool hc_verify(const hc_verification *v, hc_error *error) {
     hc_fault_set(HC_FAULT_NONE);
     const bool ok =
         check_deck(v, error) && (v->verify.inject != HC_FAULT_NONE ||
-                                 (hc_check_answers(v->deck.settings, &v->results->checks, error) &&
+                                 (check_nonhydrostatic_sea(v, error) &&
+                                  hc_check_answers(v->deck.settings, &v->results->checks, error) &&
                                   hc_self_test(v, error)));
     if (!ok && !hc_world_get()->stopped_by)
         return false;

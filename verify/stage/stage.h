@@ -12,7 +12,7 @@ typedef struct {
     int steps;             // to take with the deck's model
 
     // The deck's first run has the injected fault; the runs that it is compared with have none. The
-    // known answers and the self-test would not feel it, so they are then left out.
+    // other cases would not feel it, so they are then left out.
     hc_check_settings verify;
     hc_results *results;
 } hc_verification;
