@@ -53,7 +53,9 @@ def test_without_steps_nothing_is_claimed(halocline):
     assert statuses(report)["heat"] == statuses(report)["messages"] == "not run"
 
 
-@pytest.mark.parametrize("deck", ["gyre", "lock-exchange", "seamount", "global"])
+@pytest.mark.parametrize(
+    "deck", ["gyre", "lock-exchange", "seamount", "global", "convection", "billows"]
+)
 def test_each_deck_starts_without_a_warning(halocline, deck):
     assert halocline("run", deck, "time.steps=2", expect=0).stderr == ""
 

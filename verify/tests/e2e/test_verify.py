@@ -14,6 +14,9 @@ ORDERS = {
     "centered2 advection": 2,
     "upwind3 advection": 3,
     "weno5 advection": 5,
+    "deep seiche": 2,
+    "Taylor-Green decay": 2,
+    "Taylor-Green drift": 2,
 }
 
 
@@ -30,6 +33,12 @@ def test_the_whole_stage_passes(halocline, tmp_path):
         assert checks[f"{name} order"]["value"] == pytest.approx(order, abs=0.25)
     for name in ("rest over a seamount", "uniform tracer, stirred"):
         assert checks[name]["value"] == 0
+    for name in ("nonhydrostatic rest", "nonhydrostatic tracer", "nonhydrostatic run"):
+        assert checks[name]["value"] == 0
+    assert checks["deep seiche"]["value"] < 1e-3
+    assert checks["internal wave, k = m"]["value"] < 2e-3
+    cuts = re.findall(r"on (\d) x (\d)", checks["nonhydrostatic bits"]["detail"])
+    assert [int(px) * int(py) for px, py in cuts] == [3, 2]
     assert len([name for name in checks if name.startswith("self-test")]) == 9
     assert max(map(len, result.stdout.splitlines())) <= 80
     assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
@@ -50,6 +59,7 @@ def test_the_whole_stage_passes(halocline, tmp_path):
         ("nan", "no blow-up", []),
         ("bit_flip", "another partition", ["verify.inject_rank=0"]),
         ("bit_flip", "emulated against CPU", ["device.backend=emulated"]),
+        ("leak", "heat", ["physics.model=nonhydrostatic", "forcing.heat_flux=-800"]),
     ],
 )
 def test_a_fault_fails_the_stage(halocline, fault, catcher, keys):
@@ -67,6 +77,15 @@ def test_a_fault_that_cannot_act_does_not_pass(halocline):
     assert named(result, "fail") == {"injected fault"}
     assert named(result, "not run") == {"another partition"}
     assert {"emulated against CPU", "other tiles and overlap", "restart"} <= named(result, "pass")
+
+
+def test_a_nonhydrostatic_deck_takes_every_trial(halocline):
+    """A slow rank changes no result, but it spares this test the known answers."""
+    keys = ["grid.nx=19", "grid.ny=13", "grid.nz=5", "time.steps=4", "device.backend=emulated"]
+    result = halocline("verify", "convection", *keys, "verify.inject=slow_rank", ranks=2, expect=1)
+    assert named(result, "fail") == {"injected fault"}
+    trials = {"another partition", "other tiles and overlap", "emulated against CPU", "restart"}
+    assert trials | {"halos", "volume", "heat", "solver"} <= named(result, "pass")
 
 
 def test_a_deck_too_small_for_the_job_runs_on_some_ranks(halocline):
