@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from file_cases import NX, NY, NZ, np, prepare, save, state, wet
+from file_cases import NX, NY, NZ, h5py, np, prepare, save, state, wet
 
 pytest.importorskip("matplotlib")
 
@@ -16,6 +16,14 @@ def folder(shared_halocline):
     keys = ["output.file=out.h5", "report.file=two.json", "partition.x=5,12", "time.steps=2"]
     prepare(shared_halocline)(*keys, ranks=2)
     return shared_halocline.directory
+
+
+@pytest.fixture(scope="module")
+def tank(shared_halocline):
+    """Writes tank.h5 and tank.json: 80 cm by 10 cm of the nonhydrostatic model."""
+    keys = ["grid.nx=40", "grid.nz=5", "grid.dx=0.02", "grid.dy=0.02", "time.steps=3"]
+    files = ["output.file=tank.h5", "report.file=tank.json"]
+    return shared_halocline("run", "billows", *keys, *files, expect=0).report
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +60,40 @@ def test_a_section_has_the_surface_on_top(draw):
     expected = np.where(wet(state()["depth"], "temperature"), state()["temperature"], 0)
     assert np.array_equal(drawn(axes, NZ, NX).filled(0), expected[:, 4])
     assert axes.get_ylim() == (400, 0)
+
+
+def test_a_tank_is_drawn_to_scale_in_centimetres(draw, tank):
+    axes = draw("section", "tank.h5")
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("x (cm)", "Depth (cm)")
+    assert [*axes.get_xlim(), *axes.get_ylim()] == pytest.approx([0, 80, 10, 0])
+    assert axes.get_box_aspect() == pytest.approx(1 / 8)
+    assert draw("section", "out.h5").get_box_aspect() is None
+
+
+def test_w_is_on_faces_in_a_map_and_at_centres_in_a_section(draw, tank):
+    with h5py.File("tank.h5") as file:
+        w = np.vstack([file["w"][-1, :, 0], np.zeros(40)])
+    assert np.abs(w).max() > 1e-5
+    assert np.array_equal(drawn(draw("section", "tank.h5", "w"), 5, 40), (w[:-1] + w[1:]) / 2)
+    axes = draw("map", "tank.h5", "w", "--level", "2")
+    assert np.array_equal(drawn(axes, 40), w[2])
+    assert axes.get_title() == "w at 4 cm, 0.0375 s"
+
+
+def test_a_small_sea_is_drawn_in_metres(draw, halocline, tmp_path):
+    keys = ["grid.nx=8", "grid.ny=6", "grid.nz=3", "time.steps=0", "output.file=sea.h5"]
+    halocline("run", "convection", *keys, "grid.dx=20", "grid.dy=20", expect=0)
+    axes = draw("map", str(tmp_path / "sea.h5"))
+    assert (axes.get_xlim(), axes.get_xlabel()) == ((0, 160), "x (m)")
+
+
+def test_each_part_of_a_step_has_a_bar(draw, tank):
+    axes = draw("timers", "tank.json")
+    names = [label.get_text() for label in axes.get_yticklabels()]
+    bars = dict(zip(names, (bar.get_width() for bar in axes.patches)))
+    parts = {timer["name"]: timer["mean"] for timer in tank["timers"] if timer["part_of"] == "step"}
+    assert {"vertical momentum", "pressure", "level 0"} <= set(bars)
+    assert bars == pytest.approx({name: 1e3 * seconds / 2 for name, seconds in parts.items()})
 
 
 def test_vorticity_is_that_of_a_known_flow_and_white_is_zero(draw, halocline, tmp_path):
@@ -113,6 +155,7 @@ def test_one_slow_link_shows_among_many_ranks(draw, tmp_path):
         ("map two.json", "not a Halocline output file"),
         ("section out.h5 eta", "no levels"),
         ("roofline two.json", "report.roofline=on"),
+        ("timers out.h5", "not a report"),
         ("scaling out.h5", "not a report"),
     ],
 )
