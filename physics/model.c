@@ -40,12 +40,6 @@ hc_model_settings hc_model_defaults(void) {
     };
 }
 
-// Two cells serve every closure, and the column terms on one ring.
-int hc_model_halo(const hc_model_settings *settings) {
-    return hc_imax(2, hc_imax(hc_scheme_reach(settings->physics.tracer_scheme),
-                              hc_scheme_reach(settings->physics.momentum_scheme)));
-}
-
 static const char *const halo_names[HC_HALO_GROUPS] = {
     [HC_TRACER_HALO] = "tracers", [HC_VELOCITY_HALO] = "velocities"};
 

@@ -43,9 +43,6 @@ typedef struct {
 // keys. Set at least the sizes, the spacings, the depth and dt.
 hc_model_settings hc_model_defaults(void);
 
-// The halo that the chosen schemes and closures need.
-int hc_model_halo(const hc_model_settings *settings);
-
 // For a rank with the cells of `box`. `narrowest` is hc_partition_narrowest. Needs no MPI.
 hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, int narrowest,
                                  bool on_device);

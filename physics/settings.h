@@ -1,6 +1,7 @@
 // The choices and coefficients of the equations. Units are SI, and 0 turns a term off.
 #pragma once
 
+#include "grid/box.h"
 #include "grid/inline.h"
 #include "grid/shape.h"
 #include "memory/real.h"
@@ -113,4 +114,11 @@ static inline bool hc_is_hydrostatic(const hc_model_settings *settings) {
 // Whether substeps advance the surface. Otherwise a solver does.
 static inline bool hc_has_substeps(const hc_model_settings *settings) {
     return hc_is_hydrostatic(settings) && settings->surface.method == HC_SURFACE_SPLIT;
+}
+
+// The halo that the chosen schemes need. Two cells serve every closure, and the column terms on one
+// ring.
+static inline int hc_model_halo(const hc_model_settings *settings) {
+    return hc_imax(2, hc_imax(hc_scheme_reach(settings->physics.tracer_scheme),
+                              hc_scheme_reach(settings->physics.momentum_scheme)));
 }

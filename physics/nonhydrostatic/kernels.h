@@ -1,5 +1,4 @@
-// The kernels that the nonhydrostatic model adds, with the conventions of
-// physics/kernels/kernels.h.
+// The kernels that the nonhydrostatic model adds to those of physics/kernels/kernels.h.
 //
 // w lives on top faces. w[0] is the rate at which the surface rises, and has half a cell of water.
 // The floor's w = 0 is a dry point, or lies beyond the array.

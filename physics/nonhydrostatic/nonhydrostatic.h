@@ -1,8 +1,8 @@
 // The nonhydrostatic model: a prognostic w, and one 3-D solve a step for the pressure, with the
-// free surface as its top row. It replaces the first half of the step, and shares the tracers'
-// half.
+// free surface as its top row. It replaces the flow's half of the step, and shares the tracers'.
 #pragma once
 
+#include "physics/solver/solver.h"
 #include "physics/stages.h"
 
 // step.c. Advances u, v, w, eta and the pressure, and sets the transports that the tracers need.
@@ -11,13 +11,23 @@ bool hc_nonhydrostatic_flow(hc_model *model, hc_error *error);
 // projection.c. The projection is the model's `surface`, and has these plans.
 enum { HC_PREDICTION_PLAN, HC_PRESSURE_CHANGE_PLAN, HC_MEAN_TRANSPORT_PLAN };
 
+typedef struct {
+    hc_surface base;
+    hc_solver *solver;
+    hc_field surface_coupling;
+    hc_cg_vectors vectors; // of the last solve
+} hc_projection;
+
+extern hc_timer hc_pressure_timer;
+
 hc_surface *hc_projection_create(const hc_surface_problem *problem);
 hc_model_needs hc_projection_needs(const hc_model_settings *settings, hc_box box); // a bound
 
 // Fails with HC_EXIT_INPUT on a grid that this model cannot have.
 bool hc_nonhydrostatic_check(const hc_model_settings *settings, hc_error *error);
 
-// Gives a state that has column terms its first pressure, and its w unless that was given.
+// stages.c. Gives a state that has column terms its first pressure, and its w unless that was
+// given.
 void hc_nonhydrostatic_start(hc_model *model);
 
 // The stages of the step, in their order. As in physics/stages.h, those with a launch may run on a

@@ -16,20 +16,33 @@
 #include "physics/terms/column_mixing.h"
 #include "physics/terms/friction.h"
 
-// Scratch planes for one level, which neighbours read. A pair is indexed by an hc_axis.
+// Scratch planes for one level. A pair is indexed by an hc_axis.
 typedef struct {
-    hc_real *transport[2];  // through the cell's west and south faces, per metre of dz, m2/s
-    hc_real *carrier[2];    // through the sides of w's water, m3/s
-    hc_real *face_value[2]; // of w on those sides
+    hc_real *transport[2];       // through the cell's west and south faces, per metre of dz, m2/s
+    hc_real *carrier[2];         // through the sides of w's water, m3/s
+    hc_real *face_value[2];      // of w on those sides
+    hc_real *vertical_transport; // down through the top face of the cell, m3/s
     hc_real *laplacian, *leith_viscosity, *vorticity; // for lateral friction
 } planes;
 
 // What each column keeps to itself.
 typedef struct {
-    hc_private top_transport;              // down through the top face of the cell, m3/s
     hc_private carrier_above, value_above; // at the centre of the cell above: m3/s down, and w
     hc_private advection, friction;        // tendencies, m/s2
 } column;
+
+HC_INLINE planes lay_out_scratch(hc_real *faces, hc_real *cells, hc_real *corners) {
+    planes s;
+    HC_BOTH (axis) {
+        s.transport[axis] = faces + axis * HC_FACE_PLANE_SIZE;
+        s.carrier[axis] = faces + (2 + axis) * HC_FACE_PLANE_SIZE;
+        s.face_value[axis] = faces + (4 + axis) * HC_FACE_PLANE_SIZE;
+    }
+    s.vertical_transport = faces + 6 * HC_FACE_PLANE_SIZE;
+    s.laplacian = s.leith_viscosity = cells; // no closure needs both
+    s.vorticity = corners;
+    return s;
+}
 
 // The transports through the sides, and the values of w there.
 HC_INLINE void set_faces(bool coast, hc_scheme scheme, hc_tile part, const hc_ocean *a,
@@ -58,18 +71,18 @@ HC_INLINE void set_faces(bool coast, hc_scheme scheme, hc_tile part, const hc_oc
     }
 }
 
-// w at level k. It is repeated above the surface, and 0 from the floor down.
-HC_INLINE hc_real w_at(hc_tile part, const hc_ocean *a, int k, hc_point p) {
-    const int inside = hc_imax(0, hc_imin(k, a->mesh.nz - 1));
-    return hc_only(k < a->mesh.nz, a->w.now[inside * part.plane + p.c]);
+// w at level k + n. It is repeated above the surface, and 0 from the floor down.
+HC_INLINE hc_real w_at(hc_tile part, const hc_ocean *a, int k, int n, hc_point p) {
+    const hc_index down = hc_imax(-k, hc_imin(n, a->mesh.nz - 1 - k)) * (hc_index)part.plane;
+    return hc_only(k + n < a->mesh.nz, (a->w.now + k * part.plane + p.c)[down]);
 }
 
 // w at the centre of cell k, as the transport down through that centre carries it.
 HC_INLINE hc_real centre_value(hc_scheme scheme, hc_tile part, const hc_ocean *a, int k, hc_point p,
                                hc_real carrier) {
     const hc_stencil down =
-        hc_stencil_of(w_at(part, a, k - 2, p), w_at(part, a, k - 1, p), w_at(part, a, k, p),
-                      w_at(part, a, k + 1, p), w_at(part, a, k + 2, p), w_at(part, a, k + 3, p));
+        hc_stencil_of(w_at(part, a, k, -2, p), w_at(part, a, k, -1, p), w_at(part, a, k, 0, p),
+                      w_at(part, a, k, 1, p), w_at(part, a, k, 2, p), w_at(part, a, k, 3, p));
     const hc_stencil stencil[2] = {down, down}; // the compiler drops the second
     const hc_real transport[2] = {carrier, carrier};
     hc_real value[2];
@@ -88,7 +101,7 @@ HC_INLINE void set_advection(hc_scheme scheme, hc_tile part, const hc_ocean *a, 
                              column *c, int k) {
     const hc_real dz = a->mesh.level[k].dz, per_dz_w = hc_per_dz_w(&a->mesh, k);
     HC_TERM (p, hc_prefetch_in_w_advection(part, a, k)) {
-        const hc_real w = a->w.now[k * part.plane + p.c], top = hc_own(c->top_transport, p);
+        const hc_real w = a->w.now[k * part.plane + p.c], top = s->vertical_transport[p.s];
         const hc_real outflow =
             hc_net_outflow(s->transport[HC_X] + p.s, s->transport[HC_Y] + p.s, HC_ROW);
         const hc_real bottom = hc_vertical_transport(top, outflow, a->column_divergence[p.c], dz,
@@ -100,7 +113,7 @@ HC_INLINE void set_advection(hc_scheme scheme, hc_tile part, const hc_ocean *a, 
                                              hc_own(c->value_above, p), carrier, value);
         hc_own(c->advection, p) =
             total * (a->mesh.row[p.j].per_area * per_dz_w * a->per_zstar[p.c]);
-        hc_own(c->top_transport, p) = bottom;
+        s->vertical_transport[p.s] = bottom;
         hc_own(c->carrier_above, p) = carrier;
         hc_own(c->value_above, p) = value;
     }
@@ -187,31 +200,25 @@ HC_INLINE void step_w(hc_scheme scheme, hc_tile tile, const hc_ocean *a, const p
         if (a->physics.lateral == HC_LEITH)
             hc_leith_viscosity(part, a, s->vorticity, s->leith_viscosity);
     }
-    HC_EACH_STRIP (part, tile) {
+    HC_PHASE (part, tile) {
+        set_lateral_friction(part, a, s, c, k);
         if (scheme != HC_NO_ADVECTION)
             set_advection(scheme, part, a, s, c, k);
-        set_lateral_friction(part, a, s, c, k);
         sum_and_step(part, a, c, k);
     }
 }
 
 HC_INLINE void step_levels(hc_scheme scheme, hc_tile tile, const hc_ocean *a) {
-    HC_FACE_PLANES(faces, 6);
+    HC_FACE_PLANES(faces, 7);
     HC_PLANE(cells, 1);
     HC_PLANE(corners, 2);
     HC_PRIVATE(column, c);
-    const hc_index n = HC_FACE_PLANE_SIZE;
-    const planes s = {{faces, faces + n},
-                      {faces + 2 * n, faces + 3 * n},
-                      {faces + 4 * n, faces + 5 * n},
-                      cells,
-                      cells,
-                      corners};
+    const planes s = lay_out_scratch(faces, cells, corners);
     HC_PHASE (part, tile) {
         HC_TERM (p, hc_grow(part, 0, 1, 0, 1))
             s.transport[HC_X][p.s] = s.transport[HC_Y][p.s] = 0;
         HC_TERM (p, part) {
-            hc_own(c.top_transport, p) = hc_own(c.carrier_above, p) = hc_own(c.value_above, p) = 0;
+            s.vertical_transport[p.s] = hc_own(c.carrier_above, p) = hc_own(c.value_above, p) = 0;
             hc_own(c.advection, p) = hc_own(c.friction, p) = 0;
         }
     }
