@@ -169,6 +169,11 @@ static bool read_units(hc_initial *initial, hc_source *source, hc_error *error) 
     return true;
 }
 
+static void reverse_sign(hc_source *source) {
+    source->encoding.unit.factor *= -1;
+    source->encoding.unit.offset *= -1;
+}
+
 // The attribute `positive` counts first, then the standard name, and then the name.
 static void read_direction(hc_initial *initial, hc_source *source, const char *standard_name) {
     const hc_quantity *quantity = &hc_quantities[source->variable.id];
@@ -191,10 +196,38 @@ static void read_direction(hc_initial *initial, hc_source *source, const char *s
                         source->name, positive.text);
     source->states_direction = stated;
     source->implies_direction = standard;
-    if (opposite) {
-        source->encoding.unit.factor *= -1;
-        source->encoding.unit.offset *= -1;
-    }
+    if (opposite)
+        reverse_sign(source);
+}
+
+// Nothing in the values of a vertical velocity or flux would show a wrong sign. So attributes that
+// leave it in doubt are refused.
+static bool read_vertical_sign(hc_initial *initial, hc_source *source, const char *standard_name,
+                               hc_error *error) {
+    const hc_quantity *quantity = &hc_quantities[source->variable.id];
+    const hc_attribute positive = hc_attribute_of(source->dataset, "positive"),
+                       long_name = hc_attribute_of(source->dataset, "long_name");
+    const bool stated = *positive.text;
+    if (stated && !hc_is_listed(positive.text, "up down"))
+        return hc_hdf_refuse(&initial->file, error,
+                             "has %s with positive = \"%s\". Write \"up\" or \"down\".",
+                             source->name, positive.text);
+    const bool named = strcasestr(standard_name, "upw") || strcasestr(standard_name, "downw");
+    const bool implied = strcasestr(standard_name, quantity->opposite_word) != NULL;
+    const bool opposite = stated ? !hc_is_listed(positive.text, quantity->positive) : implied;
+    if (named && implied != opposite)
+        return hc_hdf_refuse(&initial->file, error,
+                             "has %s with positive = \"%s\", but its standard_name \"%s\" says the "
+                             "opposite. Correct one of the two.",
+                             source->name, positive.text, standard_name);
+    if (!stated && !named && strcasestr(long_name.text, quantity->opposite_word))
+        hc_initial_warn(initial,
+                        "has %s with the long_name \"%s\", but it is read as positive %s. Set its "
+                        "attribute positive to \"up\" or \"down\".",
+                        source->name, long_name.text, quantity->positive);
+    if (opposite)
+        reverse_sign(source);
+    return true;
 }
 
 bool hc_conversion_read(hc_initial *initial, hc_source *source, hc_error *error) {
@@ -204,7 +237,9 @@ bool hc_conversion_read(hc_initial *initial, hc_source *source, hc_error *error)
     source->units = hc_units_of(source->dataset);
     if (!read_units(initial, source, error))
         return false;
-    if (quantity->positive)
+    if (quantity->opposite_word && !read_vertical_sign(initial, source, standard.text, error))
+        return false;
+    if (quantity->positive && !quantity->opposite_word)
         read_direction(initial, source, standard.text);
     if (*standard.text && quantity->standard_names && !hc_is_listed(standard.text, field) &&
         !hc_is_listed(standard.text, quantity->standard_names) &&

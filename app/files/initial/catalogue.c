@@ -58,9 +58,11 @@ static hc_field_id field_of_standard_name(const char *name) {
     return id;
 }
 
-// `standard` is the field that its standard name stands for.
+// `standard` is the field that its standard name stands for. `has_sign` says that its attribute
+// `positive` is set.
 static hc_evidence evidence_for(const hc_initial *initial, const hc_entry *entry,
-                                hc_field_id standard, hc_variable *variable) {
+                                hc_field_id standard, bool has_sign, hc_variable *variable) {
+    const hc_quantity *quantity = &hc_quantities[variable->id];
     const bool own_name = match_own_name(initial, entry, variable);
     if (own_name && strcmp(entry->name, hc_variable_name(*variable, '_').text) == 0)
         return HC_BY_NAME;
@@ -68,8 +70,9 @@ static hc_evidence evidence_for(const hc_initial *initial, const hc_entry *entry
         return HC_NOT_A_FIELD;
     if (own_name)
         return HC_BY_NAME_IN_OTHER_CASE;
-    if (hc_is_listed(entry->name, hc_quantities[variable->id].usual_names) &&
-        (standard == variable->id || standard == HC_FIELD_COUNT))
+    const bool usual = hc_is_listed(entry->name, quantity->usual_names) ||
+                       (has_sign && hc_is_listed(entry->name, quantity->signless_names));
+    if (usual && (standard == variable->id || standard == HC_FIELD_COUNT))
         return HC_BY_USUAL_NAME;
     return standard == variable->id ? HC_BY_STANDARD_NAME : HC_NOT_A_FIELD;
 }
@@ -92,14 +95,16 @@ static void describe_entry(hc_initial *initial, hc_entry *entry) {
 
     const hc_field_id standard =
         field_of_standard_name(hc_attribute_of(dataset, "standard_name").text);
+    const bool has_sign = *hc_attribute_of(dataset, "positive").text;
     for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++) {
         hc_variable variable = {&hc_field_table[id], id};
-        if (!(variable.row->roles & HC_IN_INITIAL_FILE))
+        if (!(variable.row->roles & HC_IN_INITIAL_FILE) ||
+            (id == HC_W && hc_is_hydrostatic(initial->settings)))
             continue;
         entry->resembles_field |= standard == id ||
                                   strcasecmp(entry->name, variable.row->name) == 0 ||
                                   hc_is_listed(entry->name, hc_quantities[id].usual_names);
-        const hc_evidence evidence = evidence_for(initial, entry, standard, &variable);
+        const hc_evidence evidence = evidence_for(initial, entry, standard, has_sign, &variable);
         if (evidence > entry->evidence) {
             entry->evidence = evidence;
             entry->variable = variable;

@@ -17,6 +17,7 @@ typedef struct {
     int count;       // of cells along the axis
     bool in_degrees; // on the grid
     bool on_faces;   // the field lives on the west or south faces along this axis
+    bool on_tops;    // it lives on the top faces, and this axis is z
     hc_attribute units;
     bool has_units, comparable; // they are stated; they do not rule out a comparison
     bool upward;                // the values are heights
@@ -35,14 +36,19 @@ static double centre(const coordinate *c, int n) {
     return (face(c, n) + face(c, n + 1)) / 2;
 }
 
+static double position(const coordinate *c, int n) {
+    return c->on_faces || c->on_tops ? face(c, n) : centre(c, n);
+}
+
 static bool is_longitude(const coordinate *c) {
     return c->in_degrees && c->axis == HC_AXIS_X;
 }
 
 // How far a value for cell n lies from where it should, in cells. A field on faces may also have
-// the coordinates of the centres, since many files have only one set for all fields.
+// the coordinates of the centres, since many files have only one set for all fields. That does not
+// hold for the top faces: programs put w on top faces, centres and bottom faces alike.
 static double misfit(const coordinate *c, int n, double value) {
-    const double distance = value - centre(c, n);
+    const double distance = value - (c->on_tops ? face(c, n) : centre(c, n));
     const double cells =
         (is_longitude(c) ? remainder(distance, 360) : distance) / (face(c, n + 1) - face(c, n));
     return c->on_faces && cells < 0 ? fmax(0, -0.5 - cells) : fabs(cells);
@@ -137,7 +143,7 @@ static double find_origin(hc_initial *initial, const coordinate *c) {
     if (!isnan(*origin) || n == c->count)
         return *origin;
     const bool fits = misfit(c, n, c->values[n]) <= TOLERANCE;
-    *origin = fits ? 0 : c->values[n] - (c->on_faces ? face(c, n) : centre(c, n));
+    *origin = fits ? 0 : c->values[n] - position(c, n);
     if (!fits && is_longitude(c))
         hc_initial_warn(initial,
                         "has longitudes (%s) whose western edge is at %g, and the grid's is at %g. "
@@ -171,13 +177,34 @@ static bool check_positions(hc_initial *initial, const coordinate *c, hc_error *
               "has %s (%.64s) that are not the grid's: index %d is at %g %s, where the grid has "
               "%g. Values are placed by index. Interpolate them to the grid, or change %s.",
               words[c->in_degrees][c->axis], c->name, at, c->values[at], unit,
-              origin + (c->on_faces ? face(c, at) : centre(c, at)), keys[c->in_degrees][c->axis]);
-    if (absolute && c->has_units && worst > 0.5 + TOLERANCE)
+              origin + position(c, at), keys[c->in_degrees][c->axis]);
+    if (absolute && c->has_units && worst > 0.5 + (c->on_tops ? -TOLERANCE : TOLERANCE))
         return hc_hdf_refuse(&initial->file, error, "%s", text);
     if (!initial->misplaced[c->axis])
         hc_initial_warn(initial, "%s", text);
     initial->misplaced[c->axis] = true;
     return true;
+}
+
+// Whether all levels lie this share of their thickness below their top faces.
+static bool lies_below_tops(const coordinate *c, double share) {
+    bool lies = next_value(c, 0) < c->count;
+    for (int n = 0; n < c->count; n++) {
+        const double below = (c->values[n] - face(c, n)) / (face(c, n + 1) - face(c, n));
+        lies &= isnan(below) || fabs(below - share) <= TOLERANCE;
+    }
+    return lies;
+}
+
+static bool check_tops(const hc_initial *initial, const hc_source *source, const coordinate *c,
+                       hc_error *error) {
+    const bool centres = lies_below_tops(c, 0.5);
+    return !(centres || lies_below_tops(c, 1)) ||
+           hc_hdf_refuse(&initial->file, error,
+                         "has %s on the %s of the cells, by its coordinate %s. The model needs it "
+                         "on their top faces, with index 0 at the surface. Move it there, or "
+                         "remove it to start from continuity.",
+                         source->name, centres ? "centres" : "bottom faces", c->name);
 }
 
 static bool check_line(hc_initial *initial, const hc_source *source, coordinate *c, bool *placed,
@@ -191,7 +218,8 @@ static bool check_line(hc_initial *initial, const hc_source *source, coordinate 
         return true;
     if (c->comparable) {
         *placed = true;
-        return check_positions(initial, c, error);
+        return (!c->on_tops || check_tops(initial, source, c, error)) &&
+               check_positions(initial, c, error);
     }
     hc_initial_warn(initial,
                     "has the coordinate %s in \"%s\", which cannot be compared with the grid's %s. "
@@ -221,7 +249,8 @@ bool hc_coordinate_check(hc_initial *initial, const hc_source *source, hid_t dat
                     .count = (int[]){shape->nx, shape->ny, shape->nz}[axis],
                     .in_degrees = shape->geometry == HC_SPHERE && axis != HC_AXIS_Z,
                     .on_faces = (axis == HC_AXIS_X && location == HC_WEST_FACE) ||
-                                (axis == HC_AXIS_Y && location == HC_SOUTH_FACE)};
+                                (axis == HC_AXIS_Y && location == HC_SOUTH_FACE),
+                    .on_tops = axis == HC_AXIS_Z && location == HC_TOP_FACE};
     hsize_t size[H5S_MAX_RANK];
     const int axes = hc_hdf_extent(dataset, size);
     hc_error labels; // a coordinate may hold text, which says nothing of positions

@@ -144,7 +144,8 @@ static const char *name_to_go_by(const hc_entry *entry, bool listed) {
 }
 
 // An auxiliary coordinate is a dataset such as lat(j) or lat(j, i) that is not a dimension's own.
-// One that the source does not list counts only along an axis that has no other.
+// One that the source does not list counts only along an axis that has no other. Levels that
+// nothing ties to w are taken for those of the other fields.
 static bool check_auxiliary(hc_initial *initial, const hc_source *source, dimensions *all,
                             const hc_entry *entry, bool listed, hc_error *error) {
     const hid_t dataset = H5Dopen2(initial->file.id, entry->link, H5P_DEFAULT);
@@ -156,7 +157,8 @@ static bool check_auxiliary(hc_initial *initial, const hc_source *source, dimens
     for (int axis = 0; axis < all->count; axis++) {
         if (axes != 1U << axis || (!listed && all->placed[axis]))
             continue;
-        if (!*along || strcmp(along, all->along[axis].name) == 0)
+        const bool needs_tie = axis == HC_AXIS_Z && source->variable.row->location == HC_TOP_FACE;
+        if (*along ? strcmp(along, all->along[axis].name) == 0 : listed || !needs_tie)
             ok = hc_coordinate_check(initial, source, dataset, entry->name, axis,
                                      &all->placed[axis], error);
         for (int other = 0; ok && *along && other < all->count; other++)
@@ -204,6 +206,13 @@ static bool check_shape(const hc_initial *initial, const hc_source *source, int 
     const int spatial = source->variable.row->has_levels ? 3 : 2, leading = axes - spatial;
     const hsize_t grid[] = {shape->nz, shape->ny, shape->nx}, *wanted = grid + 3 - spatial;
     const int most_leading = spatial == 2 && axes == 4 && size[1] == 1 ? 2 : 1;
+    if (source->variable.row->location == HC_TOP_FACE && leading >= 0 &&
+        size[leading] == wanted[0] + 1)
+        return hc_hdf_refuse(
+            &initial->file, error,
+            "has %s on %d levels, but the model needs it on the %d top faces, "
+            "from the surface down. Drop the level at the sea floor, where it is 0.",
+            source->name, shape->nz + 1, shape->nz);
     if (leading < 0 || leading > most_leading ||
         memcmp(size + leading, wanted, spatial * sizeof *size) != 0) {
         char has[128], needs[128];

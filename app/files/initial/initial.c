@@ -42,7 +42,7 @@ static void list_name(char *list, size_t size, const char *name) {
     hc_append(list, size, "%s%s", *list ? ", " : "", name);
 }
 
-// A group may hold one. The model computes w.
+// A group may hold one. The hydrostatic model computes w.
 static bool may_be_a_field(const hc_initial *initial, const hc_entry *entry) {
     if (entry->axes < 0)
         return true;
@@ -55,16 +55,31 @@ static bool may_be_a_field(const hc_initial *initial, const hc_entry *entry) {
     return !positions;
 }
 
+// Warns if the entry would give a field that the file lacks, had it said which way is positive.
+static bool warn_of_no_sign(hc_initial *initial, const hc_entry *entry) {
+    for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)
+        if (hc_is_listed(entry->name, hc_quantities[id].signless_names) &&
+            !hc_source_of(initial, id)) {
+            hc_initial_warn(initial,
+                            "has %s, which is not read, because programs disagree on its sign. To "
+                            "use it as %s, set its attribute positive to \"up\" or \"down\".",
+                            entry->name, hc_field_table[id].name);
+            return true;
+        }
+    return false;
+}
+
 // A dataset that is not read may be a missing field, under a name that Halocline does not know or
 // in another shape. A target has a default of its own.
 static void warn_of_unread(hc_initial *initial) {
     char missing[128] = "", unread[256] = "";
     for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)
-        if (hc_quantities[id].usual_names && !hc_source_of(initial, id))
+        if (hc_quantities[id].usual_names && !hc_quantities[id].optional &&
+            !hc_source_of(initial, id))
             list_name(missing, sizeof missing, hc_field_table[id].name);
     for (int n = 0; n < initial->entry_count; n++) {
         const hc_entry *entry = &initial->entries[n];
-        if (entry->evidence || !may_be_a_field(initial, entry))
+        if (entry->evidence || !may_be_a_field(initial, entry) || warn_of_no_sign(initial, entry))
             continue;
         if (strncmp(entry->name, "passive_", strlen("passive_")) == 0)
             hc_initial_warn(initial,
@@ -95,9 +110,10 @@ bool hc_sources_open(hc_initial *initial, hc_error *error) {
                 return false;
     if (initial->source_count == 0)
         return hc_hdf_refuse(file, error,
-                             "has none of the datasets eta, u, v, temperature, salinity, depth, "
-                             "taux and tauy in its root group. Rename its variables, or give them "
-                             "a standard_name.");
+                             "has none of the datasets eta, u, v, %stemperature, salinity, depth, "
+                             "taux, tauy and heat_flux in its root group. Rename its variables, or "
+                             "give them a standard_name.",
+                             hc_is_hydrostatic(initial->settings) ? "" : "w, ");
     if (!read_metadata(initial, error))
         return false;
     warn_of_unread(initial);

@@ -25,5 +25,7 @@ void hc_initial_list(const hc_initial *initial, char *text, size_t size);
 // Adds `initial_ranges`, with an item for each field that has been read. Not collective.
 void hc_initial_add_ranges(const hc_initial *initial, json_t *tree);
 
-void hc_initial_close(hc_initial *initial);
-bool hc_initial_has(const hc_initial *initial, hc_field_id id); // harmless on NULL
+// Whether the file gives this field. Not collective.
+bool hc_initial_has(const hc_initial *initial, hc_field_id id);
+
+void hc_initial_close(hc_initial *initial); // harmless on NULL

@@ -12,6 +12,11 @@ typedef struct {
     const char *positive;       // "up" or "down", if its sign depends on that choice
     const char *opposite_names; // those of its names that imply the other choice
     double least, greatest;     // an ocean's values lie between these; both 0 if any will do
+    bool optional;              // most files lack it, so that is no cause for a warning
+
+    // Of a vertical velocity or flux, whose values look as likely with the wrong sign.
+    const char *opposite_word;  // such as "upw", for upward and upwelling in a standard name
+    const char *signless_names; // programs disagree on the sign of these, so the file must give it
 } hc_quantity;
 
 extern const hc_quantity hc_quantities[HC_FIELD_COUNT];

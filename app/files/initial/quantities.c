@@ -29,6 +29,9 @@ const hc_quantity hc_quantities[HC_FIELD_COUNT] = {
         .least = -5, .greatest = 5},
     [HC_V] = {"vo vvel vomecrty water_v", "sea_water_y_velocity northward_sea_water_velocity",
         .least = -5, .greatest = 5},
+    [HC_W] = {"wo wvel vovecrtz water_w",
+        "upward_sea_water_velocity vertical_sea_water_velocity downward_sea_water_velocity",
+        .positive = "up", .opposite_word = "downw", .least = -1, .greatest = 1, .optional = true},
     [HC_TEMPERATURE] = {"thetao bigthetao theta temp t ct t_an votemper water_temp", TEMPERATURES,
         .least = -5, .greatest = 45},
     [HC_SALINITY] = {"so salt sal s sa s_an vosaline", SALINITIES, .least = 0, .greatest = 50},
@@ -40,6 +43,11 @@ const hc_quantity hc_quantities[HC_FIELD_COUNT] = {
         "surface_downward_y_stress surface_downward_northward_stress "
         "downward_y_stress_at_sea_water_surface",
         .positive = "down", .least = -10, .greatest = 10},
+    [HC_HEAT_FLUX] = {"hfds sohefldo qt_oce net_heat_surface oceqnet shflux",
+        "surface_downward_heat_flux_in_sea_water surface_downward_heat_flux_in_air "
+        "surface_upward_heat_flux_in_sea_water surface_upward_heat_flux_in_air",
+        .positive = "down", .opposite_word = "upw", .least = -2000, .greatest = 2000,
+        .optional = true, .signless_names = "qnet q_net hflux net_heat_flux surface_heat_flux"},
 
     // Only its own name makes a dataset a target. No standard name says that the sea is drawn to it.
     [HC_TARGET_TEMPERATURE] = {NULL, "sea_surface_temperature " TEMPERATURES,

@@ -28,6 +28,8 @@ typedef struct {
 #define FAHRENHEIT {{[HC_CELSIUS] = 1}, 5.0 / 9, .offset = -160.0 / 9}
 #define STRESS {[HC_KILOGRAM] = 1, [HC_METRE] = -1, [HC_SECOND] = -2}
 #define FORCE {[HC_KILOGRAM] = 1, [HC_METRE] = 1, [HC_SECOND] = -2}
+#define ENERGY {[HC_KILOGRAM] = 1, [HC_METRE] = 2, [HC_SECOND] = -2}
+#define POWER {[HC_KILOGRAM] = 1, [HC_METRE] = 2, [HC_SECOND] = -3}
 
 static const definition prefixable[] = {
     {"m meter metre", {{[HC_METRE] = 1}, 1}},
@@ -38,6 +40,10 @@ static const definition prefixable[] = {
     {"dyn dyne", {FORCE, 1, -5}},
     {"Pa pascal", {STRESS, 1}},
     {"bar", {STRESS, 1, 5}},
+    {"J joule", {ENERGY, 1}},
+    {"erg", {ENERGY, 1, -7}},
+    {"cal calorie", {ENERGY, 41868, -4}},
+    {"W watt", {POWER, 1}},
     {"K kelvin", KELVIN},
     {NULL}};
 

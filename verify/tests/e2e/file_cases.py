@@ -61,7 +61,7 @@ def wet(depth, name):
         depth = np.minimum(depth, np.roll(depth, 1, axis=1))
     if name in ("v", "tauy"):
         depth = np.minimum(depth, np.vstack([0 * depth[:1], depth[:-1]]))
-    if name in ("depth", "eta", "taux", "tauy"):
+    if name in ("depth", "eta", "taux", "tauy", "heat_flux"):
         return depth > 0
     return (np.arange(NZ)[:, None, None] + 0.5) * DEPTH / NZ < depth
 
