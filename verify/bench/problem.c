@@ -1,4 +1,4 @@
-// The four problems, their sizes and their references.
+// The five problems, their sizes and their references.
 #include "verify/bench/bench.h"
 
 #include <limits.h>
@@ -12,11 +12,12 @@ enum { MOST_STEPS = 100000, MOST_CELLS_ACROSS = 10000000 };
 // run/references.
 // clang-format off
 static const hc_frozen_problem problems[] = {
-    //                    tiny             small               medium              large
-    {"bench-eddies",  1, {{32, 32, 8, 10}, {256, 128, 24, 20}, {512, 512, 32, 10}, {1024, 1024, 32, 10}}},
-    {"bench-coast",   1, {{32, 32, 8, 10}, {128,  64, 24, 20}, {256, 256, 32, 10}, { 512,  512, 40, 10}}},
-    {"bench-solver",  1, {{32, 32, 2, 10}, { 64,  64,  2, 20}, {256, 256,  2, 20}, {1024, 1024,  2, 20}}},
-    {"bench-network", 1, {{64,  4, 4, 10}, {256,   4, 16, 20}, {1024,  4, 32, 20}, {4096,    4, 64, 10}}, true},
+    //                     tiny             small               medium              large
+    {"bench-eddies",   1, {{32, 32, 8, 10}, {256, 128, 24, 20}, {512, 512, 32, 10}, {1024, 1024, 32, 10}}},
+    {"bench-coast",    1, {{32, 32, 8, 10}, {128,  64, 24, 20}, {256, 256, 32, 10}, { 512,  512, 40, 10}}},
+    {"bench-solver",   1, {{32, 32, 2, 10}, { 64,  64,  2, 20}, {256, 256,  2, 20}, {1024, 1024,  2, 20}}},
+    {"bench-network",  1, {{64,  4, 4, 10}, {256,   4, 16, 20}, {1024,  4, 32, 20}, {4096,    4, 64, 10}}, true},
+    {"bench-pressure", 1, {{32, 32, 8,  4}, { 64,  64, 32, 10}, {128, 128, 128, 5}, { 256,  256, 256, 4}}},
 };
 // clang-format on
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-PROBLEMS = ["bench-eddies", "bench-coast", "bench-solver", "bench-network"]
+PROBLEMS = ["bench-eddies", "bench-coast", "bench-solver", "bench-network", "bench-pressure"]
 ONCE = ["bench.size=tiny", "bench.rounds=1"]
 TWICE = ["bench.size=tiny", "bench.rounds=2"]
 
@@ -171,6 +171,8 @@ def test_ranks_that_differ_are_named(build, tmp_path, odd):
         (["output.file=out.h5"], "halocline run"),
         (["channel"], "periodic"),
         (["bench-solver", "grid.nx=40"], "multiples"),
+        (["bench-pressure", "grid.nx=48"], "multiples"),
+        (["bench-pressure", "free_surface.fixed_iterations=0"], "fixed_iterations"),
     ],
 )
 def test_bad_input_is_refused(halocline, words, said):
@@ -195,7 +197,7 @@ def test_the_scaling_study(halocline, build, tmp_path, kind):
 
 
 @pytest.mark.parametrize(("system", "launcher"), [("slurm", "srun"), ("pbs", "mpiexec")])
-def test_a_job_file_runs_all_four_problems(halocline, build, tmp_path, system, launcher):
+def test_a_job_file_runs_all_five_problems(halocline, build, tmp_path, system, launcher):
     """With a stand-in for the launcher, which drops its options and starts one rank."""
     (tmp_path / launcher).write_text(
         '#!/bin/sh\nuntil [ "$1" = "$HALOCLINE" ]; do shift; done\nexec "$@"\n'

@@ -27,8 +27,9 @@ def test_the_report_names_the_method_and_its_path(halocline, digest, method):
 
 
 @pytest.mark.parametrize("method", METHODS[1:])
-def test_a_vendor_may_choose_the_method(halocline, method):
-    keys = ["bench-solver", "bench.size=tiny", "bench.rounds=1", CPU, f"comm.method={method}"]
+@pytest.mark.parametrize("problem", ["bench-solver", "bench-pressure"])
+def test_a_vendor_may_choose_the_method(halocline, problem, method):
+    keys = [problem, "bench.size=tiny", "bench.rounds=1", CPU, f"comm.method={method}"]
     report = halocline("bench", *keys, ranks=2, expect=0).report
     assert (report["revision"], report["halo_method"]) == (1, method)
     assert report["unofficial_reasons"] == ["it lasted under a minute: set bench.duration=60"]

@@ -36,6 +36,15 @@ def test_the_plan_is_what_a_run_takes(halocline, surface):
         assert planned == pytest.approx(taken - workspace, rel=0.01)
 
 
+def test_the_plan_of_the_nonhydrostatic_benchmark_is_a_close_upper_bound(halocline):
+    job = ["bench-pressure", "time.steps=1", "bench.copies=1x1", "device.backend=cpu"]
+    plan = halocline("plan", *job, "--ranks=2", expect=0).report
+    run = halocline("bench", *job, ranks=2, expect=0).report
+    taken = sum(arena["peak"] for arena in run["arenas"].values())
+    assert plan["cells"] == run["cells"]
+    assert taken <= plan["memory_per_rank"]["total"] <= 1.1 * taken
+
+
 def test_the_messages_are_those_that_a_benchmark_sends(halocline):
     job = ["bench-eddies", "bench.size=tiny", "free_surface.exchange_every=1000"]
     plan = halocline("plan", *job, "--ranks", 2, expect=0).report

@@ -3,7 +3,9 @@
 import pytest
 
 
-@pytest.mark.parametrize("problem", ["bench-eddies", "bench-coast", "bench-solver"])
+@pytest.mark.parametrize(
+    "problem", ["bench-eddies", "bench-coast", "bench-solver", "bench-pressure"]
+)
 def test_the_reference_holds_on_three_ranks(halocline, precision, problem):
     keys = ["bench.size=tiny", "bench.rounds=1", "bench.copies=1x1", "device.backend=cpu"]
     report = halocline("bench", problem, *keys, ranks=3, expect=0).report
