@@ -1,4 +1,4 @@
-"""A ReFrame test of the four benchmark problems, with a binary that is already built.
+"""A ReFrame test of the five benchmark problems, with a binary that is already built.
 
 reframe -c run/jobs/reframe_halocline.py -S executable=$PWD/build/halocline -S num_tasks=8 \\
     -S num_gpus_per_node=4 -r
@@ -23,7 +23,9 @@ from reframe.core.builtins import (
 
 @rfm.simple_test
 class HaloclineBench(rfm.RunOnlyRegressionTest):
-    problem = parameter(["bench-eddies", "bench-coast", "bench-solver", "bench-network"])
+    problem = parameter(
+        ["bench-eddies", "bench-coast", "bench-solver", "bench-network", "bench-pressure"]
+    )
     backend = variable(str, value="gpu")
     size = variable(str, value="small")
     duration = variable(int, value=60)

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 JOBS = Path(__file__).resolve().parents[3] / "run/jobs"
-PROBLEMS = ["bench-eddies", "bench-coast", "bench-solver", "bench-network"]
+PROBLEMS = ["bench-eddies", "bench-coast", "bench-solver", "bench-network", "bench-pressure"]
 
 
 # Job scripts

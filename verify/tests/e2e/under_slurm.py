@@ -9,7 +9,7 @@ import pytest
 if "HALOCLINE_TEST_SLURM" not in os.environ:
     pytest.skip("needs the private Slurm of `run/tests slurm`", allow_module_level=True)
 
-PROBLEMS = ["bench-eddies", "bench-coast", "bench-solver", "bench-network"]
+PROBLEMS = ["bench-eddies", "bench-coast", "bench-solver", "bench-network", "bench-pressure"]
 GYRE = ["run", "gyre", "grid.nx=24", "grid.ny=24", "device.backend=cpu"]
 ENDLESS = [*GYRE, "time.steps=1000000000", "checkpoint.file=c.h5", "report.file=r.json"]
 BENCH = ["bench", "bench.size=tiny", "device.backend=cpu", "report.file=r.json"]
