@@ -25,12 +25,13 @@ def test_it_passes_and_leaves_labelled_reports(halocline, build):
     assert skipped == {"verify", "other tiles", "compute-sanitizer"}
     passed = rows(summary, "pass")
     assert any("unit test" in name for name in passed)
-    assert sum(", staged, " in name for name in passed) == 10
-    assert sum(", direct, " in name for name in passed) == (6 if "Open MPI" in summary else 8)
+    assert sum(", staged, " in name for name in passed) == 15
+    assert sum(", direct, " in name for name in passed) == (9 if "Open MPI" in summary else 12)
 
     reports = sorted((halocline.directory / "gpu-check/results").glob("*.json"))
     assert [path.stem for path in reports if not path.stem.startswith("bench-")] == [
         "methods",
+        "roofline-pressure",
         "roofline",
         "speed-16",
         "speed-32",
@@ -41,7 +42,7 @@ def test_it_passes_and_leaves_labelled_reports(halocline, build):
 @pytest.mark.parametrize(
     "fault, where, fails",
     [
-        ("STAND_IN_FAULT=lost_kernel", "*leith*", ["Leith"]),
+        ("STAND_IN_FAULT=lost_kernel", "*leith*", ["Leith", "nonhydrostatic, Leith, Richardson"]),
         ("STAND_IN_MPI_TAKES=host", "*=split*method=neighbor*", ["neighbor, direct, split"]),
     ],
 )

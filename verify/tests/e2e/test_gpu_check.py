@@ -24,7 +24,9 @@ def test_the_script_launches_every_run_and_says_that_no_gpu_ran(halocline, build
     assert "0 failed, 3 not run" in summary  # the vendor's checkers; a wrapper has no unit test
     assert "not run  other tiles" in summary
     assert "GB/s" in summary
-    assert "pass     verify" in summary and summary.count("pass     bench-") == 4
+    assert "pass     verify" in summary and summary.count("pass     bench-") == 5
+    assert len(re.findall(r"(?m)^  pass .*nonhydrostatic", summary)) == 2 + 9  # kernels, paths
+    assert summary.count("\nRoofline") == 2
     assert max(map(len, summary.splitlines())) <= 80
 
 
