@@ -140,6 +140,7 @@ hc_scatter *hc_scatter_create(hc_domain *domain, hc_scatter_end from, hc_scatter
     *s = (hc_scatter){.next = domain->scatters,
                       .nx = to.partition->nx,
                       .ny = to.partition->ny,
+                      .periodic = from.partition->periodic,
                       .shape = shape,
                       .from = hc_partition_box(from.partition, domain->rank),
                       .to = hc_partition_box(to.partition, domain->rank),

@@ -7,7 +7,6 @@
 #include "comm/messages.h"
 
 // How an array is shared among the domain's ranks, and its strides on this one. Boxes may be empty.
-// The grid is periodic along the same axes as the domain's.
 typedef struct {
     const hc_partition *partition;
     ptrdiff_t pitch, plane;
@@ -31,6 +30,7 @@ typedef struct {
 typedef struct hc_scatter {
     struct hc_scatter *next; // in the domain's list
     int nx, ny;              // of the whole grid
+    hc_periodic periodic;
     hc_scatter_shape shape;
     hc_box from, to; // this rank's cells, in global indices
     ptrdiff_t from_pitch, from_plane, to_pitch, to_plane;

@@ -20,9 +20,10 @@ typedef struct {
     const hc_domain *domain;
     const char *exchange; // its name
     int nx, ny, width;    // of the whole grid; of the halo that the exchange fills
-    hc_box place;         // this rank's cells, in global indices
-    bool fills_own;       // the exchange fills those too, as a scatter from another array does
-    bool sides_only;      // it leaves the corners of the halo
+    hc_periodic periodic;
+    hc_box place;    // this rank's cells, in global indices
+    bool fills_own;  // the exchange fills those too, as a scatter from another array does
+    bool sides_only; // it leaves the corners of the halo
     const hc_field *field;
     bool wide;     // its cells have 8 bytes, not 4
     int level;     // in the field, through all its members
@@ -89,7 +90,7 @@ static void describe(const level_copy *s, int i, int j, uint64_t found, hc_halo_
 
 // Of the own cells, only those near the edge could be hit by an unpacking that is slightly off.
 static void inspect(const level_copy *s, hc_halo_verdict *verdict) {
-    const hc_periodic periodic = s->domain->partition.periodic;
+    const hc_periodic periodic = s->periodic;
     const hc_box own = s->place;
     const int halo = s->field->layout.halo, width = s->width;
     hc_field_download(s->domain->device, s->field, s->level, 1, halo, s->cells);
@@ -139,6 +140,7 @@ static void check_plan(hc_halo *plan, hc_halo_verdict *verdict) {
                           .nx = domain->partition.nx,
                           .ny = domain->partition.ny,
                           .width = group->width,
+                          .periodic = domain->partition.periodic,
                           .place = domain->place};
     hc_halo_settle(plan);
     visit(s, group->field, group->count, NULL);
@@ -170,6 +172,7 @@ static void check_scatter(const hc_domain *domain, hc_scatter *scatter, hc_halo_
                     .nx = scatter->nx,
                     .ny = scatter->ny,
                     .width = shape.width,
+                    .periodic = scatter->periodic,
                     .sides_only = shape.sides_only,
                     .place = scatter->from};
     hc_field target =

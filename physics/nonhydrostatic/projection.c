@@ -36,8 +36,8 @@ static hc_operator operator_at_rest(const hc_grid *grid, const hc_model_settings
                          .levels = grid->mesh.cell.levels,
                          .u_levels = grid->mesh.u.levels,
                          .v_levels = grid->mesh.v.levels,
-                         .per_dx2 = HC_R(1 / (shape->dx * shape->dx)),
-                         .per_dy2 = HC_R(1 / (shape->dy * shape->dy)),
+                         .per_dx2 = shape->nx > 1 ? HC_R(1 / (shape->dx * shape->dx)) : 0,
+                         .per_dy2 = shape->ny > 1 ? HC_R(1 / (shape->dy * shape->dy)) : 0,
                          .surface_at_rest =
                              HC_R(1 / (hc_shape_dz(shape, 0) / 2 + surface_yield(settings)))};
 }

@@ -27,8 +27,8 @@ typedef struct {
     // From the grid: a side couples by its thickness / spacing^2, and a top face by 1 / the
     // distance between the centres.
     const hc_level *level;
-    const hc_real *levels, *u_levels, *v_levels; // as in an hc_floor
-    hc_real per_dx2, per_dy2;
+    const hc_real *levels, *u_levels, *v_levels;            // as in an hc_floor
+    hc_real per_dx2, per_dy2;                               // 0 along an axis of one cell
     hc_real surface_at_rest;                                // the coupling of the surface
     const hc_real *surface, *per_zstar, *u_zstar, *v_zstar; // 2-D, at the present eta
 } hc_operator;

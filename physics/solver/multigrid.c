@@ -84,13 +84,22 @@ static void create_scatters(level *l, hc_domain *domain, const hc_partition *loc
                            .stream = hidden ? HC_STREAM_HALO : HC_STREAM_COMPUTE});
 }
 
+// In a slice, an operator from the grid has no couplings across the axis of one cell. So that axis
+// needs no halo, which would be twice as large as the slice.
+static hc_partition finest_partition(const hc_solver_problem *problem) {
+    hc_partition copy = hc_levels_coarsen(&problem->domain->partition, (hc_ratio){1, 1});
+    if (problem->shape.from_grid)
+        copy.periodic &= (copy.nx > 1 ? HC_PERIODIC_X : 0) | (copy.ny > 1 ? HC_PERIODIC_Y : 0);
+    return copy;
+}
+
 // Creates level n, which is to be coarsened by `ratio`.
 static level *create_level(const hc_solver_problem *problem, int n, hc_ratio ratio,
                            const level *finer) {
     const hc_solver_shape *shape = &problem->shape;
     hc_domain *domain = problem->domain;
-    hc_partition locals = finer ? hc_levels_coarsen(&finer->partition, finer->ratio)
-                                : hc_levels_coarsen(&domain->partition, (hc_ratio){1, 1});
+    hc_partition locals =
+        finer ? hc_levels_coarsen(&finer->partition, finer->ratio) : finest_partition(problem);
     level *l = hc_allocate(1, sizeof *l);
     l->device = domain->device;
     l->timer = &level_timers[hc_imin(n, TIMED_LEVELS - 1)];

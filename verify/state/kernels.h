@@ -48,11 +48,11 @@ HC_SHARED double hc_from_ordered_bits(hc_word rank) {
     return x;
 }
 
-// Raises `rate` to hc_ordered_bits |u| / dx + |v| / dy, or of infinity if |u| + |v| is over
-// `limit`.
+// Raises `rate` to hc_ordered_bits |u| / dx + |v| / dy + |w| / dz, or of infinity if |u| + |v| is
+// over `limit`. w counts below the surface, and is NULL in the hydrostatic model.
 typedef struct {
     hc_mesh mesh;
-    const hc_real *u, *v;
+    const hc_real *u, *v, *w;
     hc_real limit;
     hc_word *rate;
     hc_exact *energy; // kinetic, over density

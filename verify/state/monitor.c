@@ -111,10 +111,10 @@ static bool look(hc_monitor *monitor, hc_error *error) {
     hc_model *model = monitor->model;
     const hc_launch launch = hc_grid_launch(&model->grid);
     hc_word *rate = &monitor->words.word[RATE];
-    hc_measure_velocity(&launch,
-                        &(hc_measure_velocity_args){
-                            model->grid.mesh, model->field[HC_U].at, model->field[HC_V].at,
-                            (hc_real)hc_field_table[HC_U].limit, rate, hc_sum_begin(monitor->sum)});
+    hc_measure_velocity(&launch, &(hc_measure_velocity_args){
+                                     model->grid.mesh, model->field[HC_U].at, model->field[HC_V].at,
+                                     model->field[HC_W].at, (hc_real)hc_field_table[HC_U].limit,
+                                     rate, hc_sum_begin(monitor->sum)});
     for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_PROGNOSTIC);) {
         const hc_field field = hc_model_field(model, v.id, v.member);
         if (v.id != HC_U && v.id != HC_V)

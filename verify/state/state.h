@@ -77,7 +77,7 @@ typedef struct {
 
 // The figures of a progress row.
 typedef struct {
-    double cfl;    // the greatest dt (|u| / dx + |v| / dy)
+    double cfl;    // the greatest dt (|u| / dx + |v| / dy), with any prognostic |w| / dz
     double energy; // mean kinetic energy, J/kg
 } hc_vitals;
 

@@ -116,13 +116,14 @@ HC_KERNEL(hc_measure_velocity, tile, a) {
     HC_EACH (p, tile)
         rate[p.s] = energy[p.s] = 0;
     for (int k = 0; k < tile.levels; k++) {
-        const hc_real dz = a->mesh.level[k].dz;
+        const hc_real dz = a->mesh.level[k].dz, per_dz = a->mesh.level[k].per_dz;
         HC_EACH (p, tile) {
             const hc_real u = hc_abs(a->u[k * tile.plane + p.c]);
             const hc_real v = hc_abs(a->v[k * tile.plane + p.c]);
-            const hc_real here = u * a->mesh.row[p.j].per_dx + v * a->mesh.per_dy;
+            const hc_real w = a->w && k > 0 ? hc_abs(a->w[k * tile.plane + p.c]) : 0;
+            const hc_real here = u * a->mesh.row[p.j].per_dx + v * a->mesh.per_dy + w * per_dz;
             rate[p.s] = infinite_if_over(a->limit, u + v, hc_max(here, rate[p.s]));
-            energy[p.s] += (u * u + v * v) * dz;
+            energy[p.s] += (u * u + v * v + w * w) * dz;
         }
     }
     HC_TALLY(total, HC_EXACT_WORDS);
