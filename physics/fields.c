@@ -30,7 +30,7 @@ enum {
     V1 = HC_IN_FORMAT_1,
 };
 
-// Passive tracers take the digest ids from 5 to 10004. Give a new field one from 20000 to 65535.
+// Passive tracers take the digest ids from 5 to 10004. Give a new field one from 20001 to 65535.
 // clang-format off
 const hc_field_row hc_field_table[HC_FIELD_COUNT] = {
     // The grid holds the sea floor. This row only describes it to scenes and files.

@@ -54,7 +54,7 @@ static double node_memory(void) {
 
 double hc_job_bytes(const hc_job_settings *settings, hc_box box, int narrowest, bool on_device) {
     const hc_model_needs needs = hc_model_needs_of(&settings->model, box, narrowest, on_device);
-    return needs.bytes + (settings->keeps_start ? needs.state_bytes : 0);
+    return needs.bytes + fmax(needs.check_bytes, settings->keeps_start ? needs.state_bytes : 0);
 }
 
 // Linux promises memory that it does not have, and kills the process that touches it. Asking first

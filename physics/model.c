@@ -69,7 +69,8 @@ hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, 
     const hc_model_needs surface = surface_needs(settings, box, narrowest);
     const int arrays = on_device ? HC_GPU_COLUMN_ARRAYS * tracer_shares(settings, box) : 0;
     const int workspace = arrays * settings->shape.nz;
-    hc_model_needs needs = {.bytes = surface.bytes + (HC_FLOOR_ARRAYS + workspace) * plane_bytes};
+    hc_model_needs needs = {.bytes = surface.bytes + (HC_FLOOR_ARRAYS + workspace) * plane_bytes,
+                            .check_bytes = surface.check_bytes};
     int halo_levels[HC_HALO_GROUPS] = {0};
     for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++) {
         const int planes = hc_field_members(id, settings) * hc_field_levels(id, settings);
@@ -131,8 +132,8 @@ hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
     *model = (hc_model){.settings = *settings, .domain = domain, .device = device};
     const int narrowest = hc_partition_narrowest(&domain->partition);
     const bool on_device = device->settings.backend != HC_BACKEND_CPU;
-    const size_t bytes =
-        (size_t)hc_model_needs_of(settings, domain->place, narrowest, on_device).bytes;
+    const hc_model_needs needs = hc_model_needs_of(settings, domain->place, narrowest, on_device);
+    const size_t bytes = (size_t)(needs.bytes + needs.check_bytes);
     hc_arena *arena = hc_device_arena(device, HC_SPACE_DEVICE);
     hc_arena_reserve(arena, bytes + bytes / 64 + (1 << 20)); // with room for tables and alignment
     create_grid(model, wet_levels);

@@ -60,6 +60,7 @@ typedef struct {
 // What a model, or its free surface, holds on one rank, and what it exchanges in a step.
 typedef struct {
     double bytes, state_bytes; // of all fields, and of the prognostic ones among them
+    double check_bytes;        // more, while the halo check tests the solver's finest scatter
     int exchanges;
     hc_exchange_size exchange[HC_MAX_PLANS];
 } hc_model_needs;

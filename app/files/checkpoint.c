@@ -62,7 +62,8 @@ static void write_contents(const hc_hdf *file, hc_model *model, const hc_origin 
     hc_hdf_put(file, file->id, "dt", H5T_NATIVE_DOUBLE, &origin->dt);
     uint64_t sum = write_depth(file, model);
     for (hc_field_id id = 0; id < HC_FIELD_COUNT; id++)
-        if (hc_field_table[id].roles & HC_IN_CHECKPOINT && model->field[id].data)
+        if (hc_field_table[id].roles & HC_IN_CHECKPOINT && model->field[id].data &&
+            !hc_is_left_out(model, id))
             sum += write_field(file, model, &model->field[id]);
     char checksum[CHECKSUM_BYTES];
     finish_checksum(model, origin, sum, checksum);

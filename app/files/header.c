@@ -40,6 +40,17 @@ void hc_header_grid(const hc_model_settings *settings, char text[HC_GRID_TEXT_BY
     }
 }
 
+bool hc_is_left_out(const hc_model *model, hc_field_id id) {
+    if (id != HC_HEAT_FLUX)
+        return false;
+    hc_real *flux = hc_field_read_level(model->device, &model->field[id], 0);
+    int64_t heated = 0;
+    for (int64_t n = 0; n < hc_box_cells(model->grid.own); n++)
+        heated += flux[n] != 0;
+    free(flux);
+    return hc_total_over(model->domain->comm, heated) == 0;
+}
+
 void hc_header_write(const hc_hdf *file, const char *kind, const hc_model_settings *settings,
                      const hc_identity *run) {
     const int version = HC_FORMAT_VERSION;

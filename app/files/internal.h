@@ -121,6 +121,10 @@ void hc_write_values(const hc_hdf *file, hid_t dataset, hsize_t first, hsize_t c
 // The header is what a file says of itself: its kind, its format's version, and the model it fits.
 enum { HC_FORMAT_VERSION = 1, HC_GRID_TEXT_BYTES = 1024 };
 
+// A heat flux of zero is left out of checkpoints and lineages. They are then those of a program
+// that knows of none, and each can continue the other's run. Collective.
+bool hc_is_left_out(const hc_model *model, hc_field_id id);
+
 // All that fixes the meaning of the arrays, as lines of "name = value". A new line goes at the
 // end, and is left out where it has its default. Then older files still match, as do their
 // checksums.

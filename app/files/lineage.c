@@ -14,35 +14,19 @@
 
 enum { LINE_BYTES = 48 };
 
-static bool is_zero(const hc_slab *slab) {
-    const hc_real *values = slab->values;
-    for (int64_t n = 0; n < hc_box_cells(slab->box) * slab->count; n++)
-        if (values[n] != 0)
-            return false;
-    return true;
-}
-
-// This rank's part. A sea without a heat flux has the same hash as in files that know of none, so
-// that a restart finds its own history in them.
-static uint64_t hash_variable(const hc_model *model, hc_variable v) {
-    const MPI_Comm comm = model->domain->comm;
-    const hc_field field = hc_model_field(model, v.id, v.member);
-    uint64_t sum = 0;
-    bool zero = true;
-    for (hc_slab slab = hc_slab_begin(comm, model->grid.place, field.levels);
-         hc_slab_next(&slab);) {
-        hc_field_download(model->device, &field, slab.first, slab.count, 0, slab.values);
-        sum += hc_checksum_slab(&slab, v.row->name, v.member, sizeof(hc_real));
-        zero = zero && is_zero(&slab);
-    }
-    return v.id != HC_HEAT_FLUX || hc_total_over(comm, !zero) > 0 ? sum : 0;
-}
-
 static uint64_t hash_fields(const hc_model *model, unsigned roles) {
     const MPI_Comm comm = model->domain->comm;
     uint64_t sum = 0;
-    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, roles);)
-        sum += hash_variable(model, v);
+    for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, roles);) {
+        if (hc_is_left_out(model, v.id))
+            continue;
+        const hc_field field = hc_model_field(model, v.id, v.member);
+        for (hc_slab slab = hc_slab_begin(comm, model->grid.place, field.levels);
+             hc_slab_next(&slab);) {
+            hc_field_download(model->device, &field, slab.first, slab.count, 0, slab.values);
+            sum += hc_checksum_slab(&slab, v.row->name, v.member, sizeof(hc_real));
+        }
+    }
     const hc_slab floor = {model->grid.place, .count = 1, .values = model->grid.wet_levels};
     sum += hc_checksum_slab(&floor, "depth", 0, sizeof(int));
     hc_allreduce(comm, &sum, 1, MPI_UINT64_T, MPI_SUM);

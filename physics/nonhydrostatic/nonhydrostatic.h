@@ -21,7 +21,7 @@ typedef struct {
 extern hc_timer hc_pressure_timer;
 
 hc_surface *hc_projection_create(const hc_surface_problem *problem);
-hc_model_needs hc_projection_needs(const hc_model_settings *settings, hc_box box); // a bound
+hc_model_needs hc_projection_needs(const hc_model_settings *settings, hc_box box);
 
 // Fails with HC_EXIT_INPUT on a grid that this model cannot have.
 bool hc_nonhydrostatic_check(const hc_model_settings *settings, hc_error *error);

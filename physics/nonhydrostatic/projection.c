@@ -18,7 +18,7 @@ static double surface_yield(const hc_model_settings *settings) {
     return settings->physics.gravity * theta_dt * theta_dt;
 }
 
-// A push is felt as far as a long wave runs in a step, and never for much less than a depth.
+// A source acts as far as a long wave runs in a step, and never over much less than a depth.
 static hc_solver_shape solver_shape(const hc_model_settings *settings) {
     const double depth = settings->shape.depth;
     return (hc_solver_shape){.settings = settings,
@@ -82,6 +82,7 @@ hc_model_needs hc_projection_needs(const hc_model_settings *settings, hc_box box
     const hc_solver_shape shape = solver_shape(settings);
     const double plane = (double)hc_layout_of(box.nx, box.ny, shape.halo).plane;
     return (hc_model_needs){.bytes = sizeof(hc_real) * plane + hc_solver_bytes(&shape, box),
+                            .check_bytes = sizeof(hc_real) * plane * shape.nz,
                             .exchanges = PLANS,
                             .exchange = {{plan_names[HC_PREDICTION_PLAN], 1, 2 * shape.nz},
                                          {plan_names[HC_PRESSURE_CHANGE_PLAN], 1, shape.nz},
@@ -99,10 +100,8 @@ bool hc_nonhydrostatic_check(const hc_model_settings *settings, hc_error *error)
                        "physics.model = nonhydrostatic needs grid.geometry = cartesian: it lacks "
                        "the sphere's metric terms for w");
     const double thinnest = fmin(hc_shape_dz(shape, 0), hc_shape_dz(shape, shape->nz - 1));
-    const double width =
-        fmin(shape->nx > 1 ? shape->dx : INFINITY, shape->ny > 1 ? shape->dy : INFINITY);
-    if (sizeof(hc_real) < sizeof(double) && isfinite(width) &&
-        width > FLATTEST_IN_SINGLE * thinnest)
+    const double width = fmax(shape->nx > 1 ? shape->dx : 0, shape->ny > 1 ? shape->dy : 0);
+    if (sizeof(hc_real) < sizeof(double) && width > FLATTEST_IN_SINGLE * thinnest)
         return hc_fail(
             error, HC_EXIT_INPUT,
             "cells are %.4g times as wide as they are thick, and over %d single precision "

@@ -50,13 +50,17 @@ static bool fail_not_finite(const hc_solver *s, const hc_cg_vectors *v, hc_error
                    (long long)s->problem.domain->step, s->problem.name);
 }
 
+// A surface that has fallen through the floor makes A indefinite, and then the residual grows.
 static bool fail_not_converged(const hc_solver *s, hc_error *error) {
+    const char *advice =
+        s->residual < 1
+            ? "Raise free_surface.max_iterations or free_surface.tolerance."
+            : "The residual has grown, so the model has probably blown up. Try a shorter time.dt.";
     return hc_fail(error, HC_EXIT_CHECK,
                    "%s did not converge in step %lld:\n"
-                   "the residual is %.3e after %d iterations, and the tolerance %.3e.\n"
-                   "Raise free_surface.max_iterations or free_surface.tolerance.",
+                   "the residual is %.3e after %d iterations, and the tolerance %.3e.\n%s",
                    s->problem.name, (long long)s->problem.domain->step, s->residual, s->iterations,
-                   settings_of(s)->tolerance);
+                   settings_of(s)->tolerance, advice);
 }
 
 hc_launch hc_solver_launch(const hc_solver *solver, int arrays_moved, int flops) {

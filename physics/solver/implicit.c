@@ -80,7 +80,7 @@ static void destroy(hc_surface *surface) {
     free(s);
 }
 
-// A push is felt as far as a long wave runs in a step.
+// A source acts as far as a long wave runs in a step.
 static hc_solver_shape solver_shape(const hc_model_settings *settings) {
     const double speed_squared = settings->physics.gravity * settings->shape.depth;
     return (hc_solver_shape){.settings = settings,
@@ -129,6 +129,7 @@ hc_model_needs hc_implicit_surface_needs(const hc_model_settings *settings, hc_b
     const hc_solver_shape shape = solver_shape(settings);
     const double field = sizeof(hc_real) * (double)hc_layout_of(box.nx, box.ny, shape.halo).plane;
     return (hc_model_needs){.bytes = 2 * field + hc_solver_bytes(&shape, box),
+                            .check_bytes = field,
                             .exchanges = PLANS,
                             .exchange = {plan_rows[0], plan_rows[1]}};
 }

@@ -70,7 +70,7 @@ static inline const hc_layout *hc_local_layout(const hc_multigrid *l) {
 
 hc_multigrid *hc_multigrid_create(const hc_solver_problem *problem);
 void hc_multigrid_destroy(hc_multigrid *finest);
-double hc_multigrid_bytes(const hc_solver_shape *shape, hc_box box); // an upper estimate
+double hc_multigrid_bytes(const hc_solver_shape *shape, hc_box box);
 
 // The finest level's operator, and its arrays that serve as r, z and Az.
 hc_cg_vectors hc_multigrid_vectors(const hc_multigrid *l);

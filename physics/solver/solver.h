@@ -57,7 +57,8 @@ typedef struct {
 hc_solver *hc_solver_create(const hc_solver_problem *problem);
 void hc_solver_destroy(hc_solver *solver);
 
-// An upper estimate of what the rank with this box holds.
+// What the rank with this box holds: a little too much, unless it takes over a much wider
+// neighbour's coarse cells.
 double hc_solver_bytes(const hc_solver_shape *shape, hc_box box);
 
 // A launch on the own cells of the vectors, with the arrays that it moves and its operations.

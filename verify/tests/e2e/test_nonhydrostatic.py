@@ -185,6 +185,32 @@ def test_failing_to_converge_gives_the_residual(halocline):
     assert 1e-4 < float(residual) < 1
 
 
+def test_an_unstable_step_is_not_blamed_on_the_solver(halocline):
+    keys = "grid.nx=24", "grid.ny=24", "grid.nz=20", "time.dt=400"
+    said = " ".join(halocline("run", "convection", *keys, expect=1).stderr.split())
+    assert "shorter time.dt" in said and "max_iterations" not in said
+
+
+def test_a_row_of_progress_counts_w(halocline, tmp_path):
+    w = np.zeros((4, 3, 5))
+    w[2, 1, 3] = -0.5
+    save(tmp_path / "in.h5", {"w": w})
+    keys = "grid.nx=5 grid.ny=3 grid.nz=4 grid.depth=40 time.dt=2 time.steps=0 init.file=in.h5"
+    printed = halocline("run", "convection", *keys.split(), expect=0).stdout
+    cfl, energy = re.search(r"0 s +(\S+) +(\S+) +-", printed).groups()
+    assert (float(cfl), float(energy)) == pytest.approx((2 * 0.5 / 10, 0.5**2 / 2 / w.size), 1e-5)
+
+
+def test_a_slice_does_not_feel_its_thickness(halocline):
+    def digest(dy):
+        keys = "grid.nx=40 grid.nz=10 time.steps=3 free_surface.fixed_iterations=2"
+        return halocline("run", "billows", *keys.split(), f"grid.dy={dy}", expect=0).report[
+            "digest"
+        ]
+
+    assert digest(2.0**-16) == digest(2.0**-6)
+
+
 @pytest.mark.parametrize(
     ("line", "reason"),
     [

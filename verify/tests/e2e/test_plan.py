@@ -45,6 +45,15 @@ def test_the_plan_of_the_nonhydrostatic_benchmark_is_a_close_upper_bound(halocli
     assert taken <= plan["memory_per_rank"]["total"] <= 1.1 * taken
 
 
+def test_the_plan_of_a_nonhydrostatic_run_allows_for_its_halo_check(halocline):
+    job = ["convection", "grid.nx=128", "grid.ny=128", "grid.nz=32", "device.backend=cpu"]
+    plan = halocline("plan", *job, "--ranks=1", expect=0).report
+    run = halocline("run", *job, "time.steps=0", expect=0).report
+    assert (
+        sum(arena["peak"] for arena in run["arenas"].values()) <= plan["memory_per_rank"]["total"]
+    )
+
+
 def test_the_messages_are_those_that_a_benchmark_sends(halocline):
     job = ["bench-eddies", "bench.size=tiny", "free_surface.exchange_every=1000"]
     plan = halocline("plan", *job, "--ranks", 2, expect=0).report
