@@ -117,6 +117,7 @@ static int coupling_arrays(const level *l) {
 }
 
 // Sweep 0 needs no exchange if x is NULL for zero, or if the coarse correction has set its ring.
+// NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes `next`
 static void sweep(const level *l, int n, hc_real *x, hc_real *next) {
     const hc_sweep_args args = {l->op, hc_level_array(l, HC_LEVEL_RHS), x, next, n};
     const hc_launch launch = x ? hc_multigrid_launch(l, 0, 4 + coupling_arrays(l), 27)
