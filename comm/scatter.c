@@ -107,9 +107,9 @@ static void add_peers(mapping *m, hc_messages *messages) {
         if (peer % px == 0 && !feeds(m, 1, from / px, to / px)) {
             peer += px - 1;
         } else if ((peer == rank) == (m->way == LOCAL) && feeds(m, 0, from % px, to % px)) {
-            const int cells = count_cells(*m, from, to);
-            if (cells > 0 && m->way != LOCAL)
-                add_message(m, messages, count++, peer, cells);
+            const int cells_sent = m->way == LOCAL ? 0 : count_cells(*m, from, to);
+            if (cells_sent > 0)
+                add_message(m, messages, count++, peer, cells_sent);
             add_cells(m, from, to);
         }
     }

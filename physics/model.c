@@ -229,5 +229,5 @@ void hc_model_resume(hc_model *model) {
 
 void hc_model_diagnose_w(hc_model *model) {
     if (hc_is_hydrostatic(&model->settings))
-        hc_run_stage(model, hc_upward_velocity, hc_grid_launch(&model->grid), (hc_cost){0});
+        hc_run_kernel(model, hc_upward_velocity, hc_grid_launch(&model->grid), (hc_cost){0});
 }

@@ -92,7 +92,7 @@ void hc_on_edges(hc_model *model, hc_stage_function *stage, hc_box done) {
     hc_overlap_edges(&overlap, done);
 }
 
-void hc_run_stage(const hc_model *model, hc_ocean_kernel *kernel, hc_launch launch, hc_cost cost) {
+void hc_run_kernel(const hc_model *model, hc_ocean_kernel *kernel, hc_launch launch, hc_cost cost) {
     launch.tiling.column = model->column_workspace;
     launch.cost = cost;
     const hc_ocean ocean = hc_ocean_of(model);
@@ -112,26 +112,26 @@ void hc_stage_momentum(hc_model *model, hc_launch launch) {
                                  ? 0
                                  : 6 * hc_face_flops(physics->momentum_scheme) + 52;
     const double flops = density_flops(physics) + advection + friction[physics->lateral] + 57;
-    hc_run_stage(model, hc_momentum, launch, (hc_cost){&momentum_timer, 10 * REAL, flops});
+    hc_run_kernel(model, hc_momentum, launch, (hc_cost){&momentum_timer, 10 * REAL, flops});
 }
 
 static void run_closure(hc_model *model) {
     const hc_grid *grid = &model->grid;
     const double flops = density_flops(&model->settings.physics) + 28;
     const hc_cost cost = {&closures_timer, 6 * REAL, flops};
-    hc_run_stage(model, hc_richardson, hc_polling_launch(model, grid->own), cost);
+    hc_run_kernel(model, hc_richardson, hc_polling_launch(model, grid->own), cost);
     // Not a launch of the grid, whose active-cell map covers only the own cells.
     const hc_launch wider =
         hc_launch_on(grid->device, &grid->layout, with_cells_behind(grid), grid->shape.nz);
-    hc_run_stage(model, hc_richardson, outside(wider, grid->own, HC_STREAM_COMPUTE), cost);
+    hc_run_kernel(model, hc_richardson, outside(wider, grid->own, HC_STREAM_COMPUTE), cost);
 }
 
 static void run_viscosity(hc_model *model, hc_launch launch) {
     const hc_physics *physics = &model->settings.physics;
     const bool closure = physics->vertical == HC_MIXING_RICHARDSON;
     if (closure || physics->vertical_viscosity != 0)
-        hc_run_stage(model, hc_vertical_viscosity, launch,
-                     (hc_cost){&viscosity_timer, (4 + closure) * REAL, 2 * HC_COLUMN_SOLVE_FLOPS});
+        hc_run_kernel(model, hc_vertical_viscosity, launch,
+                      (hc_cost){&viscosity_timer, (4 + closure) * REAL, 2 * HC_COLUMN_SOLVE_FLOPS});
 }
 
 // One CPU thread takes the velocities in bands that fit its cache. Several threads take all rows at
@@ -168,19 +168,19 @@ void hc_stage_all_vertical_mixing(hc_model *model) {
 
 void hc_stage_eta(hc_model *model) {
     const hc_launch launch = hc_grid_launch_2d(&model->grid, with_cells_behind(&model->grid));
-    hc_run_stage(model, hc_update_eta, launch, (hc_cost){&hc_correction_timer, 4 * REAL, 8});
+    hc_run_kernel(model, hc_update_eta, launch, (hc_cost){&hc_correction_timer, 4 * REAL, 8});
 }
 
 void hc_stage_correction(hc_model *model, int rows_mixed) {
     const hc_box own = model->grid.own;
     const hc_cost cost = {&hc_correction_timer, 4 * REAL, 6};
     hc_stage_eta(model);
-    hc_run_stage(model, hc_barotropic_correction,
-                 hc_polling_launch(model, (hc_box){0, 0, own.nx, rows_mixed}), cost);
+    hc_run_kernel(model, hc_barotropic_correction,
+                  hc_polling_launch(model, (hc_box){0, 0, own.nx, rows_mixed}), cost);
     for (int y = rows_mixed; y < own.ny; y += band_from(model, y).ny) {
         const hc_launch band = hc_polling_launch(model, band_from(model, y));
         run_viscosity(model, band);
-        hc_run_stage(model, hc_barotropic_correction, band, cost);
+        hc_run_kernel(model, hc_barotropic_correction, band, cost);
     }
     hc_field_swap(&model->field[HC_U], &model->field[HC_NEXT_U]);
     hc_field_swap(&model->field[HC_V], &model->field[HC_NEXT_V]);
@@ -193,14 +193,14 @@ static hc_box inner_columns(const hc_model *model) {
 }
 
 void hc_stage_inner_columns(hc_model *model) {
-    hc_run_stage(model, hc_column_terms, hc_grid_launch_2d(&model->grid, inner_columns(model)),
-                 columns_cost);
+    hc_run_kernel(model, hc_column_terms, hc_grid_launch_2d(&model->grid, inner_columns(model)),
+                  columns_cost);
 }
 
 void hc_stage_outer_columns(hc_model *model) {
     const hc_launch all = hc_grid_launch_2d(&model->grid, hc_box_grow(model->grid.own, 1, 1, 1, 1));
-    hc_run_stage(model, hc_column_terms, outside(all, inner_columns(model), HC_STREAM_HALO),
-                 columns_cost);
+    hc_run_kernel(model, hc_column_terms, outside(all, inner_columns(model), HC_STREAM_HALO),
+                  columns_cost);
 }
 
 void hc_stage_tracers(hc_model *model, hc_launch launch) {
@@ -210,6 +210,6 @@ void hc_stage_tracers(hc_model *model, hc_launch launch) {
     const double mixing = closure || physics->vertical_diffusivity != 0 ? HC_COLUMN_SOLVE_FLOPS : 0;
     const double flops = count * (3 * hc_face_flops(physics->tracer_scheme) + 36 + mixing);
     launch.tiling.shares = model->tracer_shares;
-    hc_run_stage(model, hc_tracers, launch,
-                 (hc_cost){&tracers_timer, (3.0 * count + 2 + closure) * REAL, flops});
+    hc_run_kernel(model, hc_tracers, launch,
+                  (hc_cost){&tracers_timer, (3.0 * count + 2 + closure) * REAL, flops});
 }

@@ -58,4 +58,4 @@ hc_launch hc_polling_launch(hc_model *model, hc_box box);
 
 // Launches a kernel on the model's fields and its column workspace.
 typedef void hc_ocean_kernel(const hc_launch *launch, const hc_ocean *ocean);
-void hc_run_stage(const hc_model *model, hc_ocean_kernel *kernel, hc_launch launch, hc_cost cost);
+void hc_run_kernel(const hc_model *model, hc_ocean_kernel *kernel, hc_launch launch, hc_cost cost);

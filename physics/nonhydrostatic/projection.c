@@ -12,8 +12,8 @@ static const char *const plan_names[PLANS] = {[HC_PREDICTION_PLAN] = "prediction
                                               [HC_PRESSURE_CHANGE_PLAN] = "pressure change",
                                               [HC_MEAN_TRANSPORT_PLAN] = "mean transport"};
 
-// The surface yields like a layer of water this thick, in m.
-static double surface_yield(const hc_model_settings *settings) {
+// The surface's Robin condition acts like a layer of water this thick, in m.
+static double robin_length(const hc_model_settings *settings) {
     const double theta_dt = settings->surface.theta * settings->dt;
     return settings->physics.gravity * theta_dt * theta_dt;
 }
@@ -23,7 +23,7 @@ static hc_solver_shape solver_shape(const hc_model_settings *settings) {
     const double depth = settings->shape.depth;
     return (hc_solver_shape){.settings = settings,
                              .nz = settings->shape.nz,
-                             .reach_squared = depth * (surface_yield(settings) + 0.4 * depth),
+                             .reach_squared = depth * (robin_length(settings) + 0.4 * depth),
                              .halo = hc_model_halo(settings),
                              .from_grid = true};
 }
@@ -39,7 +39,7 @@ static hc_operator operator_at_rest(const hc_grid *grid, const hc_model_settings
                          .per_dx2 = shape->nx > 1 ? HC_R(1 / (shape->dx * shape->dx)) : 0,
                          .per_dy2 = shape->ny > 1 ? HC_R(1 / (shape->dy * shape->dy)) : 0,
                          .surface_at_rest =
-                             HC_R(1 / (hc_shape_dz(shape, 0) / 2 + surface_yield(settings)))};
+                             HC_R(1 / (hc_shape_dz(shape, 0) / 2 + robin_length(settings)))};
 }
 
 static void destroy(hc_surface *surface) {

@@ -9,7 +9,7 @@
 //
 //     ps' = known + g dt theta^2 w',     known = g (eta - dt (1 - theta)^2 w)
 //
-// So the surface yields like a layer of water g (theta dt)^2 thick, with d = 0 above it.
+// That is a Robin condition. It acts like a layer of water g (theta dt)^2 thick, with d = 0 above.
 #include "physics/nonhydrostatic/kernels.h"
 #include "physics/solver/operator.h"
 
@@ -47,10 +47,10 @@ HC_INLINE hc_real known_pressure(const hc_ocean *a, hc_real theta, hc_point p) {
 // Replaces the old surface pressure in w* by the new one, as far as that is known.
 HC_INLINE void set_surface_row(hc_tile tile, const hc_pressure_equation_args *args) {
     const hc_ocean *a = &args->ocean;
-    const hc_real yield = a->physics.gravity * (args->theta * a->dt) * (args->theta * a->dt);
+    const hc_real robin_length = a->physics.gravity * (args->theta * a->dt) * (args->theta * a->dt);
     const hc_real half_dz = hc_dz_w(&a->mesh, 0);
     HC_EACH (p, tile) {
-        const hc_real h = half_dz * a->zstar[p.c], coupling = 1 / (h + yield);
+        const hc_real h = half_dz * a->zstar[p.c], coupling = 1 / (h + robin_length);
         const hc_real rise = known_pressure(a, args->theta, p) - a->surface_pressure[p.c];
         args->surface_coupling[p.c] = coupling;
         a->w.next[p.c] = coupling * (h * a->w.next[p.c] - a->dt * rise);

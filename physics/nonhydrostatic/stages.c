@@ -8,9 +8,9 @@ enum { REAL = sizeof(hc_real) };
 
 void hc_nonhydrostatic_start(hc_model *model) {
     if (!model->w_is_given)
-        hc_run_stage(model, hc_upward_velocity, hc_grid_launch(&model->grid), (hc_cost){0});
-    hc_run_stage(model, hc_start_pressure, hc_grid_launch_2d(&model->grid, model->grid.own),
-                 (hc_cost){0});
+        hc_run_kernel(model, hc_upward_velocity, hc_grid_launch(&model->grid), (hc_cost){0});
+    hc_run_kernel(model, hc_start_pressure, hc_grid_launch_2d(&model->grid, model->grid.own),
+                  (hc_cost){0});
     hc_halo_exchange(model->halo[HC_VELOCITY_HALO]);
 }
 
@@ -35,12 +35,12 @@ void hc_stage_predict_w(hc_model *model) {
     const double advection = physics->momentum_scheme == HC_NO_ADVECTION
                                  ? 0
                                  : 3 * hc_face_flops(physics->momentum_scheme) + 40;
-    hc_run_stage(model, hc_vertical_momentum, launch,
-                 (hc_cost){&w_timer, 7 * REAL, advection + friction[physics->lateral] + 10});
+    hc_run_kernel(model, hc_vertical_momentum, launch,
+                  (hc_cost){&w_timer, 7 * REAL, advection + friction[physics->lateral] + 10});
     const bool closure = physics->vertical == HC_MIXING_RICHARDSON;
     if (closure || physics->vertical_viscosity != 0)
-        hc_run_stage(model, hc_w_viscosity, launch,
-                     (hc_cost){&w_timer, (2 + closure) * REAL, HC_COLUMN_SOLVE_FLOPS});
+        hc_run_kernel(model, hc_w_viscosity, launch,
+                      (hc_cost){&w_timer, (2 + closure) * REAL, HC_COLUMN_SOLVE_FLOPS});
 }
 
 static hc_pressure_equation_args equation_of(const hc_model *model) {

@@ -19,7 +19,7 @@
 // Scratch planes for one level. A pair is indexed by an hc_axis.
 typedef struct {
     hc_real *transport[2];       // through the cell's west and south faces, per metre of dz, m2/s
-    hc_real *carrier[2];         // through the sides of w's water, m3/s
+    hc_real *advecting[2];       // the transport through the sides of w's water, m3/s
     hc_real *face_value[2];      // of w on those sides
     hc_real *vertical_transport; // down through the top face of the cell, m3/s
     hc_real *laplacian, *leith_viscosity, *vorticity; // for lateral friction
@@ -27,15 +27,15 @@ typedef struct {
 
 // What each column keeps to itself.
 typedef struct {
-    hc_private carrier_above, value_above; // at the centre of the cell above: m3/s down, and w
-    hc_private advection, friction;        // tendencies, m/s2
+    hc_private advecting_above, value_above; // at the centre of the cell above: m3/s down, and w
+    hc_private advection, friction;          // tendencies, m/s2
 } column;
 
 HC_INLINE planes lay_out_scratch(hc_real *faces, hc_real *cells, hc_real *corners) {
     planes s;
     HC_BOTH (axis) {
         s.transport[axis] = faces + axis * HC_FACE_PLANE_SIZE;
-        s.carrier[axis] = faces + (2 + axis) * HC_FACE_PLANE_SIZE;
+        s.advecting[axis] = faces + (2 + axis) * HC_FACE_PLANE_SIZE;
         s.face_value[axis] = faces + (4 + axis) * HC_FACE_PLANE_SIZE;
     }
     s.vertical_transport = faces + 6 * HC_FACE_PLANE_SIZE;
@@ -51,21 +51,21 @@ HC_INLINE void set_faces(bool coast, hc_scheme scheme, hc_tile part, const hc_oc
     const hc_real *w = a->w.now + k * part.plane;
     HC_TERM (p, hc_prefetch_in_w_faces(hc_grow(part, 0, 1, 0, 1), a, k)) {
         hc_stencil stencil[2];
-        hc_real transport[2], carrier[2], value[2];
+        hc_real transport[2], advecting[2], value[2];
         HC_BOTH (axis) {
             const hc_component own = hc_component_on(axis, a);
             const ptrdiff_t stride = hc_stride(axis, part.pitch);
             transport[axis] =
                 own.now[k * part.plane + p.c] * own.zstar[p.c] * hc_face_width(axis, &a->mesh, p.j);
-            carrier[axis] = hc_mean(s->transport[axis][p.s] * dz_above, transport[axis] * dz);
+            advecting[axis] = hc_mean(s->transport[axis][p.s] * dz_above, transport[axis] * dz);
             stencil[axis] =
                 hc_stop_at_coast(scheme, coast, hc_stencil_along(scheme, w + p.c, stride), k,
                                  a->mesh.cell.levels + p.c, stride);
         }
-        hc_face_values(scheme, stencil, carrier, value);
+        hc_face_values(scheme, stencil, advecting, value);
         HC_BOTH (axis) {
             s->transport[axis][p.s] = transport[axis];
-            s->carrier[axis][p.s] = carrier[axis];
+            s->advecting[axis][p.s] = advecting[axis];
             s->face_value[axis][p.s] = value[axis];
         }
     }
@@ -79,12 +79,12 @@ HC_INLINE hc_real w_at(hc_tile part, const hc_ocean *a, int k, int n, hc_point p
 
 // w at the centre of cell k, as the transport down through that centre carries it.
 HC_INLINE hc_real centre_value(hc_scheme scheme, hc_tile part, const hc_ocean *a, int k, hc_point p,
-                               hc_real carrier) {
+                               hc_real advecting) {
     const hc_stencil down =
         hc_stencil_of(w_at(part, a, k, -2, p), w_at(part, a, k, -1, p), w_at(part, a, k, 0, p),
                       w_at(part, a, k, 1, p), w_at(part, a, k, 2, p), w_at(part, a, k, 3, p));
     const hc_stencil stencil[2] = {down, down}; // the compiler drops the second
-    const hc_real transport[2] = {carrier, carrier};
+    const hc_real transport[2] = {advecting, advecting};
     hc_real value[2];
     hc_face_values(scheme, stencil, transport, value);
     return value[0];
@@ -92,8 +92,8 @@ HC_INLINE hc_real centre_value(hc_scheme scheme, hc_tile part, const hc_ocean *a
 
 HC_INLINE hc_real convergence_along(hc_axis axis, const planes *s, hc_point p, hc_real w) {
     const ptrdiff_t in = p.s, out = p.s + hc_stride(axis, HC_ROW);
-    const hc_real *carrier = s->carrier[axis], *value = s->face_value[axis];
-    return hc_convergence(w, carrier[in], value[in], carrier[out], value[out]);
+    const hc_real *advecting = s->advecting[axis], *value = s->face_value[axis];
+    return hc_convergence(w, advecting[in], value[in], advecting[out], value[out]);
 }
 
 // w div(U) - div(U w). The vertical transport comes from continuity, as it does for u and v.
@@ -106,15 +106,15 @@ HC_INLINE void set_advection(hc_scheme scheme, hc_tile part, const hc_ocean *a, 
             hc_net_outflow(s->transport[HC_X] + p.s, s->transport[HC_Y] + p.s, HC_ROW);
         const hc_real bottom = hc_vertical_transport(top, outflow, a->column_divergence[p.c], dz,
                                                      hc_wet(true, k + 1, a->mesh.cell.levels[p.c]));
-        const hc_real carrier = hc_mean(top, bottom);
-        const hc_real value = centre_value(scheme, part, a, k, p, carrier);
+        const hc_real advecting = hc_mean(top, bottom);
+        const hc_real value = centre_value(scheme, part, a, k, p, advecting);
         const hc_real total = convergence_along(HC_X, s, p, w) + convergence_along(HC_Y, s, p, w) +
-                              hc_convergence(w, hc_own(c->carrier_above, p),
-                                             hc_own(c->value_above, p), carrier, value);
+                              hc_convergence(w, hc_own(c->advecting_above, p),
+                                             hc_own(c->value_above, p), advecting, value);
         hc_own(c->advection, p) =
             total * (a->mesh.row[p.j].per_area * per_dz_w * a->per_zstar[p.c]);
         s->vertical_transport[p.s] = bottom;
-        hc_own(c->carrier_above, p) = carrier;
+        hc_own(c->advecting_above, p) = advecting;
         hc_own(c->value_above, p) = value;
     }
 }
@@ -122,10 +122,7 @@ HC_INLINE void set_advection(hc_scheme scheme, hc_tile part, const hc_ocean *a, 
 // The differences of `q` to the four neighbours. Every wall runs alongside w, as in hc_shears.
 HC_INLINE hc_sides shears(hc_tile part, const hc_ocean *a, int k, hc_point p, const hc_real *q,
                           ptrdiff_t pitch) {
-    const hc_real *levels = a->mesh.cell.levels + p.c, at_wall = hc_wall_shear(a, q[0]);
-    const hc_sides d =
-        hc_at_walls(true, HC_X, hc_differences(q, pitch), at_wall, k, levels, part.pitch);
-    return hc_at_walls(true, HC_Y, d, at_wall, k, levels, part.pitch);
+    return hc_wet_differences(part, a, k, p, q, pitch, hc_wall_shear(a, q[0]));
 }
 
 // nu laplacian(q).
@@ -165,23 +162,23 @@ HC_INLINE void set_lateral_friction(hc_tile part, const hc_ocean *a, const plane
         }
 }
 
-// -dp/dz, under the pressure of the last step. `overhead` is that at the next point above.
+// -dp/dz, under the pressure of the last step. `above` is that at the next point up.
 HC_INLINE hc_real pressure_gradient(const hc_ocean *a, const hc_real *pressure,
-                                    const hc_real *overhead, hc_real per_dz_w, hc_point p) {
-    return (pressure[p.c] - overhead[p.c]) * (per_dz_w * a->per_zstar[p.c]);
+                                    const hc_real *above, hc_real per_dz_w, hc_point p) {
+    return (pressure[p.c] - above[p.c]) * (per_dz_w * a->per_zstar[p.c]);
 }
 
 // next = now + dt tendency. Adams-Bashforth extrapolates advection to the middle of the step.
 HC_INLINE void sum_and_step(hc_tile part, const hc_ocean *a, column *c, int k) {
     const hc_real per_dz_w = hc_per_dz_w(&a->mesh, k), *pressure = a->pressure + k * part.plane;
-    const hc_real *overhead = k > 0 ? pressure - part.plane : a->surface_pressure;
+    const hc_real *above = k > 0 ? pressure - part.plane : a->surface_pressure;
     HC_TERM (p, part) {
         const ptrdiff_t at = k * part.plane + p.c;
         const bool wet = hc_wet(true, k, a->mesh.cell.levels[p.c]);
         const hc_real now = hc_own(c->advection, p);
         const hc_real sum = hc_fma(a->ab2_weight, now - a->w.old_tendency[at], now) // extrapolated
-                            + hc_own(c->friction, p) // div(nu grad w)
-                            + pressure_gradient(a, pressure, overhead, per_dz_w, p); // -dp/dz
+                            + hc_own(c->friction, p)                              // div(nu grad w)
+                            + pressure_gradient(a, pressure, above, per_dz_w, p); // -dp/dz
         a->w.old_tendency[at] = hc_only(wet, now);
         a->w.next[at] = hc_only(wet, hc_fma(a->dt, sum, a->w.now[at]));
     }
@@ -194,7 +191,7 @@ HC_INLINE void step_w(hc_scheme scheme, hc_tile tile, const hc_ocean *a, const p
         hc_vorticity(tile, a, k, s->vorticity);
     HC_PHASE (part, tile) {
         if (scheme != HC_NO_ADVECTION)
-            HC_BY_FLAG(hc_coastal(tile, &a->mesh, k), set_faces, scheme, part, a, s, k);
+            HC_BY_FLAG(hc_coastal(tile, a->mesh.nz, k), set_faces, scheme, part, a, s, k);
         if (a->physics.lateral == HC_BIHARMONIC)
             set_inner_laplacian(part, a, s, k);
         if (a->physics.lateral == HC_LEITH)
@@ -218,7 +215,7 @@ HC_INLINE void step_levels(hc_scheme scheme, hc_tile tile, const hc_ocean *a) {
         HC_TERM (p, hc_grow(part, 0, 1, 0, 1))
             s.transport[HC_X][p.s] = s.transport[HC_Y][p.s] = 0;
         HC_TERM (p, part) {
-            s.vertical_transport[p.s] = hc_own(c.carrier_above, p) = hc_own(c.value_above, p) = 0;
+            s.vertical_transport[p.s] = hc_own(c.advecting_above, p) = hc_own(c.value_above, p) = 0;
             hc_own(c.advection, p) = hc_own(c.friction, p) = 0;
         }
     }

@@ -23,8 +23,8 @@ HC_KERNEL(hc_cg_apply, tile, v) {
         if (v->op.source == HC_FROM_ARRAYS)
             apply_on_level(false, HC_FROM_ARRAYS, tile, v, k, r_dot_z, z_dot_Az);
         else
-            HC_BY_FLAG(hc_layer_is_coastal(tile, &v->op, k), apply_on_level, HC_FROM_GRID_AT_ETA,
-                       tile, v, k, r_dot_z, z_dot_Az);
+            HC_BY_FLAG(hc_coastal(tile, v->op.nz, k + 1), apply_on_level, HC_FROM_GRID_AT_ETA, tile,
+                       v, k, r_dot_z, z_dot_Az);
     hc_sum_columns(&v->sums[0], tile, r_dot_z);
     hc_sum_columns(&v->sums[1], tile, z_dot_Az);
 }

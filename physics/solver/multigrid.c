@@ -3,7 +3,6 @@
 
 #include "grid/overlap.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -28,11 +28,6 @@ HC_INLINE hc_layer hc_layer_of(hc_coupling_source source, hc_tile tile, const hc
     return layer;
 }
 
-// Whether a cell of level k of the tile may have land beside it or under it.
-HC_INLINE bool hc_layer_is_coastal(hc_tile tile, const hc_operator *op, int k) {
-    return !HC_SPECIALISE || hc_imin(k + 1, op->nz - 1) >= tile.open_levels;
-}
-
 typedef struct {
     hc_sides side;
     hc_real top, bottom;

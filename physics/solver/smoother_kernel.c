@@ -26,7 +26,7 @@ HC_INLINE hc_tile prefetch_below(bool from_zero, hc_coupling_source source, hc_t
     return from_zero ? strip : hc_prefetching(strip, a->x + at + strip.pitch);
 }
 
-// Forward elimination. `next` keeps each level's right-hand side, with the levels above folded in.
+// Forward elimination. `next` keeps each level's right-hand side, with those above eliminated.
 HC_INLINE void eliminate(bool coast, bool from_zero, hc_coupling_source source, hc_tile strip,
                          const hc_sweep_args *a, int k, hc_private *above) {
     const hc_layer layer = hc_layer_of(source, strip, &a->op, k);
@@ -35,9 +35,9 @@ HC_INLINE void eliminate(bool coast, bool from_zero, hc_coupling_source source, 
         const hc_couplings coupling = hc_couplings_at(coast, source, strip, &a->op, &layer, p);
         const hc_real residual =
             from_zero ? a->rhs[c] : a->rhs[c] - hc_apply(coupling, strip, &layer, p, a->x);
-        const hc_real folded = hc_fma(coupling.top, hc_own(*above, p), residual);
-        hc_own(*above, p) = folded * a->op.per_pivot[c];
-        a->next[c] = folded;
+        const hc_real reduced_rhs = hc_fma(coupling.top, hc_own(*above, p), residual);
+        hc_own(*above, p) = reduced_rhs * a->op.per_pivot[c];
+        a->next[c] = reduced_rhs;
     }
 }
 
@@ -63,7 +63,7 @@ HC_INLINE void sweep_columns(bool from_zero, hc_coupling_source source, hc_tile 
         HC_TERM (p, strip)
             hc_own(change, p) = 0;
         for (int k = 0; k < strip.levels; k++)
-            HC_BY_FLAG(source != HC_FROM_ARRAYS && hc_layer_is_coastal(strip, &a->op, k), eliminate,
+            HC_BY_FLAG(source != HC_FROM_ARRAYS && hc_coastal(strip, a->op.nz, k + 1), eliminate,
                        from_zero, source, strip, a, k, &change);
         HC_TERM (p, strip)
             hc_own(change, p) = 0;
@@ -94,8 +94,8 @@ HC_KERNEL(hc_residual, tile, a) {
         if (a->op.source == HC_FROM_ARRAYS)
             residual_on_level(false, HC_FROM_ARRAYS, tile, a, k);
         else
-            HC_BY_FLAG(hc_layer_is_coastal(tile, &a->op, k), residual_on_level,
-                       HC_FROM_GRID_AT_REST, tile, a, k);
+            HC_BY_FLAG(hc_coastal(tile, a->op.nz, k + 1), residual_on_level, HC_FROM_GRID_AT_REST,
+                       tile, a, k);
 }
 
 // With one level, T is the diagonal, and a tile's x fits in a scratch plane. So one kernel makes

@@ -17,7 +17,7 @@ typedef struct {
 
 // Where q lives in the vertical. On top faces, a flux passes through each cell, and q = 0 on the
 // floor. Otherwise it passes through each face between two wet cells.
-typedef enum { HC_IN_LEVELS, HC_ON_TOP_FACES } hc_height;
+typedef enum { HC_IN_LEVELS, HC_ON_TOP_FACES } hc_staggering;
 
 enum { HC_UPPER, HC_RHS }; // the arrays of the column workspace; a pair has a second HC_RHS
 
@@ -27,11 +27,11 @@ typedef struct {
 } hc_levels_above;
 
 // Forward elimination. It leaves change[k] = HC_RHS + HC_UPPER change[k + 1].
-HC_INLINE void hc_eliminate(bool varying, hc_height height, int fields, hc_tile strip,
+HC_INLINE void hc_eliminate(bool varying, hc_staggering staggering, int fields, hc_tile strip,
                             const hc_mesh *mesh, const hc_mixing *m, hc_real dt, int k,
                             hc_levels_above *above) {
     const ptrdiff_t own = k * strip.plane, below = hc_imin(k + 1, mesh->nz - 1) * strip.plane;
-    const bool on_faces = height == HC_ON_TOP_FACES, on_floor = on_faces && k + 1 == mesh->nz;
+    const bool on_faces = staggering == HC_ON_TOP_FACES, on_floor = on_faces && k + 1 == mesh->nz;
     const hc_real dz = on_faces ? hc_dz_w(mesh, k) : mesh->level[k].dz;
     const hc_real dt_per_dz = dt * (on_faces ? mesh->level[k].per_dz : mesh->level[k + 1].per_dz_w);
     hc_tile fetching = hc_prefetch_next_strip(strip, m->q + own);
@@ -63,12 +63,14 @@ HC_INLINE void hc_eliminate(bool varying, hc_height height, int fields, hc_tile 
 }
 
 // Mixes one field, or two that then share the matrix. Two need three arrays of column workspace.
-HC_INLINE void hc_mix_column(hc_height height, int fields, hc_tile strip, const hc_mesh *mesh,
-                             const hc_mixing *m, hc_real dt, hc_levels_above *above) {
+HC_INLINE void hc_mix_column(hc_staggering staggering, int fields, hc_tile strip,
+                             const hc_mesh *mesh, const hc_mixing *m, hc_real dt,
+                             hc_levels_above *above) {
     HC_TERM (p, strip)
         hc_own(above->dz, p) = hc_own(above->flux[0], p) = hc_own(above->flux[1], p) = 0;
     for (int k = 0; k < strip.levels; k++)
-        HC_BY_FLAG(m->closure != NULL, hc_eliminate, height, fields, strip, mesh, m, dt, k, above);
+        HC_BY_FLAG(m->closure != NULL, hc_eliminate, staggering, fields, strip, mesh, m, dt, k,
+                   above);
     // Back substitution, from the floor up. The flux there is 0, so `change` starts as 0.
     hc_private *change = above->flux;
     for (int k = strip.levels - 1; k >= 0; k--)

@@ -62,8 +62,8 @@ HC_INLINE bool hc_wet(bool coast, int k, hc_real levels) {
 }
 
 // Whether the tile or its rim has land at any level from the surface down to `deepest`.
-HC_INLINE bool hc_coastal(hc_tile tile, const hc_mesh *mesh, int deepest) {
-    return !HC_SPECIALISE || hc_imin(deepest, mesh->nz - 1) >= tile.open_levels;
+HC_INLINE bool hc_coastal(hc_tile tile, int nz, int deepest) {
+    return !HC_SPECIALISE || hc_imin(deepest, nz - 1) >= tile.open_levels;
 }
 
 // Calls function(flag, ...) with `flag` as a constant, such as `coast`: one copy has no masks.
@@ -125,6 +125,15 @@ HC_INLINE hc_sides hc_at_walls(bool coast, hc_axis axis, hc_sides d, hc_real at_
                              hc_pick(hc_wet(along_y, k, levels[-pitch]), d.south, at_wall),
                              hc_pick(hc_wet(along_y, k, levels[pitch]), d.north, at_wall)};
     return masked;
+}
+
+// The differences of `q` from the middle of a column, with `at_wall` for each dry neighbour.
+HC_INLINE hc_sides hc_wet_differences(hc_tile tile, const hc_ocean *a, int k, hc_point p,
+                                      const hc_real *q, ptrdiff_t pitch, hc_real at_wall) {
+    const hc_real *levels = a->mesh.cell.levels + p.c;
+    const hc_sides d =
+        hc_at_walls(true, HC_X, hc_differences(q, pitch), at_wall, k, levels, tile.pitch);
+    return hc_at_walls(true, HC_Y, d, at_wall, k, levels, tile.pitch);
 }
 
 HC_INLINE hc_sides hc_weighted(hc_sides d, hc_sides weight) {

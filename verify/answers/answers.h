@@ -26,7 +26,6 @@ static inline hc_setup hc_box_setup(int nx, int ny, int nz, double dx, double de
 // The same case in the nonhydrostatic model, with this tolerance for its solver.
 static inline hc_setup hc_nonhydrostatic_setup(hc_setup setup, double tolerance) {
     setup.model.equations = HC_NONHYDROSTATIC;
-    setup.model.surface.method = HC_SURFACE_IMPLICIT;
     setup.model.surface.tolerance = tolerance;
     return setup;
 }
