@@ -41,6 +41,7 @@ typedef struct hc_device {
     char name[128];              // such as "CPU" or the GPU's product name
     char bus_id[32];             // the GPU's PCI address, or empty
     char driver[64];             // the GPU's driver and runtime versions, or empty
+    double memory;               // the GPU's bytes, or 0 where the fields are in the node's memory
     hc_arena *arena[HC_SPACE_COUNT];
     const struct hc_driver *calls; // see memory/backend.h
     void *state;                   // the driver's private data

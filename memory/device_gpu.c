@@ -241,6 +241,7 @@ static void describe(hc_device *device) {
     CHECK(GPU(GetDeviceProperties)(&found, device->gpu));
     CHECK(GPU(DeviceGetPCIBusId)(device->bus_id, (int)sizeof device->bus_id, device->gpu));
     snprintf(device->name, sizeof device->name, "%.127s", found.name);
+    device->memory = (double)found.totalGlobalMem;
     describe_driver(device);
 }
 

@@ -169,6 +169,7 @@ status API(SetDevice)(int device) {
 status API(GetDeviceProperties)(struct API(DeviceProp) * properties, int device) {
     RETURN_ON_FAILURE(check_device(device));
     strcpy(properties->name, "stand-in (not a GPU)");
+    properties->totalGlobalMem = stand_in_device_bytes();
     return API(Success);
 }
 

@@ -42,6 +42,7 @@ API(Error_t) API(GetLastError)(void);
 
 struct API(DeviceProp) {
     char name[256];
+    size_t totalGlobalMem;
 };
 
 API(Error_t) API(DriverGetVersion)(int *version);
