@@ -25,6 +25,11 @@ static const command commands[] = {
     {"verify", "[DECK] [k=v ...]", "Run every check, as one table", hc_verify_command, true},
     {"bench", "[DECK] [k=v ...]", "Score the machine, if it is right to the bit", hc_bench_command,
      true},
+    {"tender", "TENDER [k=v ...]", "Check a tender, and give its time limit", hc_tender_command},
+    {"suite", "TENDER [k=v ...]", "Run a tender's problems, and write one report", hc_suite_command,
+     true},
+    {"audit", "TENDER REPORT...", "Hold reports of suite to a tender, and rank", hc_audit_command,
+     true},
     {"diagnose", "[k=v ...]", "Name suspect ranks, links and settings", hc_diagnose_command, true},
     {"plan", "DECK --ranks N [k=v ...]", "Give the partition, memory and messages",
      hc_plan_command},
@@ -42,10 +47,11 @@ static bool help(int count, char **arguments, hc_error *error) {
     for (const command *row = commands; row < commands + COMMANDS; row++)
         hc_say("  %s %-*s %s\n", row->name, 29 - (int)strlen(row->name), row->arguments,
                row->summary);
-    hc_say("\nAn argument section.key=value overrides the deck. DECK is a file, or one of:\n");
-    for (const hc_embedded_file *file = hc_embedded_files; file->name; file++)
-        if (strstr(file->name, ".ini"))
-            hc_say("  %.*s\n", (int)strcspn(file->name, "."), file->name);
+    hc_say("\nAn argument section.key=value overrides the deck. DECK and TENDER are files,\nor "
+           "these built-in ones:\n");
+    hc_say_item("decks", "%s", hc_built_in_names("deck").text);
+    hc_say_item("tenders", "%s", hc_built_in_names("tender").text);
+    hc_say("With --max-regression PERCENT, compare fails if a report is that much slower.\n");
     hc_say("\nExit status: 0 all passed; 1 a check failed or the model blew up; 2 bad input;\n"
            "3 the system failed (memory, file, device, deadline).\n");
     return true;

@@ -82,12 +82,24 @@ void hc_blocking_collective_begin(MPI_Comm comm, const char *what) {
     hc_blocking_begin(what);
 }
 
-MPI_Comm hc_split(MPI_Comm comm, int colour) {
+static MPI_Comm split(MPI_Comm comm, int colour, int key) {
     MPI_Comm part;
     hc_blocking_collective_begin(comm, "the making of a communicator");
-    MPI_Comm_split(comm, colour, hc_rank_in(comm), &part);
+    MPI_Comm_split(comm, colour, key, &part);
     hc_blocking_end();
     return part;
+}
+
+MPI_Comm hc_split(MPI_Comm comm, int colour) {
+    return split(comm, colour, hc_rank_in(comm));
+}
+
+// Ranks with equal keys keep their order, so the second split sorts within the order of the first.
+MPI_Comm hc_deal_over_nodes(void) {
+    MPI_Comm by_node = split(MPI_COMM_WORLD, 0, hc_world_get()->node);
+    MPI_Comm dealt = split(by_node, 0, hc_world_get()->node_rank);
+    hc_comm_free(&by_node);
+    return dealt;
 }
 
 MPI_Comm hc_split_by_node(MPI_Comm comm) {

@@ -32,6 +32,7 @@ void hc_blocking_collective_begin(MPI_Comm comm, const char *what);
 // These block, under the watchdog. The caller frees the result with hc_comm_free.
 MPI_Comm hc_split(MPI_Comm comm, int colour); // keeps the order; MPI_UNDEFINED gives MPI_COMM_NULL
 MPI_Comm hc_split_by_node(MPI_Comm comm);
+MPI_Comm hc_deal_over_nodes(void); // the world: the first rank of each node, then the second, ...
 void hc_comm_free(MPI_Comm *comm); // leaves MPI_COMM_NULL, which it also accepts
 
 // True if `ok` is true on every rank. Otherwise every rank gets the lowest failing rank's error.

@@ -131,6 +131,6 @@ void hc_domain_count_check(hc_domain *domain, bool ok, const char *format, ...) 
         return;
     char what[sizeof counts->first_mismatch];
     HC_FORMAT(what, format);
-    hc_append(counts->first_mismatch, sizeof what, "rank %d on host %s: %s", domain->rank,
+    hc_append(counts->first_mismatch, sizeof what, "rank %d on host %s: %s", hc_world_get()->rank,
               hc_world_get()->host, what);
 }

@@ -54,8 +54,11 @@ void hc_messages_add(hc_messages *m, hc_way way, int peer, int dx, int dy, size_
     list->message = realloc(list->message, (list->count + 1) * sizeof(hc_message));
     if (!list->message)
         hc_fatal(HC_EXIT_SYSTEM, "There is no memory for a list of messages.");
-    hc_message added = {
-        .peer = peer, .tag = m->tag + 3 * dy + dx, .offset = list->bytes, .bytes = bytes};
+    hc_message added = {.peer = peer,
+                        .peer_in_world = hc_translate_rank(peer, m->domain->comm, MPI_COMM_WORLD),
+                        .tag = m->tag + 3 * dy + dx,
+                        .offset = list->bytes,
+                        .bytes = bytes};
     const size_t room = m->kind == HC_MESSAGES_HALO ? hc_aligned(bytes) : bytes;
     for (hc_message *other = list->message; other < list->message + list->count; other++)
         if (other->peer > peer || (other->peer == peer && other->tag > added.tag)) {
@@ -93,7 +96,7 @@ hc_real hc_short_stamp(hc_stamp stamp) {
 static void check_stamps(hc_messages *m) {
     for (int n = 0; m->unchecked && n < m->list[HC_RECEIVE].count; n++) {
         hc_stamp due = m->expected;
-        due.sender = m->list[HC_RECEIVE].message[n].peer;
+        due.sender = m->list[HC_RECEIVE].message[n].peer_in_world;
         if (m->kind == HC_MESSAGES_SCATTER) {
             hc_domain_count_check(
                 m->domain, ((const hc_real *)m->seen)[n] == hc_short_stamp(due),
@@ -154,14 +157,15 @@ static void note_arrival(hc_messages *m) {
     for (hc_way way = HC_SEND; !is_probe(m) && way <= HC_RECEIVE; way++)
         for (int n = 0; n < m->list[way].count; n++)
             hc_trace_message(way == HC_SEND ? HC_ROW_SEND : HC_ROW_RECEIVE, m->name,
-                             m->list[way].message[n].peer, (int64_t)m->list[way].message[n].bytes,
-                             m->posted_at);
+                             m->list[way].message[n].peer_in_world,
+                             (int64_t)m->list[way].message[n].bytes, m->posted_at);
 }
 
 void hc_messages_start(hc_messages *m) {
     if (!is_probe(m)) {
-        m->stamp = (hc_stamp){
-            .step = m->domain->step, .sender = m->domain->rank, .exchange = m->stamp.exchange + 1};
+        m->stamp = (hc_stamp){.step = m->domain->step,
+                              .sender = hc_world_get()->rank,
+                              .exchange = m->stamp.exchange + 1};
         hc_world_set_step(m->domain->step);
         hc_inject_hang(m);
     }

@@ -30,6 +30,7 @@ enum { HC_TAG_PROBE = 9000, HC_TAG_PROBE_TIMES, HC_TAG_NOTE = 10000 };
 
 typedef struct {
     int peer, tag;
+    int peer_in_world;    // stamps and reports number the ranks as the launcher does
     size_t offset, bytes; // in the buffer, where messages lie in the order of their peers and tags
     void *address;        // from which or to which it travels, once there are buffers
 } hc_message;

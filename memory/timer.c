@@ -47,6 +47,11 @@ const hc_timer *hc_first_timer(void) {
     return registered;
 }
 
+void hc_timers_clear(void) {
+    for (hc_timer *timer = registered; timer; timer = timer->next)
+        timer->total = (hc_timer_total){0};
+}
+
 static hc_span *add_span(hc_trace_row row, const char *name, double start, double end) {
     if (trace.count == trace.capacity) {
         trace.dropped += trace.capacity > 0;

@@ -37,6 +37,9 @@ typedef struct hc_timer {
 void hc_timer_register(hc_timer *timer);
 const hc_timer *hc_first_timer(void);
 
+// Clears all totals, for a command that reports on several jobs.
+void hc_timers_clear(void);
+
 // The two phases that have parts, in rows 1 to 99 and 201 to 499. The parts of a step count only
 // while its own timer runs, so that set-up and checks do not show up in them.
 extern hc_timer hc_setup_timer, hc_step_timer;

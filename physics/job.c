@@ -4,6 +4,7 @@
 #include "comm/collective.h"
 #include "comm/runtime.h"
 #include "grid/arithmetic.h"
+#include "grid/maths.h"
 #include "memory/text.h"
 
 #include <stdlib.h>
@@ -50,6 +51,28 @@ static bool open_device(hc_job *job, MPI_Comm comm, hc_error *error) {
 static double node_memory(void) {
     const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     return fmin(installed, hc_cgroup_limits().bytes);
+}
+
+hc_rank_memory hc_job_rank_memory(const hc_job *job) {
+    const hc_device *device = job->device;
+    uint64_t gpu = 0; // a launcher may show each rank its own GPU as number 0
+    for (const char *letter = device->bus_id; *letter; letter++)
+        gpu = hc_hash(gpu + (unsigned char)*letter);
+    MPI_Comm node = hc_split_by_node(MPI_COMM_WORLD), sharers = hc_split(node, (int)(gpu >> 33));
+    const double own = (device->memory > 0 ? device->memory : node_memory()) / hc_size_of(sharers);
+    hc_comm_free(&sharers);
+    hc_comm_free(&node);
+    return (hc_rank_memory){-hc_max_over(MPI_COMM_WORLD, -floor(own)),
+                            device->settings.backend != HC_BACKEND_CPU};
+}
+
+bool hc_find_rank_memory(const hc_job_settings *settings, hc_rank_memory *memory, hc_error *error) {
+    hc_job job = {settings};
+    const bool ok = open_device(&job, MPI_COMM_WORLD, error);
+    if (ok)
+        *memory = hc_job_rank_memory(&job);
+    hc_device_close(job.device);
+    return ok;
 }
 
 double hc_job_bytes(const hc_job_settings *settings, hc_box box, int narrowest, bool on_device) {

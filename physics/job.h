@@ -64,5 +64,17 @@ static inline int64_t hc_cell_count(const hc_model_settings *settings) {
     return (int64_t)settings->shape.nx * settings->shape.ny * settings->shape.nz;
 }
 
+// The memory that each rank has for its fields: its share of its GPU's, or else of what the job may
+// use of its node's. Where ranks differ, it is the least.
+typedef struct {
+    double bytes;
+    bool on_device; // the fields are laid out for a GPU
+} hc_rank_memory;
+
+// The first takes a created job. The second opens a device only to ask. Both are collective over
+// the world.
+hc_rank_memory hc_job_rank_memory(const hc_job *job);
+bool hc_find_rank_memory(const hc_job_settings *settings, hc_rank_memory *memory, hc_error *error);
+
 // Bytes of fields on the rank with this box, where its kernels run. Needs no MPI.
 double hc_job_bytes(const hc_job_settings *settings, hc_box box, int narrowest, bool on_device);

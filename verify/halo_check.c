@@ -83,7 +83,7 @@ static void describe(const level_copy *s, int i, int j, uint64_t found, hc_halo_
     snprintf(verdict->failure, sizeof verdict->failure,
              "rank %d on host %s: after the exchange of %s, field %s, member %d, cell (%d, %d, %d) "
              "holds %s",
-             s->domain->rank, hc_world_get()->host, s->exchange, s->field->name,
+             hc_world_get()->rank, hc_world_get()->host, s->exchange, s->field->name,
              s->level / s->field->levels, s->place.x + i, s->place.y + j,
              s->level % s->field->levels, holds);
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef struct {
-    const char *path;
+    char path[HC_PATH_SIZE + 64]; // for a problem of a suite, with its name after a #
     json_t *json;
     json_t *facts;  // of the machine, the build and the settings, as texts by name
     json_t *phases; // seconds a step by name, the whole step first
@@ -26,7 +26,7 @@ static void note_fact(json_t *facts, const char *prefix, const char *name, json_
         json_object_set(facts, key, value);
     else if (json_is_boolean(value))
         json_object_set_new(facts, key, json_string(json_is_true(value) ? "true" : "false"));
-    else if (value)
+    else if (json_is_number(value))
         json_object_set_new(facts, key, json_sprintf("%.15g", json_number_value(value)));
 }
 
@@ -35,7 +35,7 @@ static json_t *facts_of(const json_t *report) {
                                          "nodes",  "gpus",     "backend",  "device",
                                          "driver", "kernel",   "halo_path"};
     static const char *const groups[][2] = {
-        {"build", "build."}, {"settings", ""}, {"environment", "$"}};
+        {"machine", "machine."}, {"build", "build."}, {"settings", ""}, {"environment", "$"}};
     json_t *facts = json_object(), *value;
     const char *name;
     for (size_t n = 0; n < sizeof fields / sizeof *fields; n++)
@@ -154,13 +154,16 @@ static void print_details(const run *r, const run *base) {
                figure(100 * efficiency(r, base, phase), "%.1f%%", "-").text);
 }
 
+static const char *last_part(const char *path, size_t room) {
+    return path + (strlen(path) > room ? strlen(path) - room : 0);
+}
+
 static void print_text(const run *runs, int count) {
     hc_say("%-22s %7s %7s %12s %9s %10s %7s\n", "Report", "ranks", "units", "cell-steps/s",
            "speed-up", "efficiency", "scaling");
     for (const run *r = runs; r < runs + count; r++)
-        hc_say("%-22s %7.0f %7.0f %12.4g %9.2f %10s %7s\n",
-               r->path + (strlen(r->path) > 22 ? strlen(r->path) - 22 : 0), r->ranks, r->units,
-               r->score, speed_up(r, runs, "step"),
+        hc_say("%-22s %7.0f %7.0f %12.4g %9.2f %10s %7s\n", last_part(r->path, 22), r->ranks,
+               r->units, r->score, speed_up(r, runs, "step"),
                figure(100 * efficiency(r, runs, "step"), "%.1f%%", "-").text, scaling_of(r, runs));
     hc_say("Units are GPUs, or else ranks times threads.\n");
     for (const run *r = runs + 1; r < runs + count; r++)
@@ -207,22 +210,97 @@ static void print_csv(const run *r, const run *base) {
     json_decref(changes);
 }
 
-bool hc_reports_compare(int count, json_t *const *reports, char *const *paths, bool csv,
-                        hc_error *error) {
-    run *runs = hc_allocate((size_t)count, sizeof *runs);
-    bool ok = true;
-    for (int n = 0; ok && n < count; n++) {
-        runs[n] = (run){paths[n], reports[n]};
-        ok = read_run(&runs[n], runs, error);
+// A suite has a run for each of its problems, and any other report is one run.
+static bool read_runs(run *runs, int count, json_t *const *reports, char *const *paths,
+                      const char *problem, hc_error *error) {
+    for (int n = 0; n < count; n++) {
+        runs[n].json = problem ? hc_suite_problem(reports[n], problem) : reports[n];
+        hc_append(runs[n].path, sizeof runs->path, problem ? "%s#%s" : "%s", paths[n], problem);
+        if (!read_run(&runs[n], runs, error))
+            return false;
     }
-    if (ok && csv)
+    return true;
+}
+
+static bool check_same_kind(const json_t *report, const char *path, const json_t *base,
+                            const char *base_path, hc_error *error) {
+    const json_t *ours = json_object_get(report, "problems"),
+                 *theirs = json_object_get(base, "problems");
+    if (!ours != !theirs)
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "a suite can be compared only with another suite: %.300s and %.300s",
+                       base_path, path);
+    if (ours && !(hc_json_says(report, "verdict", "pass") && hc_json_get(report, "score") > 0))
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "%.400s has no score; only a suite that finished and passed has one", path);
+    bool same = json_array_size(ours) == json_array_size(theirs) &&
+                json_array_size(ours) <= HC_FROZEN_PROBLEMS;
+    HC_EACH_ITEM (problem, n, base, "problems")
+        same = same && hc_suite_problem(report, hc_json_get_text(problem, "problem"));
+    return same || hc_fail(error, HC_EXIT_INPUT,
+                           "suites of different problems cannot be ranked: %.300s and %.300s",
+                           base_path, path);
+}
+
+// Each report's rates with the first's weights and references, so that the scores can be compared.
+static void print_scores(int count, json_t *const *reports, char *const *paths) {
+    hc_say("%-42s %12s %9s\n", "Suite, with the first's weights", "score", "speed-up");
+    for (int n = 0; n < count; n++) {
+        const double score = hc_suite_score(reports[n], json_object_get(reports[0], "tender"));
+        hc_say("%-42s %12.4g %9.2f\n", last_part(paths[n], 42), score,
+               score / hc_json_get(reports[0], "score"));
+    }
+    hc_say("\n");
+}
+
+static bool check_regression(const run *r, const run *base, double least, hc_error *error) {
+    const double gain = r->score / base->score;
+    return gain >= least ||
+           hc_fail(error, HC_EXIT_CHECK,
+                   "a regression: the rate of %.300s is %.3g%% under that of %.300s, and "
+                   "--max-regression is %g%%",
+                   r->path, 100 * (1 - gain), base->path, 100 * (1 - least));
+}
+
+// `runs` has a group of `count` for each problem.
+static bool print_groups(const run *runs, int groups, int count, hc_comparison_options options,
+                         hc_error *error) {
+    bool ok = true;
+    if (options.csv)
         hc_say("report,ranks,units,cells,phase,seconds_per_step,cell_steps_per_second,speed_up,"
                "efficiency,scaling,differences\n");
-    for (int n = 0; ok && csv && n < count; n++)
-        print_csv(&runs[n], runs);
-    if (ok && !csv)
-        print_text(runs, count);
-    for (run *r = runs; r < runs + count; r++) {
+    for (const run *base = runs; base < runs + (size_t)groups * count; base += count) {
+        if (!options.csv && base > runs)
+            hc_say("\n");
+        if (!options.csv)
+            print_text(base, count);
+        for (const run *r = base; r < base + count; r++) {
+            if (options.csv)
+                print_csv(r, base);
+            ok = ok && check_regression(r, base, options.least_speed_up, error);
+        }
+    }
+    return ok;
+}
+
+bool hc_reports_compare(int count, json_t *const *reports, char *const *paths,
+                        hc_comparison_options options, hc_error *error) {
+    for (int n = 0; n < count; n++)
+        if (!hc_report_is_consistent(paths[n], reports[n], error) ||
+            !check_same_kind(reports[n], paths[n], reports[0], paths[0], error))
+            return false;
+    const json_t *problems = json_object_get(reports[0], "problems");
+    const int groups = problems ? (int)json_array_size(problems) : 1;
+    run *runs = hc_allocate((size_t)groups * count, sizeof *runs);
+    bool ok = true;
+    for (int n = 0; ok && n < groups; n++)
+        ok = read_runs(runs + (size_t)n * count, count, reports, paths,
+                       problems ? hc_json_get_text(json_array_get(problems, n), "problem") : NULL,
+                       error);
+    if (ok && problems && !options.csv)
+        print_scores(count, reports, paths);
+    ok = ok && print_groups(runs, groups, count, options, error);
+    for (run *r = runs; r < runs + (size_t)groups * count; r++) {
         json_decref(r->facts);
         json_decref(r->phases);
     }

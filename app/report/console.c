@@ -71,11 +71,19 @@ void hc_complain(const char *kind, const char *format, ...) {
         fprintf(stderr, "halocline: %s: %s\n", kind, text);
 }
 
-static const json_t *value_at(const json_t *value, char *path) {
-    for (const char *name; (name = strsep(&path, "/"));)
+json_t *hc_json_at(const json_t *object, const char *path) {
+    char copy[128] = "", *rest = copy;
+    hc_append(copy, sizeof copy, "%s", path);
+    json_t *value = (json_t *)object;
+    for (const char *name; (name = strsep(&rest, "/"));)
         value = json_is_array(value) ? json_array_get(value, strtoul(name, NULL, 10))
                                      : json_object_get(value, name);
     return value;
+}
+
+double hc_number_at(const json_t *object, const char *path) {
+    const json_t *value = hc_json_at(object, path);
+    return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
 // A value that is missing or null is left blank.
@@ -106,10 +114,12 @@ void hc_show(const json_t *object, const char *label, const char *format, ...) {
         hc_append(text, sizeof text, "%s", strsep(&rest, "{"));
         char *style = strsep(&rest, "}"), *path = strsep(&style, ":");
         if (path)
-            append_value(text, sizeof text, value_at(object, path), style ? style : "");
+            append_value(text, sizeof text, hc_json_at(object, path), style ? style : "");
     }
     if (label)
         hc_say_item(label, "%s", text);
-    else
+    else {
+        hide_control_characters(text);
         hc_say("%s", text);
+    }
 }

@@ -181,6 +181,12 @@ static void print_rounds(const json_t *tree) {
         tree, "traffic",
         "{bytes_sent:bytes} sent, {bytes_off_node:bytes} of it off the node; waiting took %.1f%%",
         100 * hc_json_get(tree, "wait_share"));
+    hc_show(tree, "memory", "%.3g%% of the {rank_memory:bytes} that a rank has",
+            100 * hc_json_get(tree, "memory_share"));
+    if (hc_json_get(tree, "measured_cell_steps_per_second") > 0)
+        hc_show(tree, "rate",
+                "{measured_cell_steps_per_second:.4g} cell-steps a second, or "
+                "{simulated_years_per_day:.4g} simulated years a day");
     if (hc_json_get(tree, "suspended_seconds") >= 1)
         hc_show(tree, "suspended",
                 "for {suspended_seconds:time}, which is no part of the duration, but slows the "
@@ -225,9 +231,10 @@ static const struct {
     void (*print)(const json_t *tree);
 } parts[] = {
     {"command", print_title},
+    {"tender", hc_print_tender},
     {"problem", print_problem},
     {"wet_cells", print_grid},
-    {"backend", print_machine},
+    {"halo_path", print_machine},
     {"first_step", print_start},
     {"exchanges", print_plan},
     {"timers", print_timers},
@@ -237,7 +244,9 @@ static const struct {
     {"rounds", print_rounds},
     {"digest", print_digest},
     {"seconds", hc_print_diagnosed_suspects},
-    {"official", print_bench_verdict},
+    {"unofficial_reasons", print_bench_verdict},
+    {"objections", hc_print_suite},
+    {"submissions", hc_print_audit},
 };
 
 void hc_print_results(hc_results *results) {

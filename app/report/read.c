@@ -2,6 +2,7 @@
 #include "app/report/report.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,21 +16,14 @@ typedef struct {
     kind kind;
 } field;
 
-static const field report_fields[] = {{"cells", NUMBER},
-                                      {"cell_steps_per_second", NUMBER},
-                                      {"ranks", NUMBER},
-                                      {"threads", NUMBER},
-                                      {"nodes", NUMBER},
-                                      {"gpus", NUMBER},
-                                      {"revision", NUMBER},
-                                      {"verdict", TEXT},
-                                      {"problem", TEXT},
-                                      {"deck", TEXT},
-                                      {"settings", OBJECT},
-                                      {"build", OBJECT},
-                                      {"environment", OBJECT},
-                                      {"timers", LIST},
-                                      {NULL}};
+static const field report_fields[] = {{"cells", NUMBER},       {"cell_steps_per_second", NUMBER},
+                                      {"ranks", NUMBER},       {"threads", NUMBER},
+                                      {"nodes", NUMBER},       {"gpus", NUMBER},
+                                      {"revision", NUMBER},    {"verdict", TEXT},
+                                      {"problem", TEXT},       {"deck", TEXT},
+                                      {"settings", OBJECT},    {"build", OBJECT},
+                                      {"environment", OBJECT}, {"timers", LIST},
+                                      {"problems", LIST},      {NULL}};
 static const field timer_fields[] = {
     {"name", TEXT}, {"part_of", TEXT}, {"calls", NUMBER}, {"mean", NUMBER}, {NULL}};
 
@@ -61,12 +55,19 @@ static bool check_report(const char *path, const json_t *report, hc_error *error
     return true;
 }
 
+static bool check_problems(const char *path, const json_t *suite, hc_error *error) {
+    HC_EACH_ITEM (problem, n, suite, "problems")
+        if (!check_report(path, problem, error))
+            return false;
+    return true;
+}
+
 json_t *hc_report_parse(const char *path, const char *bytes, size_t size, hc_error *error) {
     char *text = hc_deck_decode(bytes, size);
     json_error_t cause = {.text = "it is not text"};
     json_t *report = text ? json_loads(text, JSON_REJECT_DUPLICATES, &cause) : NULL;
     free(text);
-    if (report && check_report(path, report, error))
+    if (report && check_report(path, report, error) && check_problems(path, report, error))
         return report;
     if (!report)
         hc_fail(error, HC_EXIT_INPUT, "%.400s is not a report that report.file wrote: %s (line %d)",
@@ -91,4 +92,35 @@ json_t *hc_report_read(const char *path, hc_error *error) {
         fclose(file);
     free(bytes);
     return report;
+}
+
+static json_t *item_named(const json_t *object, const char *list, const char *key,
+                          const char *name) {
+    HC_EACH_ITEM (item, n, object, list)
+        if (hc_json_says(item, key, name))
+            return (json_t *)item;
+    return NULL;
+}
+
+json_t *hc_report_timer(const json_t *report, const char *name) {
+    return item_named(report, "timers", "name", name);
+}
+
+json_t *hc_report_check(const json_t *report, const char *name) {
+    return item_named(report, "checks", "name", name);
+}
+
+json_t *hc_suite_problem(const json_t *suite, const char *name) {
+    return item_named(suite, "problems", "problem", name);
+}
+
+double hc_suite_score(const json_t *suite, const json_t *tender) {
+    double logarithms = 0, weights = 0;
+    HC_EACH_ITEM (terms, n, tender, "problems") {
+        const json_t *problem = hc_suite_problem(suite, hc_json_get_text(terms, "problem"));
+        const double rate = hc_number_at(problem, "cell_steps_per_second");
+        logarithms += hc_number_at(terms, "weight") * log(rate / hc_number_at(terms, "reference"));
+        weights += hc_number_at(terms, "weight");
+    }
+    return exp(logarithms / weights);
 }

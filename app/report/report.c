@@ -50,10 +50,13 @@ static bool check_files(const hc_settings *settings, hc_error *error) {
     return true;
 }
 
+// `suite` and `audit` have no model of their own, so their defaults would say nothing.
 void hc_report_settings(hc_results *results, const hc_settings *settings) {
+    const bool has_model = settings->job.model.shape.nx > 0;
     json_t *all = json_object();
     for (const hc_key *key = hc_keys; key < hc_keys + hc_key_count; key++)
-        json_object_set_new(all, key->name, hc_json_text(hc_key_get(key, settings).text));
+        if (has_model || hc_settings_given(settings, key->name))
+            json_object_set_new(all, key->name, hc_json_text(hc_key_get(key, settings).text));
     hc_json_add(results->tree, "{so}", "settings", all);
 }
 
@@ -119,6 +122,20 @@ static bool write_json(const json_t *tree, const char *path, hc_error *error) {
     const bool ok = hc_replace_text(path, text, error);
     free(text);
     return ok;
+}
+
+void hc_report_refresh(const hc_results *results, const hc_settings *settings, const char *why) {
+    const char *path = settings->report.file;
+    if (!*path || hc_world_get()->rank > 0 || hc_is_stream(path))
+        return;
+    json_t *interim = json_copy(results->tree);
+    hc_error error;
+    hc_fail(&error, HC_EXIT_SYSTEM, "%s", why);
+    record_failure(interim, &error);
+    hc_json_add(interim, "{sb s[]}", "interim", true, "checks");
+    if (!write_json(interim, path, &error))
+        hc_complain("warning", "%s", error.text);
+    json_decref(interim);
 }
 
 static bool write_files(json_t *tree, const hc_settings *settings, hc_error *error) {

@@ -14,6 +14,10 @@ bool hc_report_open(hc_results *results, const char *command, const hc_settings 
 // Puts the settings in the tree anew, for a command that has changed them.
 void hc_report_settings(hc_results *results, const hc_settings *settings);
 
+// Writes report.file as it stands so far, in case the job is killed. That report is marked as
+// interim, and has failed because of `why`. A pipe gets only the last report.
+void hc_report_refresh(const hc_results *results, const hc_settings *settings, const char *why);
+
 // Prints the rest and the verdict, and writes report.file and trace.file, unless the input was
 // refused. Then frees the results. Unless `ok`, the verdict is "fail", `error` is recorded, and
 // there is no figure of merit. Returns `ok`, or false if a file cannot be written. No device may
@@ -25,10 +29,32 @@ bool hc_report_close(hc_results *results, const hc_settings *settings, bool ok, 
 json_t *hc_report_read(const char *path, hc_error *error);
 json_t *hc_report_parse(const char *path, const char *bytes, size_t size, hc_error *error);
 
+// Appends to the list `reasons` each way in which a report's figures contradict each other. A
+// figure that the report lacks contradicts nothing. For a suite, this leaves out its problems.
+void hc_report_find_contradictions(const json_t *report, json_t *reasons);
+
+// Fails with HC_EXIT_INPUT if a report, or any problem of a suite, contradicts itself.
+bool hc_report_is_consistent(const char *path, const json_t *report, hc_error *error);
+
+// A report's timer, its check, or a suite's problem of this name; or NULL.
+json_t *hc_report_timer(const json_t *report, const char *name);
+json_t *hc_report_check(const json_t *report, const char *name);
+json_t *hc_suite_problem(const json_t *suite, const char *name);
+
+// The weighted geometric mean of rate over reference, with the problems, weights and references of
+// a report's field `tender`. NaN if the suite lacks a rate for one of them.
+double hc_suite_score(const json_t *suite, const json_t *tender);
+
+typedef struct {
+    bool csv;
+    double least_speed_up; // a report below it is a regression
+} hc_comparison_options;
+
 // Prints reports side by side, each against the first, as a table or as CSV. It fails before it
-// prints anything if they cannot be ranked. `paths` are their names.
-bool hc_reports_compare(int count, json_t *const *reports, char *const *paths, bool csv,
-                        hc_error *error);
+// prints anything if they cannot be ranked, and with HC_EXIT_CHECK after a regression. `paths` are
+// their names.
+bool hc_reports_compare(int count, json_t *const *reports, char *const *paths,
+                        hc_comparison_options options, hc_error *error);
 
 // The facts of `halocline --version`.
 json_t *hc_json_build(void);
@@ -43,6 +69,15 @@ void hc_print_initial(const json_t *tree);
 // Print one probe's figures and advice, and the suspects of a diagnosis.
 void hc_print_probe(const json_t *tree, const char *probe);
 void hc_print_diagnosed_suspects(const json_t *tree);
+
+// Print a tender, the end of a suite, and the submissions of an audit.
+void hc_print_tender(const json_t *tree);
+void hc_print_suite(const json_t *tree);
+void hc_print_audit(const json_t *tree);
+
+// The value at a path such as "settings/grid.nx" or "copies/0", or NULL; and its number, or NaN.
+json_t *hc_json_at(const json_t *object, const char *path);
+double hc_number_at(const json_t *object, const char *path);
 
 // Loops over the items of an object's list, and counts them in `n`.
 #define HC_EACH_ITEM(item, n, object, list)                                                        \

@@ -47,15 +47,8 @@ static char *bare_value(char *text, bool has_comment) {
     return has_comment ? without_comment(text) : text;
 }
 
-// `origin` is the line, or HC_FROM_ARGUMENT.
-static bool assign(hc_settings *settings, const char *name, char *rest, int origin,
-                   hc_error *error) {
-    const hc_key *key = hc_key_find(name);
-    if (!key)
-        return hc_fail(error, HC_EXIT_INPUT,
-                       "unknown key \"%.60s\"; did you mean %s? `halocline keys` lists them all",
-                       name, hc_key_nearest(name)->name);
-    int *earlier = &settings->origin[key - hc_keys];
+bool hc_deck_assign(const hc_key *key, void *settings, int *earlier, char *rest, int origin,
+                    hc_error *error) {
     if (*earlier > 0 && origin > 0)
         return hc_fail(error, HC_EXIT_INPUT, "%s is given twice, first on line %d; keep one",
                        key->name, *earlier);
@@ -80,8 +73,30 @@ static bool assign(hc_settings *settings, const char *name, char *rest, int orig
            hc_fail(error, HC_EXIT_INPUT, "%s = %.60s: %.800s", key->name, value, cause.text);
 }
 
-static bool read_line(hc_settings *settings, char *line, int number, const char **section,
-                      hc_error *error) {
+// `origin` is the line, or HC_FROM_ARGUMENT.
+static bool assign(hc_settings *settings, const char *name, char *rest, int origin,
+                   hc_error *error) {
+    const hc_key *key = hc_key_find(name);
+    if (key)
+        return hc_deck_assign(key, settings, &settings->origin[key - hc_keys], rest, origin, error);
+    if (starts_with(name, "tender.") || starts_with(name, "bench-"))
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "\"%.60s\" belongs in a tender, which is for `halocline suite` and `audit`",
+                       name);
+    return hc_fail(error, HC_EXIT_INPUT,
+                   "unknown key \"%.60s\"; did you mean %s? `halocline keys` lists them all", name,
+                   hc_key_nearest(name)->name);
+}
+
+typedef struct {
+    hc_deck_visitor *visit;
+    void *context;
+    hc_deck_line line;
+} reader;
+
+static bool read_line(reader *r, char *line, hc_error *error) {
+    const char **section = &r->line.section;
+    r->line.number++;
     char *sign = line + strcspn(line, "=:#;");
     if (*sign == '=' || *sign == ':') {
         *sign = '\0';
@@ -89,7 +104,8 @@ static bool read_line(hc_settings *settings, char *line, int number, const char 
         const bool whole = !**section || strchr(line, '.');
         char name[128];
         snprintf(name, sizeof name, "%.60s%s%.60s", whole ? "" : *section, whole ? "" : ".", line);
-        return assign(settings, name, sign + 1, number, error);
+        return r->visit(r->context, &(hc_deck_line){r->line.number, *section, name, sign + 1},
+                        error);
     }
     line = without_comment(line);
     if (!*line)
@@ -101,7 +117,7 @@ static bool read_line(hc_settings *settings, char *line, int number, const char 
             "\"%.60s\" is neither `[section]` nor `key = value`; a comment starts with #", line);
     *last = '\0';
     *section = trim(line + 1);
-    return true;
+    return r->visit(r->context, &r->line, error);
 }
 
 char *hc_deck_decode(const char *bytes, size_t size) {
@@ -127,27 +143,33 @@ char *hc_deck_decode(const char *bytes, size_t size) {
     return text;
 }
 
-bool hc_deck_read(hc_settings *settings, const char *bytes, size_t size, hc_error *error) {
+bool hc_deck_visit(const char *deck, const char *bytes, size_t size, hc_deck_visitor *visit,
+                   void *context, hc_error *error) {
     if (size > HC_MAX_DECK_BYTES)
-        return hc_fail(error, HC_EXIT_INPUT, "%.400s is over 1 MiB, too large to be a deck",
-                       settings->deck);
+        return hc_fail(error, HC_EXIT_INPUT, "%.400s is over 1 MiB, too large to be a deck", deck);
     char *text = hc_deck_decode(bytes, size);
     if (!text)
-        return hc_fail(error, HC_EXIT_INPUT, "%.400s is not text; save the deck as UTF-8",
-                       settings->deck);
-    const char *section = "";
+        return hc_fail(error, HC_EXIT_INPUT, "%.400s is not text; save the deck as UTF-8", deck);
+    reader r = {visit, context, {.section = ""}};
     hc_error cause;
     bool ok = true;
-    int number = 0;
     for (char *line = text, *next; ok && *line; line = next) {
         char *end = line + strcspn(line, "\r\n");
         next = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
         *end = '\0';
-        ok = read_line(settings, line, ++number, &section, &cause);
+        ok = read_line(&r, line, &cause);
     }
     free(text);
-    return ok || hc_fail(error, HC_EXIT_INPUT, "%.300s, line %d: %.700s", settings->deck, number,
+    return ok || hc_fail(error, HC_EXIT_INPUT, "%.300s, line %d: %.700s", deck, r.line.number,
                          cause.text);
+}
+
+static bool read_key(void *settings, const hc_deck_line *line, hc_error *error) {
+    return !line->name || assign(settings, line->name, line->rest, line->number, error);
+}
+
+bool hc_deck_read(hc_settings *settings, const char *bytes, size_t size, hc_error *error) {
+    return hc_deck_visit(settings->deck, bytes, size, read_key, settings, error);
 }
 
 bool hc_deck_override(hc_settings *settings, const char *argument, hc_error *error) {

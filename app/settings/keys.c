@@ -216,6 +216,9 @@ const hc_key hc_keys[] = {
      "Size of the patch", ONE_OF("tiny", "small", "medium", "large"), SAME},
     {"bench.copies", AT(bench.copies),
      "Copies of the patch, such as 3x2; with none given, one a rank", SAME},
+    {"bench.fill", AT(bench.fill),
+     "Choose the copies so as to fill this share of each rank's memory, or of plan.memory", "", 0, 1,
+     .unset = "none", SAME},
     {"bench.rounds", AT(bench.rounds), "Repeat the problem this often", "", 1, 1e12,
      .unset = "auto", SAME},
     {"bench.duration", AT(bench.duration),
@@ -224,8 +227,8 @@ const hc_key hc_keys[] = {
     {"bench.seed", AT(bench.seed),
      "Seed of the patch's noise; only 0 has a built-in reference", "", 0, 1e15, SAME},
     {"bench.expect", AT(bench.expect),
-     "The expected digest, as printed by a run of one patch; the word new turns off the built-in "
-     "reference", SAME},
+     "The expected digest, as printed by a run of one patch; new turns off the built-in "
+     "reference, and blind holds copies and rounds only to each other", SAME},
     {"bench.min_score", AT(bench.min_score),
      "The lowest score that passes, in cell-steps a second", "", 0, 1e30, .unset = "none", SAME},
 

@@ -5,7 +5,7 @@
 #include "verify/bench/bench.h"
 #include "verify/diagnose/diagnosis.h"
 
-enum { HC_PATH_SIZE = 1024, HC_MAX_KEYS = 192 };
+enum { HC_PATH_SIZE = 1024, HC_MAX_KEYS = 192, HC_DEFAULT_BENCH_SECONDS = 10 };
 
 // Plain data, so a copy is an assignment. An empty path names no file.
 typedef struct {
@@ -63,6 +63,9 @@ bool hc_settings_parse(hc_settings *settings, const char *deck, const char *byte
 bool hc_settings_load(hc_settings *settings, const char *fallback, int count,
                       char *const *arguments, hc_error *error);
 
+// The last part of hc_settings_load, for settings that were parsed in another way.
+bool hc_settings_apply(const hc_settings *settings, hc_error *error);
+
 // The back end that those arguments will choose, for use before MPI starts.
 hc_backend hc_settings_foresee_backend(int count, char *const *arguments);
 
@@ -77,9 +80,13 @@ bool hc_settings_given(const hc_settings *settings, const char *key);
 bool hc_settings_count_steps(hc_settings *settings, hc_clock from, hc_error *error);
 
 // Makes a benchmark's problem of the settings, and changes them from those of a patch to those of
-// all copies. The problem points into them. Needs no MPI.
+// all copies. The problem points into them. bench.fill is a share of plan.memory. Needs no MPI.
 bool hc_settings_make_problem(hc_settings *settings, hc_problem *problem, int ranks,
                               hc_error *error);
+
+// The same for the job that this world is to run. Without plan.memory, bench.fill is a share of the
+// ranks' own memory. Collective over the world.
+bool hc_settings_fit_problem(hc_settings *settings, hc_problem *problem, hc_error *error);
 
 // Parsing, `halocline keys`, the reference page and the report all come from one table of keys.
 typedef enum {
@@ -109,6 +116,9 @@ typedef struct {
 extern const hc_key hc_keys[];
 extern const int hc_key_count;
 
+// Letter case does not count in names, and a hyphen or a space stands for an underscore.
+bool hc_same_word(const char *a, const char *b);
+
 // NULL if there is no such key.
 const hc_key *hc_key_find(const char *name);
 
@@ -116,7 +126,8 @@ const hc_key *hc_key_find(const char *name);
 const hc_key *hc_key_nearest(const char *name);
 
 // Stores a value given as text. The error says what is wrong with it, but not where it stands.
-bool hc_key_set(const hc_key *key, hc_settings *settings, const char *value, hc_error *error);
+// `settings` is the struct in which the key's offset counts: for hc_keys, an hc_settings.
+bool hc_key_set(const hc_key *key, void *settings, const char *value, hc_error *error);
 
 // Text that hc_key_set would take, with the fewest digits that give the same bits.
 typedef struct {
@@ -154,11 +165,45 @@ void hc_settings_keep_start(hc_settings *settings, const char *earlier);
 
 enum { HC_MAX_DECK_BYTES = 1 << 20 };
 
+typedef struct {
+    bool named; // by the first argument
+    size_t size;
+    char bytes[HC_MAX_DECK_BYTES + 1]; // one more, to tell a file that is too large
+} hc_deck_text;
+
+// Gives every rank the bytes of the file or built-in deck that the argument `first` names, or if
+// that is NULL or a key, those of the built-in `fallback`. `kind` is "deck" or "tender". Rank 0
+// reads, so that a large job opens the file only once. Collective over the world.
+bool hc_deck_fetch(hc_deck_text *deck, const char *kind, const char *first, const char *fallback,
+                   hc_error *error);
+
+// The built-in files of a kind, such as "billows, channel".
+hc_value hc_built_in_names(const char *kind);
+
 // The bytes are UTF-8, UTF-16 with a byte-order mark, or any superset of ASCII. Returns their text,
 // for the caller to free, or NULL if they are not text.
 char *hc_deck_decode(const char *bytes, size_t size);
 
-// Reads such bytes. Errors name the line of `settings->deck`.
+// A heading of a deck, or a `key = value` line.
+typedef struct {
+    int number;
+    const char *section; // the latest heading, or empty
+    const char *name;    // such as "grid.nx"; NULL for a heading
+    char *rest;          // what follows the = sign
+} hc_deck_line;
+
+typedef bool hc_deck_visitor(void *context, const hc_deck_line *line, hc_error *error);
+
+// Visits each such line of such bytes, until one fails. The error then names `deck` and the line.
+bool hc_deck_visit(const char *deck, const char *bytes, size_t size, hc_deck_visitor *visit,
+                   void *context, hc_error *error);
+
+// Sets a key from the rest of a line. `origin` is the line's number, or HC_FROM_ARGUMENT, and is
+// kept in `earlier` to refuse a second line for the key.
+bool hc_deck_assign(const hc_key *key, void *settings, int *earlier, char *rest, int origin,
+                    hc_error *error);
+
+// Reads such bytes into the settings. Errors name the line of `settings->deck`.
 bool hc_deck_read(hc_settings *settings, const char *bytes, size_t size, hc_error *error);
 
 // One `section.key=value`. It overrides the deck, which comes first, and earlier arguments.

@@ -8,12 +8,11 @@
 
 enum { LONGEST_NAME = 64 };
 
-// Letter case does not count, and a hyphen or a space stands for an underscore.
 static int folded(char letter) {
     return letter == '-' || letter == ' ' ? '_' : tolower((unsigned char)letter);
 }
 
-static bool same_word(const char *a, const char *b) {
+bool hc_same_word(const char *a, const char *b) {
     for (; *a && folded(*a) == folded(*b); a++)
         b++;
     return !*a && !*b;
@@ -21,14 +20,14 @@ static bool same_word(const char *a, const char *b) {
 
 static int index_of(const char *word, const char *const *words) {
     for (int n = 0; words[n]; n++)
-        if (*words[n] && same_word(word, words[n]))
+        if (*words[n] && hc_same_word(word, words[n]))
             return n;
     return -1;
 }
 
 const hc_key *hc_key_find(const char *name) {
     for (int n = 0; n < hc_key_count; n++)
-        if (same_word(name, hc_keys[n].name))
+        if (hc_same_word(name, hc_keys[n].name))
             return &hc_keys[n];
     return NULL;
 }
@@ -127,9 +126,9 @@ static bool set_number(const hc_key *key, void *member, const char *text, hc_err
     return true;
 }
 
-bool hc_key_set(const hc_key *key, hc_settings *settings, const char *value, hc_error *error) {
+bool hc_key_set(const hc_key *key, void *settings, const char *value, hc_error *error) {
     void *member = (char *)settings + key->offset;
-    if (key->unset && same_word(value, key->unset)) {
+    if (key->unset && hc_same_word(value, key->unset)) {
         const hc_settings defaults = hc_settings_defaults();
         memcpy(member, (const char *)&defaults + key->offset, key->size);
         return true;
@@ -146,7 +145,7 @@ bool hc_key_set(const hc_key *key, hc_settings *settings, const char *value, hc_
     case HC_KEY_TEXT:
         if (strlen(value) >= key->size)
             return hc_fail(error, HC_EXIT_INPUT, "it takes at most %zu bytes", key->size - 1);
-        snprintf(member, key->size, "%s", same_word(value, "none") ? "" : value);
+        snprintf(member, key->size, "%s", hc_same_word(value, "none") ? "" : value);
         return true;
     case HC_KEY_LIST:
         return read_list(key, value, member, error);

@@ -39,7 +39,7 @@ static bool own_cells_finite(const hc_solver *s, const hc_cg_vectors *v, hc_erro
                    "the model blew up in step %lld: eta or its flow is not finite by cell\n"
                    "i = %d, j = %d on rank %d (%s). Try a shorter time.dt.",
                    (long long)domain->step, place.x + (int)(n % place.nx),
-                   place.y + (int)(n / place.nx), domain->rank, hc_world_get()->host);
+                   place.y + (int)(n / place.nx), hc_world_get()->rank, hc_world_get()->host);
 }
 
 static bool fail_not_finite(const hc_solver *s, const hc_cg_vectors *v, hc_error *error) {

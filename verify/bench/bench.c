@@ -1,12 +1,11 @@
 // The beginning and the end of a benchmark: its problem, its verdict, and the run rules.
 #include "verify/bench/bench.h"
 
+#include "comm/collective.h"
 #include "verify/roofline/roofline.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-enum { OFFICIAL_SECONDS = 60 };
 
 static void add_problem(json_t *tree, const hc_problem *problem) {
     const hc_shape *patch = &problem->patch.shape;
@@ -14,25 +13,39 @@ static void add_problem(json_t *tree, const hc_problem *problem) {
                 "revision", problem->revision, "size", problem->size, "copies", problem->across,
                 problem->up, "patch", patch->nx, patch->ny, patch->nz, "steps",
                 (json_int_t)problem->steps);
+    hc_json_add(tree, "{sb}", "blind", problem->blind);
 }
 
-// Copies that agree only with each other prove nothing, so no machine time is spent on them.
+// Copies that agree only with each other prove nothing without an audit. So no machine time is
+// spent on them, unless the user asks for that.
 static bool has_reference(hc_bench *bench, hc_error *error) {
     hc_checks *checks = &bench->results->checks;
-    if (bench->problem->expected.has_digest || bench->problem->recording)
+    if (bench->problem->expected.has_digest || bench->problem->recording || bench->problem->blind)
         return true;
     hc_checks_skip(checks, "reference", "there is none");
     hc_checks_add(checks, "required checks", false, NAN, NAN,
                   "\"reference\" cannot run: make one with bench.copies=1x1 bench.expect=new, and "
-                  "give what that prints as bench.expect");
+                  "give what that prints as bench.expect. Or run with bench.expect=blind");
     return hc_results_add_checks(bench->results, true, error);
+}
+
+// A stacked problem measures the network only if each rank's neighbours are on other nodes. The
+// other problems are fastest in the launcher's order, so one launch could not suit both.
+static bool create_job(hc_bench *bench, hc_error *error) {
+    if (!bench->problem->stacked)
+        return hc_job_create(&bench->job, MPI_COMM_WORLD, error);
+    MPI_Comm dealt = hc_deal_over_nodes();
+    const bool ok = hc_job_create(&bench->job, dealt, error);
+    hc_comm_free(&dealt);
+    return ok;
 }
 
 bool hc_bench_begin(hc_bench *bench, hc_error *error) {
     hc_results *results = bench->results;
     add_problem(results->tree, bench->problem);
+    hc_bench_add_rates(bench, NAN);
     results->show(results);
-    if (!has_reference(bench, error) || !hc_job_create(&bench->job, MPI_COMM_WORLD, error) ||
+    if (!has_reference(bench, error) || !create_job(bench, error) ||
         !hc_results_add_job(results, &bench->job, error))
         return false;
     hc_results_add_provenance(results);
@@ -48,17 +61,20 @@ static void require(hc_checks *checks, const char *name) {
         hc_checks_add(checks, "required checks", false, NAN, NAN, "\"%s\" did not run", name);
 }
 
-static void judge_complete_run(hc_bench *bench, double score) {
+static void judge_complete_run(hc_bench *bench, bool ok, double score) {
     hc_checks *checks = &bench->results->checks;
     const double least = bench->problem->settings.min_score;
     require(checks, "halos");
     require(checks, "no blow-up");
     if (bench->job.domain->ranks > 1)
         require(checks, "messages");
-    if (!bench->problem->recording)
+    if (!bench->problem->recording && !bench->problem->blind)
         require(checks, "reference");
     hc_check_fault_was_caught(checks, bench->verify.inject, "no reference could show it");
-    if (least > 0 && !hc_checks_failure(checks))
+    if (!ok || hc_checks_failure(checks))
+        return;
+    hc_bench_add_rates(bench, score);
+    if (least > 0)
         hc_checks_add(checks, "score", score >= least, score, least, "%s",
                       score >= least ? "it meets bench.min_score"
                                      : "the score is under the floor that bench.min_score sets");
@@ -78,12 +94,13 @@ static bool judge(hc_bench *bench, bool ok, hc_error *error) {
     if (bench->rounds > 0)
         hc_bench_judge_rounds(bench);
     if (!stopped)
-        judge_complete_run(bench, score);
+        judge_complete_run(bench, ok, score);
     ok = hc_results_add_checks(results, ok || stopped, error) && ok; // a failed check comes first
     if (bench->rounds > 0)
         hc_bench_add_figures(bench, ok);
     if (ok || !(stopped || bench->problem->recording))
-        hc_json_add(results->tree, "{so}", "digest", hc_json_digest(digest));
+        hc_json_add(results->tree, "{so so}", "digest", hc_json_digest(digest), "digest_checksum",
+                    hc_json_digest(hc_digest_checksum(digest, bench->first.digest)));
     return ok;
 }
 
@@ -101,11 +118,12 @@ static void apply_run_rules(const hc_bench *bench, bool passed) {
         bool broken;
         const char *reason;
     } rules[] = {
-        {!passed, hc_world_get()->stopped_by ? "a signal stopped the run" : "the run failed"},
+        {!passed, hc_world_get()->stopped_by ? "a signal stopped the run" : HC_FAILED_REASON},
         {problem->revision == 0, "the settings are not those of a frozen problem"},
-        {!problem->expected.has_digest, "there was no reference to compare with"},
+        {!problem->expected.has_digest,
+         problem->blind ? HC_BLIND_REASON : "there was no reference to compare with"},
         {problem->overruled, "bench.expect contradicts the built-in reference"},
-        {bench->elapsed < OFFICIAL_SECONDS, "it lasted under a minute: set bench.duration=60"},
+        {bench->elapsed < HC_OFFICIAL_SECONDS, HC_SHORT_REASON},
         {bench->verify.inject != HC_FAULT_NONE, "a fault was injected"},
         {settings->device.backend == HC_BACKEND_EMULATED, "the device was emulated"},
         {hc_gpu_is_stand_in(), "the GPU's runtime was a stand-in"},
@@ -126,6 +144,7 @@ bool hc_bench_end(hc_bench *bench, bool ok, hc_error *error) {
     if (bench->run.model) {
         ok = judge(bench, ok, error);
         hc_words_destroy(&bench->trail);
+        hc_words_destroy(&bench->first_trail);
         hc_field_destroy(bench->job.device, &bench->start);
         free(bench->step_seconds);
     }

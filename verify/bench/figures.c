@@ -1,6 +1,7 @@
 // What a benchmark reports beside its score: the spread of its rounds, its traffic, and its
 // setting.
 #include "comm/collective.h"
+#include "grid/maths.h"
 #include "verify/bench/bench.h"
 
 #include <math.h>
@@ -41,14 +42,18 @@ static json_t *environment(void) {
     return all;
 }
 
+json_t *hc_json_date(void) {
+    char date[32];
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime(&(time_t){time(NULL)}));
+    return json_string(date);
+}
+
 void hc_results_add_provenance(hc_results *results) {
     const hc_census *census = hc_census_take(NULL);
     struct utsname system;
     uname(&system);
-    char date[32];
-    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime(&(time_t){time(NULL)}));
-    hc_json_add(results->tree, "{ss so so}", "date", date, "kernel", hc_json_text(system.release),
-                "environment", environment());
+    hc_json_add(results->tree, "{so so so}", "date", hc_json_date(), "kernel",
+                hc_json_text(system.release), "environment", environment());
     for (const hc_rank_info *r = census->rank; r && r < census->rank + census->ranks; r++)
         hc_json_append(results->tree, "binding", "{si so ss si so*}", "rank", r->rank, "host",
                        hc_json_text(r->host), "cores", r->core_list, "threads", r->threads,
@@ -61,6 +66,7 @@ static void add_spread(json_t *tree, const hc_bench *bench) {
     hc_json_add(tree, "{sI sf sf s{sf sf sf sf}}", "rounds", (json_int_t)bench->rounds, "duration",
                 bench->elapsed, "suspended_seconds", bench->suspended, "round_seconds", "min",
                 bench->least, "mean", mean, "max", bench->most, "deviation", deviation);
+    hc_json_add(tree, "{sf}", "untimed_seconds", bench->elapsed + bench->suspended - bench->sum);
     for (const hc_slow_step *s = bench->slowest;
          s < bench->slowest + HC_SLOWEST_STEPS && s->step > 0; s++)
         hc_json_append(tree, "slowest_steps", "{sf sI sI}", "seconds", s->seconds, "round",
@@ -77,16 +83,39 @@ static void add_traffic(json_t *tree, const hc_run *run) {
                 "bytes_off_node", sent[2], "wait_share", hc_json_number(seconds[0] / seconds[1]));
 }
 
+// The arenas are in the tree already.
+static void add_memory_share(json_t *tree, const hc_job *job) {
+    const hc_rank_memory memory = hc_job_rank_memory(job);
+    const json_t *arenas = json_object_get(tree, "arenas");
+    const double peak =
+        hc_json_get(json_object_get(arenas, memory.on_device ? "device" : "host"), "peak") +
+        hc_json_get(json_object_get(arenas, "comm"), "peak");
+    hc_json_add(tree, "{sI sf}", "rank_memory", (json_int_t)memory.bytes, "memory_share",
+                peak / memory.bytes);
+}
+
+void hc_bench_add_rates(const hc_bench *bench, double cell_steps_per_second) {
+    const hc_model_settings *model = &bench->job.settings->model;
+    const double steps_per_second = cell_steps_per_second / (double)hc_cell_count(model);
+    hc_json_add(bench->results->tree, "{so so}", "measured_cell_steps_per_second",
+                hc_json_number(cell_steps_per_second), "simulated_years_per_day",
+                hc_json_number(steps_per_second * model->dt / HC_DAYS_A_YEAR));
+}
+
+uint64_t hc_digest_checksum(uint64_t digest, uint64_t patch_digest) {
+    return hc_hash(hc_hash(digest) + patch_digest);
+}
+
 void hc_bench_add_figures(const hc_bench *bench, bool passed) {
     const hc_problem *problem = bench->problem;
     json_t *tree = bench->results->tree;
     add_spread(tree, bench);
     add_traffic(tree, &bench->run);
+    add_memory_share(tree, &bench->job);
     if (problem->recording && !passed) // someone would take its digest for a reference
         hc_json_add(tree, "{sn sn sb}", "patch_digest", "patch_trail", "makes_reference", false);
     else
-        hc_json_add(tree, "{so so* sb}", "patch_digest", hc_json_digest(bench->first.digest),
-                    "patch_trail",
-                    problem->across * problem->up == 1 ? hc_json_digest(bench->first.trail) : NULL,
-                    "makes_reference", problem->recording);
+        hc_json_add(tree, "{so so sb}", "patch_digest", hc_json_digest(bench->first.digest),
+                    "patch_trail", hc_json_digest(bench->first.trail), "makes_reference",
+                    problem->recording);
 }

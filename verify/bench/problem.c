@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_STEPS = 100000, MOST_CELLS_ACROSS = 10000000 };
+enum { MOST_STEPS = 100000 };
 
 // Whatever changes a problem's bits or work needs a new revision, and new references from
 // run/references.
 // clang-format off
-static const hc_frozen_problem problems[] = {
+const hc_frozen_problem hc_frozen_problems[HC_FROZEN_PROBLEMS] = {
     //                     tiny             small               medium              large
     {"bench-eddies",   1, {{32, 32, 8, 10}, {256, 128, 24, 20}, {512, 512, 32, 10}, {1024, 1024, 32, 10}}},
     {"bench-coast",    1, {{32, 32, 8, 10}, {128,  64, 24, 20}, {256, 256, 32, 10}, { 512,  512, 40, 10}}},
@@ -24,9 +24,10 @@ static const hc_frozen_problem problems[] = {
 const hc_frozen_problem *hc_frozen_problem_of(const char *deck) {
     const char *file = basename(deck);
     const size_t stem = strcspn(file, ".");
-    for (size_t n = 0; n < sizeof problems / sizeof *problems; n++)
-        if (strlen(problems[n].name) == stem && strncasecmp(file, problems[n].name, stem) == 0)
-            return &problems[n];
+    for (const hc_frozen_problem *p = hc_frozen_problems;
+         p < hc_frozen_problems + HC_FROZEN_PROBLEMS; p++)
+        if (strlen(p->name) == stem && strncasecmp(file, p->name, stem) == 0)
+            return p;
     return NULL;
 }
 
@@ -53,43 +54,61 @@ static hc_reference reference_of(const hc_problem *problem, const char *referenc
     return answer;
 }
 
-static bool choose_answer(hc_problem *problem, const char *references, hc_error *error) {
-    const char *expect = problem->settings.expect;
-    const bool shipped = problem->revision > 0 && problem->settings.seed == 0;
-    problem->recording = *expect ? strcmp(expect, "new") == 0 : !shipped;
-    if (problem->recording)
-        return true;
-    const hc_reference reference = shipped ? reference_of(problem, references) : (hc_reference){0};
-    if (*read_answer(expect, &problem->expected))
+bool hc_read_copies(const char *text, int *across, int *up) {
+    char *end;
+    const long x = strtol(text, &end, 10);
+    const long y = *end == 'x' || *end == 'X' ? strtol(end + 1, &end, 10) : 0;
+    *across = (int)x;
+    *up = (int)y;
+    return !*end && x >= 1 && y >= 1 && x <= INT_MAX / y;
+}
+
+bool hc_bench_settings_check(const hc_bench_settings *settings, bool stacked, hc_error *error) {
+    const char *expect = settings->expect;
+    if (strcasecmp(expect, "new") != 0 && strcasecmp(expect, "blind") != 0 &&
+        *read_answer(expect, &(hc_reference){0}))
         return hc_fail(error, HC_EXIT_INPUT,
                        "bench.expect = %s: it takes the 16 hex digits of a patch_digest, with or "
-                       "without a colon and those of the patch_trail, or the word new",
+                       "without a colon and those of the patch_trail, or the word new or blind",
                        expect);
+    if (*settings->copies && !hc_read_copies(settings->copies, &(int){0}, &(int){0}))
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "bench.copies = %s: it takes the copies in x and in y, such as 3x2",
+                       settings->copies);
+    if (settings->fill > 0 && stacked)
+        return hc_fail(
+            error, HC_EXIT_INPUT,
+            "the rules of bench-network give it one copy for each rank; drop bench.fill");
+    return settings->fill == 0 || !*settings->copies ||
+           hc_fail(error, HC_EXIT_INPUT,
+                   "bench.fill and bench.copies both choose the copies; keep one");
+}
+
+static void choose_answer(hc_problem *problem, const char *references) {
+    const char *expect = problem->settings.expect;
+    const bool shipped = problem->revision > 0 && problem->settings.seed == 0;
+    problem->blind = strcasecmp(expect, "blind") == 0;
+    problem->recording = *expect ? strcasecmp(expect, "new") == 0 : !shipped;
+    if (problem->recording || problem->blind)
+        return;
+    const hc_reference reference = shipped ? reference_of(problem, references) : (hc_reference){0};
+    read_answer(expect, &problem->expected);
     problem->overruled =
         *expect && reference.has_digest && reference.digest != problem->expected.digest;
     if (!problem->overruled && !problem->expected.has_trail && reference.has_digest)
         problem->expected = reference;
-    return true;
 }
 
-static bool choose_copies(hc_problem *problem, int ranks, hc_error *error) {
-    const char *text = problem->settings.copies;
-    if (!*text) {
-        const int copies = problem->recording ? 1 : ranks;
-        problem->across = 1;
-        for (int n = 2; !problem->stacked && n <= copies / n; n++)
-            problem->across = copies % n == 0 ? n : problem->across;
-        problem->up = copies / problem->across;
-        return true;
-    }
-    char *end;
-    const long across = strtol(text, &end, 10);
-    const long up = *end == 'x' || *end == 'X' ? strtol(end + 1, &end, 10) : 0;
-    if (*end || across < 1 || up < 1 || across > INT_MAX / up)
-        return hc_fail(error, HC_EXIT_INPUT,
-                       "bench.copies = %s: it takes the copies in x and in y, such as 3x2", text);
-    problem->across = (int)across;
-    problem->up = (int)up;
+static bool choose_copies(hc_problem *problem, hc_job_settings *job, int ranks, hc_error *error) {
+    if (problem->settings.fill > 0)
+        return hc_problem_fill(problem, job, ranks, error);
+    if (*problem->settings.copies)
+        return hc_read_copies(problem->settings.copies, &problem->across, &problem->up);
+    const int copies = problem->recording ? 1 : ranks;
+    problem->across = 1;
+    for (int n = 2; !problem->stacked && n <= copies / n; n++)
+        problem->across = copies % n == 0 ? n : problem->across;
+    problem->up = copies / problem->across;
     return true;
 }
 
@@ -113,15 +132,14 @@ static const char *why_not_a_patch(const hc_problem *problem) {
 
 static bool repeat(const hc_problem *problem, hc_job_settings *job, int ranks, hc_error *error) {
     hc_shape *shape = &job->model.shape;
-    if ((double)shape->nx * problem->across > MOST_CELLS_ACROSS ||
-        (double)shape->ny * problem->up > MOST_CELLS_ACROSS)
+    if ((double)shape->nx * problem->across > HC_MOST_CELLS_ACROSS ||
+        (double)shape->ny * problem->up > HC_MOST_CELLS_ACROSS)
         return hc_fail(error, HC_EXIT_INPUT,
                        "%d x %d copies are over %d cells wide; use fewer in bench.copies",
-                       problem->across, problem->up, MOST_CELLS_ACROSS);
+                       problem->across, problem->up, HC_MOST_CELLS_ACROSS);
     shape->nx *= problem->across;
     shape->ny *= problem->up;
     job->model.surface.copies = problem->across * problem->up;
-    job->keeps_start = true;
     if (job->model.surface.copies == ranks && hc_partition_is_open(&job->partition))
         job->partition.px = problem->across;
     return true;
@@ -133,9 +151,13 @@ bool hc_problem_lay_out(hc_problem *problem, const char *references, hc_job_sett
     const char *why = why_not_a_patch(problem);
     if (why)
         return hc_fail(error, HC_EXIT_INPUT, "%.400s: a benchmark %s", problem->name, why);
-    if (!choose_answer(problem, references, error) || !choose_copies(problem, ranks, error))
+    if (!hc_bench_settings_check(&problem->settings, problem->stacked, error))
         return false;
-    problem->recording &= problem->across * problem->up == 1;
+    job->keeps_start = true;
+    choose_answer(problem, references);
+    if (!choose_copies(problem, job, ranks, error))
+        return false;
+    problem->recording &= hc_copy_count(problem) == 1;
     return repeat(problem, job, ranks, error);
 }
 

@@ -29,6 +29,7 @@ bool hc_bench_prepare_rounds(hc_bench *bench, hc_error *error) {
     hc_model *model = bench->job.model;
     bench->least = INFINITY;
     bench->trail = hc_words_create(model->device, (int)bench->problem->steps);
+    bench->first_trail = hc_words_create(model->device, 1);
     bench->step_seconds = hc_allocate(bench->problem->steps + 1, sizeof(double));
     if (!hc_job_start(&bench->job, error))
         return false;
@@ -66,6 +67,14 @@ typedef struct {
     int between_signals;
 } round_steps;
 
+static void extend_trails(hc_bench *bench, int step) {
+    hc_model *model = bench->job.model;
+    const hc_shape *all = &model->grid.shape, *patch = &bench->problem->patch.shape;
+    hc_add_checksum(model, all->nx, all->ny, &bench->trail.word[step]);
+    if (bench->rounds == 0)
+        hc_add_checksum(model, patch->nx, patch->ny, bench->first_trail.word);
+}
+
 static bool lead_steps(void *context, hc_error *error) {
     const round_steps *r = context;
     hc_run *run = r->run;
@@ -79,7 +88,7 @@ static bool lead_steps(void *context, hc_error *error) {
         seconds[n] = run->seconds - before;
         seconds[steps] += seconds[n];
         hc_timer_start(&hc_checks_timer);
-        hc_add_checksum(run->model, &r->bench->trail.word[n]);
+        extend_trails(r->bench, n);
         hc_stream_wait(run->model->device, HC_STREAM_COMPUTE); // or the next step would pay for it
         if (ok && n + 1 < steps && (n + 1) % r->between_signals == 0)
             ok = hc_carry_on(error);
@@ -117,26 +126,26 @@ static void record_times(hc_bench *bench) {
     bench->suspended = most[1];
 }
 
-static uint64_t whole_trail(hc_bench *bench) {
-    const hc_word *steps = hc_words_read(&bench->trail);
-    hc_word trail = 0;
-    for (int n = 0; n < bench->trail.count; n++)
-        trail += steps[n];
-    hc_allreduce(MPI_COMM_WORLD, &trail, 1, MPI_UNSIGNED_LONG_LONG, MPI_SUM);
-    return trail;
+static uint64_t total_of(hc_words *parts) {
+    const hc_word *words = hc_words_read(parts);
+    hc_word total = 0;
+    for (int n = 0; n < parts->count; n++)
+        total += words[n];
+    hc_allreduce(MPI_COMM_WORLD, &total, 1, MPI_UNSIGNED_LONG_LONG, MPI_SUM);
+    return total;
 }
 
-// Where there is no reference, later rounds must give what the first gave.
+// Where there is no reference, every copy must give what the first gave in the first round.
 static uint64_t expected_trail(const hc_bench *bench) {
-    const hc_problem *problem = bench->problem;
-    return problem->expected.has_trail ? problem->expected.trail * problem->across * problem->up
-                                       : bench->first.trail;
+    const hc_reference *expected = &bench->problem->expected;
+    return (expected->has_trail ? expected : &bench->first)->trail * hc_copy_count(bench->problem);
 }
 
+// NULL if none is known. If the copies differed in the first round, the first may be the wrong one.
 static const uint64_t *expected_digest(const hc_bench *bench) {
     if (bench->problem->expected.has_digest)
         return &bench->problem->expected.digest;
-    return bench->first.has_digest ? &bench->first.digest : NULL;
+    return bench->first_agreed ? &bench->first.digest : NULL;
 }
 
 static hc_copy_digests digest_copies(const hc_bench *bench) {
@@ -149,12 +158,14 @@ static void validate(hc_bench *bench) {
     for (int n = 0; n < model->plan_count; n++)
         hc_halo_settle(model->plans[n]); // a device's last stamps are counted only now
     const hc_copy_digests copies = digest_copies(bench);
-    const uint64_t trail = whole_trail(bench);
-    if (bench->rounds == 1)
-        bench->first = (hc_reference){true, true, copies.first, trail};
+    const uint64_t trail = total_of(&bench->trail);
+    if (bench->rounds == 1) {
+        bench->first = (hc_reference){true, true, copies.first, total_of(&bench->first_trail)};
+        bench->first_agreed = copies.alike;
+    }
     bench->wrong_copies = copies.wrong;
     bench->copies_agree = copies.alike;
-    bench->holds_wrong_copy = copies.wrong_here;
+    bench->holds_wrong_copy = copies.wrong_here && expected_digest(bench);
     bench->wrong_trail = trail != expected_trail(bench);
     bench->wrong_stamps = hc_total_over(MPI_COMM_WORLD, model->domain->counts.mismatches) > 0;
 }
@@ -223,7 +234,7 @@ static bool trace_to_origin(hc_bench *bench, char reason[REASON_BYTES]) {
 // If the copies end alike, and so again when the round is replayed, nothing points at a rank.
 static bool may_be_mistyped(const hc_bench *bench) {
     const hc_problem *problem = bench->problem;
-    return *problem->settings.expect && !problem->recording && bench->copies_agree &&
+    return *problem->settings.expect && problem->expected.has_digest && bench->copies_agree &&
            !hc_checks_failure(&bench->results->checks);
 }
 
@@ -235,9 +246,9 @@ static bool add_suspects(hc_bench *bench) {
         if (bench->job.domain->counts.mismatches > 0)
             strcpy(reason, "it unpacked a message or a sum with the wrong stamp");
     } else if (bench->wrong_copies > 0 || bench->wrong_trail) {
-        const uint64_t trail = whole_trail(bench);
+        const uint64_t trail = total_of(&bench->trail);
         const bool traced = trace_to_origin(bench, reason);
-        key = !traced && may_be_mistyped(bench) && whole_trail(bench) == trail;
+        key = !traced && may_be_mistyped(bench) && total_of(&bench->trail) == trail;
         if (!traced && !key && bench->holds_wrong_copy)
             strcpy(reason, "it holds a part of a wrong copy");
     }
@@ -251,28 +262,51 @@ static bool add_suspects(hc_bench *bench) {
     return key;
 }
 
-void hc_bench_judge_rounds(hc_bench *bench) {
+static void check_reference(hc_bench *bench, const char *advice) {
     hc_checks *checks = &bench->results->checks;
-    const hc_problem *problem = bench->problem;
-    const long long count = bench->rounds, copies = (long long)problem->across * problem->up;
-    const char *advice = add_suspects(bench)
-                             ? ", but all agree and a second try gave the same bits. Check that "
-                               "bench.expect is typed rightly, and was made with these settings"
-                             : "";
+    const long long count = bench->rounds, copies = hc_copy_count(bench->problem);
     if (bench->wrong_copies > 0)
         hc_checks_add(checks, "reference", false, (double)bench->wrong_copies, 0,
                       "%lld of %lld copies differ from %016llx in round %lld%s",
                       (long long)bench->wrong_copies, copies,
                       (unsigned long long)*expected_digest(bench), count, advice);
-    else if (problem->expected.has_digest)
+    else if (bench->problem->expected.has_digest)
         hc_checks_add(checks, "reference", true, 0, 0, "%lld digests", copies * count);
     else
         hc_checks_skip(checks, "reference", "this run makes one");
+}
+
+static void check_agreement(hc_bench *bench) {
+    hc_checks *checks = &bench->results->checks;
+    const long long count = bench->rounds, copies = hc_copy_count(bench->problem);
+    hc_checks_skip(checks, "reference", "the run is blind");
+    if (bench->wrong_copies > 0)
+        hc_checks_add(checks, "agreement", false, (double)bench->wrong_copies, 0,
+                      "in round %lld, %lld of %lld copies differ from the first copy of round 1",
+                      count, (long long)bench->wrong_copies, copies);
+    else if (copies * count > 1)
+        hc_checks_add(checks, "agreement", true, 0, 0, "%lld digests", copies * count);
+    else
+        hc_checks_skip(checks, "agreement", "one copy, one round");
+}
+
+void hc_bench_judge_rounds(hc_bench *bench) {
+    hc_checks *checks = &bench->results->checks;
+    const hc_problem *problem = bench->problem;
+    const long long count = bench->rounds;
+    const char *advice = add_suspects(bench)
+                             ? ", but all agree and a second try gave the same bits. Check that "
+                               "bench.expect is typed rightly, and was made with these settings"
+                             : "";
+    if (problem->blind)
+        check_agreement(bench);
+    else
+        check_reference(bench, advice);
 
     if (bench->wrong_trail)
         hc_checks_add(checks, "trail", false, 1, 0, "a step of round %lld had wrong bits%s", count,
                       advice);
-    else if (problem->expected.has_trail || count > 1)
+    else if (problem->expected.has_trail || count * hc_copy_count(problem) > 1)
         hc_checks_add(checks, "trail", true, 0, 0, "%lld steps", count * bench->trail.count);
     else
         hc_checks_skip(checks, "trail", "none to compare with");

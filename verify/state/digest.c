@@ -63,8 +63,13 @@ uint64_t hc_digest(hc_model *model) {
 
 // An odd weight loses no bit. Each step and field has a weight of its own, so that errors do not
 // cancel.
-void hc_add_checksum(hc_model *model, hc_word *total) { // NOLINT(readability-non-const-parameter)
-    const hc_launch launch = hc_grid_launch(&model->grid);
+// NOLINTNEXTLINE(readability-non-const-parameter)
+void hc_add_checksum(hc_model *model, int nx, int ny, hc_word *total) {
+    const hc_grid *grid = &model->grid;
+    hc_launch launch = hc_grid_launch(grid);
+    launch.tiling.region = hc_region_of(hc_box_overlap(place_of_copy(grid, nx, ny, 0), grid->own));
+    if (launch.tiling.region.count == 0)
+        return;
     for (hc_variable v = {0}; hc_next_variable(&v, &model->settings, HC_PROGNOSTIC);) {
         const hc_field field = hc_model_field(model, v.id, v.member);
         const hc_word weight =

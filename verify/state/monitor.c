@@ -57,9 +57,8 @@ static bool name_thin_column(const hc_monitor *monitor, int64_t alarm, hc_error 
                 "the model blew up at step %lld: eta at cell (%d, %d), on rank %d (%s), thinned a "
                 "column of %g m to a tenth. There is no wetting and drying: deepen the shallows or "
                 "weaken the forcing, or, if the water there is deep, shorten time.dt",
-                (long long)monitor->step + (code >> COLUMN_BITS), i, j,
-                monitor->model->domain->rank, hc_world_get()->host,
-                hc_shape_top(&grid->shape, grid->wet_levels[own]));
+                (long long)monitor->step + (code >> COLUMN_BITS), i, j, hc_world_get()->rank,
+                hc_world_get()->host, hc_shape_top(&grid->shape, grid->wet_levels[own]));
     }
     return hc_agree(monitor->model->domain->comm, !here, error);
 }
@@ -100,7 +99,7 @@ static bool name_worst_value(hc_model *model, hc_error *error) {
             "second run fails alike, shorten time.dt; if not, suspect %s",
             (long long)model->clock.step, hc_variable_name(worst.variable, ' ').text,
             isnan(worst.value) ? NAN : worst.value, place.x + (int)(worst.column % place.nx),
-            place.y + (int)(worst.column / place.nx), worst.k, model->domain->rank,
+            place.y + (int)(worst.column / place.nx), worst.k, hc_world_get()->rank,
             hc_world_get()->host,
             holders > 1 ? "the machine: several ranks hold such values" : "that host");
     return hc_agree(model->domain->comm, worst.excess < greatest, error);

@@ -26,9 +26,10 @@ typedef struct {
 // patch, as hc_digest would a grid of one. If `expected` is NULL, the first copy sets it.
 hc_copy_digests hc_digest_copies(hc_model *model, int nx, int ny, const uint64_t *expected);
 
-// Queues the adding of this rank's part of a checksum of the state to `total`, in device memory. It
-// costs much less than a digest, and differs from step to step. Not collective.
-void hc_add_checksum(hc_model *model, hc_word *total);
+// Queues the adding of this rank's part of a checksum to `total`, in device memory. It covers the
+// state in the south-western nx by ny columns of the grid. It costs much less than a digest, and
+// differs from step to step. Not collective.
+void hc_add_checksum(hc_model *model, int nx, int ny, hc_word *total);
 
 // The integrals of one tracer, over the whole grid. The three sums are in its unit times m3.
 typedef struct {

@@ -77,6 +77,9 @@ foreach(source IN LISTS sources)
   hc_add_test_program(${name} ${source})
 endforeach()
 
+target_sources(miscompiled PRIVATE ${PROJECT_SOURCE_DIR}/app/main.c)
+target_link_options(miscompiled PRIVATE LINKER:--wrap=hc_model_create)
+
 target_sources(record_launches PRIVATE ${PROJECT_SOURCE_DIR}/app/main.c)
 target_link_options(record_launches PRIVATE
   LINKER:--wrap=hc_kernel_launch,--wrap=hc_guarded_map,--wrap=hc_guarded_unmap)

@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[3]
-REPORTING_COMMANDS = {"run", "verify", "bench", "diagnose", "plan"}
+REPORTING_COMMANDS = {"run", "verify", "bench", "suite", "audit", "diagnose", "plan"}
 
 
 @dataclass

@@ -56,7 +56,7 @@ def test_the_deck_is_the_small_size(halocline, problem):
 def test_a_fault_withholds_the_score_and_names_its_rank(halocline, problem, fault):
     keys = [f"verify.inject={fault}", "verify.inject_rank=1"]
     report = halocline("bench", problem, *TWICE, *keys, ranks=3, expect=1).report
-    assert report["cell_steps_per_second"] is None
+    assert report["cell_steps_per_second"] is report["measured_cell_steps_per_second"] is None
     assert not report["official"]
     assert statuses(report)["trail" if fault == "bit_flip" else "messages"] == "fail"
     assert suspects(report) == [1]
@@ -80,6 +80,29 @@ def test_a_buyer_sets_a_case_that_nobody_has_seen(halocline):
     right = halocline(*case, f"bench.expect={digest}:{trail}", expect=0)
     assert len(right.report["unofficial_reasons"]) == 1
     assert "minute" in right.report["unofficial_reasons"][0]
+
+
+def test_a_blind_run_gives_the_answer_of_one_patch(halocline):
+    case = ["bench", "bench-coast", *TWICE, "bench.seed=7"]
+    alone = halocline(*case, expect=0).report
+    blind = halocline(*case, "bench.expect=blind", "bench.copies=2x2", ranks=3, expect=0).report
+    for field in "patch_digest", "patch_trail":
+        assert blind[field] == alone[field]
+    assert (statuses(blind)["reference"], statuses(blind)["agreement"]) == ("not run", "pass")
+    assert blind["cell_steps_per_second"] > 0 and not blind["official"]
+    assert "blind" in blind["unofficial_reasons"][0]
+
+
+def test_one_blind_copy_in_one_round_is_compared_with_nothing(halocline):
+    report = halocline("bench", *ONCE, "bench.expect=blind", expect=0).report
+    assert statuses(report)["agreement"] == statuses(report)["trail"] == "not run"
+
+
+@pytest.mark.parametrize("rank", [0, 2])
+def test_a_blind_run_blames_the_faulty_rank_even_if_it_holds_the_first_copy(halocline, rank):
+    keys = ["bench.expect=blind", "verify.inject=bit_flip", f"verify.inject_rank={rank}"]
+    report = halocline("bench", *TWICE, *keys, ranks=3, expect=1).report
+    assert statuses(report)["trail"] == "fail" and suspects(report) == [rank]
 
 
 def test_a_patch_alone_is_what_run_computes(halocline):
@@ -113,6 +136,10 @@ def test_a_low_score_fails(halocline):
     assert max(map(len, result.stdout.splitlines())) <= 80
     assert statuses(report)["score"] == "fail"
     assert report["cell_steps_per_second"] is None
+    seconds = report["seconds_per_step"]
+    assert report["measured_cell_steps_per_second"] == pytest.approx(32 * 32 * 8 / seconds)
+    steps_a_year = 365 * 86400 / float(report["settings"]["time.dt"])
+    assert report["simulated_years_per_day"] == pytest.approx(86400 / (seconds * steps_a_year))
 
 
 def test_a_nan_that_has_spread_blames_no_innocent_host(halocline):
@@ -167,6 +194,9 @@ def test_ranks_that_differ_are_named(build, tmp_path, odd):
         (["bench.copies=99999999999x9"], "3x2"),
         (["bench.copies=1000000x1"], "fewer"),
         (["bench.expect=123"], "16 hex"),
+        (["bench.fill=60"], "0 to 1"),
+        (["bench.fill=0.5", "bench.copies=2x2"], "keep one"),
+        (["bench-network", "bench.fill=0.5"], "one copy for each rank"),
         (["time.steps=0"], "time.steps"),
         (["output.file=out.h5"], "halocline run"),
         (["channel"], "periodic"),
@@ -194,22 +224,6 @@ def test_the_scaling_study(halocline, build, tmp_path, kind):
     result = script(halocline, build, "run/scaling", kind, "1 2", *ONCE, LAUNCH=launch)
     assert result.stdout.splitlines()[2].endswith(kind)
     assert (tmp_path / f"scaling/{kind}.csv").is_file()
-
-
-@pytest.mark.parametrize(("system", "launcher"), [("slurm", "srun"), ("pbs", "mpiexec")])
-def test_a_job_file_runs_all_five_problems(halocline, build, tmp_path, system, launcher):
-    """With a stand-in for the launcher, which drops its options and starts one rank."""
-    (tmp_path / launcher).write_text(
-        '#!/bin/sh\nuntil [ "$1" = "$HALOCLINE" ]; do shift; done\nexec "$@"\n'
-    )
-    (tmp_path / launcher).chmod(0o755)
-    (tmp_path / "nodes").write_text("here\n")
-    job = {"SLURM_JOB_ID": 1, "PBS_JOBID": 1, "PBS_O_WORKDIR": tmp_path, "PBS_NODEFILE": "nodes"}
-    job |= {"BACKEND": "cpu", "SIZE": "tiny", "DURATION": 0}
-    script(halocline, build, f"run/jobs/acceptance.{system}", **job)
-    assert sorted(path.name for path in tmp_path.glob("*.json")) == sorted(
-        f"{p}-1.json" for p in PROBLEMS
-    )
 
 
 def test_a_failed_run_offers_no_digest(halocline):

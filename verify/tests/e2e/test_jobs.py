@@ -12,40 +12,71 @@ import pytest
 
 JOBS = Path(__file__).resolve().parents[3] / "run/jobs"
 PROBLEMS = ["bench-eddies", "bench-coast", "bench-solver", "bench-network", "bench-pressure"]
+IN_A_JOB = {"SLURM_JOB_ID": 7, "PBS_JOBID": 7, "PBS_O_WORKDIR": ".", "PBS_NODEFILE": "nodes"}
 
 
 # Job scripts
 
 
-def run_script(halocline, name, launcher, env, expect=0):
-    """Returns the arguments of each launch. `launcher` is what srun and mpiexec then do."""
+def run_script(halocline, name, launcher, env, *words, expect=0):
+    """Returns the arguments of the one launch. `launcher` is what the stand-ins then do."""
     folder = halocline.directory
-    for program in folder / "srun", folder / "mpiexec":
-        program.write_text(f'#!/bin/bash\necho run "$@" >>launches\n{launcher}\n')
-        program.chmod(0o755)
+    for program in "srun", "mpiexec", "sbatch", "qsub":
+        (folder / program).write_text(f'#!/bin/bash\nprintf "%s\\n" "$@" >launch\n{launcher}\n')
+        (folder / program).chmod(0o755)
     (folder / "nodes").write_text("a\nb\n")
-    scheduler = {"SLURM_JOB_ID": 7, "PBS_JOBID": 7, "PBS_O_WORKDIR": ".", "PBS_NODEFILE": "nodes"}
-    env = {**scheduler, "PATH": f"{folder}:/usr/bin:/bin", **env}
-    halocline(JOBS / name, program="bash", env=env, expect=expect)
-    return [line.split() for line in (folder / "launches").read_text().splitlines()]
+    env = {"PATH": f"{folder}:/usr/bin:/bin", "HALOCLINE": halocline.build.binary, **env}
+    halocline(JOBS / name, *words, program="bash", env=env, expect=expect)
+    return (folder / "launch").read_text().splitlines() if (folder / "launch").exists() else None
 
 
 def test_srun_is_given_a_core_for_each_thread(halocline):
-    launcher = '[ "$OMP_NUM_THREADS" = 6 ]'
-    launches = run_script(halocline, "acceptance.slurm", launcher, {"SLURM_CPUS_PER_TASK": 6})
-    assert [words[words.index("bench") + 1] for words in launches] == PROBLEMS
-    assert all("--cpus-per-task=6" in words for words in launches)
+    env = {**IN_A_JOB, "SLURM_CPUS_PER_TASK": 6}
+    launch = run_script(halocline, "acceptance.slurm", '[ "$OMP_NUM_THREADS" = 6 ]', env)
+    assert "--cpus-per-task=6" in launch and launch[launch.index("suite") + 1] == "standard"
 
 
 @pytest.mark.parametrize("name", ["acceptance.slurm", "acceptance.pbs"])
-def test_no_problem_starts_after_one_was_stopped(halocline, name):
-    launcher = """for last; do :; done; echo '"stopped_by_signal": true' >"${last#*=}"; exit 3"""
-    assert len(run_script(halocline, name, launcher, {}, expect=3)) == 1
+def test_a_job_file_runs_all_five_problems(halocline, name):
+    launcher = 'until [ "$1" = "$HALOCLINE" ]; do shift; done; exec "$@"'
+    run_script(
+        halocline, name, launcher, {**IN_A_JOB, "BACKEND": "cpu", "SIZE": "tiny", "DURATION": 0}
+    )
+    report = json.loads((halocline.directory / "suite-7.json").read_text())
+    assert [problem["problem"] for problem in report["problems"]] == PROBLEMS
+
+
+@pytest.mark.parametrize(
+    "name, asked",
+    [
+        ("acceptance.slurm", {"--time=128", "--nodes=12"}),
+        ("acceptance.pbs", {"walltime=7680", "select=12:ncpus=4:mpiprocs=4:ngpus=4"}),
+    ],
+)
+def test_a_job_file_submits_itself_with_the_tenders_nodes_and_time(halocline, name, asked):
+    """Two hours, three minutes of set-up and five of warning. The job gets the same words."""
+    (halocline.directory / "a b.ini").write_text("[tender]\nnodes=12\n[bench-coast]\nduration=2 h")
+    words = ["a b.ini", "machine.name=The 'big' one, 2"]
+    assert asked <= set(run_script(halocline, name, "", {}, *words))
+    job = " ".join(f"{key}={value}" for key, value in IN_A_JOB.items())
+    scheduler = f'[ "$SLURM_JOB_ID" ] && exit; until [ -f "$1" ]; do shift; done; {job} bash "$@"'
+    launch = run_script(halocline, name, scheduler, {}, *words)
+    assert [launch[launch.index("suite") + 1], launch[-1]] == words
+
+
+@pytest.mark.parametrize("name", ["acceptance.slurm", "acceptance.pbs"])
+def test_a_wrong_tender_is_not_submitted(halocline, name):
+    assert run_script(halocline, name, "", {}, "absent.ini", expect=2) is None
+
+
+def test_the_limit_in_the_job_files_is_that_of_the_standard_tender(halocline):
+    minutes = int(halocline("tender", "standard", "--minutes", expect=0).stdout)
+    for name in "acceptance.slurm", "acceptance.pbs":
+        assert f"time=00:{minutes}:00" in (JOBS / name).read_text()
 
 
 def test_the_pbs_job_waits_for_its_run_after_sigterm(halocline):
-    launcher = """kill $PPID; echo '"stopped_by_signal": true' >bench-eddies-7.json; exit 3"""
-    assert len(run_script(halocline, "acceptance.pbs", launcher, {}, expect=3)) == 1
+    assert run_script(halocline, "acceptance.pbs", "kill $PPID; exit 3", IN_A_JOB, expect=3)
 
 
 def test_pbs_is_told_to_pass_the_environment_on():
@@ -78,19 +109,17 @@ def assert_eq(a, b, message=None):
 
 
 @pytest.fixture
-def reframe_test(monkeypatch, tmp_path):
+def reframe_test(monkeypatch, tmp_path, build):
     """Gives the test's attributes after its hooks have run, and a function that judges a report."""
     hooks, sanity = [], []
     unset = {"num_tasks": 1, "num_gpus_per_node": None, "num_tasks_per_node": None}
-    base = type("Base", (), {**unset, "stagedir": tmp_path, "stdout": "verdict: pass"})
+    base = type("Base", (), {**unset, "stagedir": tmp_path})
     builtins = SimpleNamespace(
-        parameter=lambda values: values[0],
         variable=lambda kind, value: value,
-        run_before=lambda stage: hooks.append,
+        run_before=lambda stage: hooks.append if stage == "run" else id,
         sanity_function=sanity.append,
-        performance_function=lambda unit: lambda function: function,
     )
-    sn = SimpleNamespace(assert_found=re.search, assert_eq=assert_eq)
+    sn = SimpleNamespace(assert_eq=assert_eq)
     reframe = SimpleNamespace(
         simple_test=lambda test: test,
         RunOnlyRegressionTest=base,
@@ -100,13 +129,15 @@ def reframe_test(monkeypatch, tmp_path):
     test = load(monkeypatch, "reframe_halocline.py", modules)["HaloclineBench"]()
 
     def prepare(**variables):
-        vars(test).update(variables)
+        vars(test).update(variables, executable=str(build.binary))
         for hook in hooks:
             hook(test)
         return test
 
-    def judge(**fields):
-        report = {"ranks": test.num_tasks, "backend": "gpu", "official": True, **fields}
+    def judge(backend="gpu", reasons=(), blind=False):
+        problem = {"problem": "bench-coast", "unofficial_reasons": reasons, "blind": blind}
+        report = {"verdict": "pass", "ranks": test.num_tasks, "backend": backend}
+        report |= {"tender": {"official": True}, "problems": [problem]}
         (tmp_path / "report.json").write_text(json.dumps(report))
         return sanity[0](test)
 
@@ -128,9 +159,13 @@ def test_reframe_asks_for_a_gpu_for_each_rank(reframe_test, variables, backend, 
     assert test.num_gpus_per_node == test.num_tasks_per_node == gpus
 
 
-@pytest.mark.parametrize("wrong", [{"backend": "cpu"}, {"official": False}])
+def test_reframe_takes_its_time_limit_from_the_tender(reframe_test):
+    assert reframe_test.prepare(tender="standard", duration=600).time_limit == 60 * (5 * 13 + 5)
+
+
+@pytest.mark.parametrize("wrong", [{"backend": "cpu"}, {"reasons": ["too short"]}])
 def test_reframe_accepts_only_an_official_run_on_the_back_end(reframe_test, wrong):
-    assert reframe_test.judge()
+    assert reframe_test.judge() and reframe_test.judge(reasons=["blind"], blind=True)
     with pytest.raises(AssertionError):
         reframe_test.judge(**wrong)
 

@@ -14,9 +14,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     hc_error error = {0};
     json_t *reports[] = {hc_report_parse(names[0], bytes, first, &error),
                          hc_report_parse(names[1], bytes + second, size - second, &error)};
-    const bool ok = reports[0] && reports[1] &&
-                    hc_reports_compare(2, reports, names, false, &error) &&
-                    hc_reports_compare(2, reports, names, true, &error);
+    const bool ok =
+        reports[0] && reports[1] &&
+        hc_reports_compare(2, reports, names, (hc_comparison_options){.csv = false}, &error) &&
+        hc_reports_compare(2, reports, names, (hc_comparison_options){.csv = true}, &error);
     if (!ok && (error.status != HC_EXIT_INPUT || !*error.text))
         abort(); // a refusal without a cause
     json_decref(reports[0]);
