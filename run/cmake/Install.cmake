@@ -5,11 +5,29 @@ include(GNUInstallDirs)
 # The binary holds its decks and knows no path within the prefix, so the prefix can be moved.
 set_target_properties(halocline PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS halocline)
-install(PROGRAMS run/halocline-plot TYPE BIN OPTIONAL)
 install(DIRECTORY inputs DESTINATION ${CMAKE_INSTALL_DATADIR}/halocline)
 install(FILES docs/halocline.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/halocline OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/halocline PATTERN *.1 EXCLUDE)
+
+# halocline-plot stays beside its modules, and a relative link leads to it from bin/.
+if(EXISTS ${PROJECT_SOURCE_DIR}/run/halocline-plot)
+  set(tools ${CMAKE_INSTALL_DATADIR}/halocline/tools)
+  install(PROGRAMS run/halocline-plot DESTINATION ${tools} COMPONENT tools)
+  install(DIRECTORY run/halocline_plot DESTINATION ${tools} COMPONENT tools
+    PATTERN __pycache__ EXCLUDE)
+  install(CODE "set(bin \"${CMAKE_INSTALL_BINDIR}\")\nset(tools \"${tools}\")" COMPONENT tools)
+  # The link is made while installing, because only then is the prefix known.
+  install(CODE [[
+    get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
+    cmake_path(ABSOLUTE_PATH bin BASE_DIRECTORY "${prefix}")
+    cmake_path(ABSOLUTE_PATH tools BASE_DIRECTORY "${prefix}")
+    file(RELATIVE_PATH target "${bin}" "${tools}/halocline-plot")
+    file(MAKE_DIRECTORY "$ENV{DESTDIR}${bin}")
+    file(CREATE_LINK "${target}" "$ENV{DESTDIR}${bin}/halocline-plot" SYMBOLIC)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${bin}/halocline-plot")
+  ]] COMPONENT tools)
+endif()
 
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_GENERATOR TGZ)

@@ -1,14 +1,17 @@
 """halocline-plot: the numbers behind each picture, and its refusals."""
 
 import json
-import runpy
-import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from file_cases import NX, NY, NZ, h5py, np, prepare, save, state, wet
 
 pytest.importorskip("matplotlib")
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "run"))
+
+from halocline_plot import command
+from halocline_plot.reports import BadInput
 
 
 @pytest.fixture(scope="module")
@@ -26,18 +29,12 @@ def tank(shared_halocline):
     return shared_halocline("run", "billows", *keys, *files, expect=0).report
 
 
-@pytest.fixture(scope="module")
-def tool(build):
-    return runpy.run_path(str(build.source / "run/halocline-plot"))
-
-
 @pytest.fixture
-def draw(tool, folder, monkeypatch):
+def draw(folder, monkeypatch):
     monkeypatch.chdir(folder)
 
     def first_axes(*words):
-        args = tool["parser"]().parse_args(words)
-        return args.draw(args).axes[0]
+        return command.draw(command.parser().parse_args(words)).axes[0]
 
     return first_axes
 
@@ -159,14 +156,14 @@ def test_one_slow_link_shows_among_many_ranks(draw, tmp_path):
         ("scaling out.h5", "not a report"),
     ],
 )
-def test_bad_input_is_refused(tool, draw, words, cause):
-    with pytest.raises(tool["BadInput"], match=cause):
+def test_bad_input_is_refused(draw, words, cause):
+    with pytest.raises(BadInput, match=cause):
         draw(*words.split())
 
 
-def test_the_command_writes_an_image(build, folder):
-    command = [sys.executable, build.source / "run/halocline-plot", "map", "out.h5", "speed"]
-    subprocess.run(command, cwd=folder, check=True, timeout=120)
+def test_the_command_writes_an_image(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert command.main(["map", "out.h5", "speed"]) == 0
     assert (folder / "map.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -178,8 +175,8 @@ def test_a_report_that_was_saved_again_is_read(draw, folder, tmp_path, encoding)
 
 
 @pytest.mark.parametrize("field", ["threads", "cell_steps_per_second"])
-def test_text_where_a_number_belongs_is_named(tool, draw, folder, tmp_path, field):
+def test_text_where_a_number_belongs_is_named(draw, folder, tmp_path, field):
     report = json.loads((folder / "two.json").read_text())
     (tmp_path / "r.json").write_text(json.dumps(report | {field: "4"}))
-    with pytest.raises(tool["BadInput"], match=f'"{field}" is not a'):
+    with pytest.raises(BadInput, match=f'"{field}" is not a'):
         draw("scaling", str(tmp_path / "r.json"))

@@ -1,0 +1,1 @@
+"""The parts of run/halocline-plot. `command` reads the command line and calls the others."""

@@ -1,0 +1,153 @@
+"""The pictures of reports: scaling, the roofline, timers, links and halo methods."""
+
+from __future__ import annotations
+
+import argparse
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from .reports import BadInput, read_report
+
+
+def new_figure(height: float = 5) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(8, height), layout="constrained")
+    return figure, figure.subplots()
+
+
+def scaling_series(reports: list[dict[str, Any]]) -> dict[str, list[tuple[int, float]]]:
+    """Reports that may be compared, as (ranks, rate). Scaling is weak if no grid size repeats."""
+    kinds = defaultdict(list)
+    for report in reports:
+        words = [report.get(key) for key in ("problem", "revision", "size", "backend", "precision")]
+        words.append(f"{report['threads']} threads" if report.get("threads", 1) > 1 else None)
+        kinds[" ".join(str(word) for word in words if word)].append(report)
+    series = defaultdict(list)
+    for kind, members in kinds.items():
+        weak = len({member["cells"] for member in members}) == len(members) > 1
+        for member in members:
+            size = "weak" if weak else f"{member['cells']:,} cells"
+            series[f"{kind}, {size}"].append((member["ranks"], member["cell_steps_per_second"]))
+    return series
+
+
+def draw_scaling(args: argparse.Namespace) -> Figure:
+    needs = ("ranks", "cells", "cell_steps_per_second")
+    reports = [read_report(path, "Use a run that passed.", *needs) for path in args.reports]
+    figure = Figure(figsize=(9, 4), layout="constrained")
+    speed, efficiency = figure.subplots(1, 2, sharex=True)
+    for name, points in scaling_series(reports).items():
+        ranks, rate = np.array(sorted(points)).T
+        ideal = rate[0] * ranks / ranks[0]
+        (line,) = speed.loglog(ranks, rate, "o-", label=name)
+        speed.loglog(ranks, ideal, ":", color=line.get_color())
+        efficiency.plot(ranks, 100 * rate / ideal, "o-")
+    counts = sorted({report["ranks"] for report in reports})
+    speed.set_xticks(counts, [str(count) for count in counts])
+    speed.set_xticks([], minor=True)
+    speed.set(xlabel="Ranks", ylabel="Cell-steps a second", title="Speed (dotted: ideal)")
+    speed.legend(fontsize=8)
+    efficiency.axhline(100, linestyle=":", color="grey")
+    efficiency.set(xlabel="Ranks", ylabel="Efficiency (%)", title="Against the fewest ranks")
+    efficiency.set_ylim(bottom=0, top=1.05 * efficiency.get_ylim()[1])
+    return figure
+
+
+def draw_roofline(args: argparse.Namespace) -> Figure:
+    report = read_report(args.report, "Run with report.roofline=on.", "roofline")
+    roofline = report["roofline"]
+    triad, peak = roofline["triad_bytes_per_second"] / 1e9, roofline["flops_per_second"] / 1e9
+    kernels = [k for k in roofline["kernels"] if k["flops"] and k["bytes"] and k["seconds"]]
+    figure, axes = new_figure()
+    intensities = [kernel["flops"] / kernel["bytes"] for kernel in kernels]
+    for n, (kernel, intensity) in enumerate(zip(kernels, intensities)):
+        rate = kernel["flops"] / kernel["seconds"] / 1e9
+        share = rate / min(peak, triad * intensity)
+        label = f"{kernel['name']}: {share:.0%} of its ceiling"
+        axes.loglog(intensity, rate, "os^"[n // 10 % 3], label=label)  # there are ten colours
+    ridge = peak / triad
+    x = np.array([min([ridge, *intensities]) / 3, ridge, max([ridge, *intensities]) * 3])
+    axes.loglog(x, np.minimum(peak, triad * x), "k")
+    axes.set(xlabel="Arithmetic intensity (FLOP/B)", ylabel="GFLOP/s")
+    axes.set_title(f"{report['backend']}: triad {triad:.4g} GB/s, FMA {peak:.4g} GFLOP/s")
+    axes.legend(loc="lower right", fontsize=8)
+    return figure
+
+
+def draw_timers(args: argparse.Namespace) -> Figure:
+    report = read_report(args.report, "Use one from run or bench.", "timers")
+    step = next((timer for timer in report["timers"] if timer["name"] == "step"), None)
+    if not step:
+        raise BadInput(f"{args.report} has no timed step. Run two steps or more.")
+    parts = [timer for timer in report["timers"] if timer["part_of"] == "step"]
+    low, mean, high = (
+        np.array([1e3 * part[key] / step["calls"] for part in parts])
+        for key in ("min", "mean", "max")
+    )
+    whole = 1e3 * step["mean"] / step["calls"]
+    figure, axes = new_figure(1.2 + 0.25 * len(parts))
+    spread = np.maximum([mean - low, high - mean], 0)  # a mean may round to beyond its extremes
+    bars = axes.barh([part["name"] for part in parts], mean, xerr=spread, color="lightsteelblue")
+    axes.bar_label(bars, [f"{value / whole:.0%}" for value in mean], padding=3)
+    axes.margins(x=0.1, y=0.02)
+    axes.invert_yaxis()
+    axes.set(xlabel="Time in a step (ms)", title=f"{report['backend']}: a step of {whole:.3g} ms")
+    return figure
+
+
+def draw_links(args: argparse.Namespace) -> Figure:
+    links = read_report(args.report, "Use one from diagnose.", "probes")["probes"].get("links", {})
+    if not links.get("pairs"):
+        raise BadInput(f"{args.report} has no links. Run that probe, on two ranks or more.")
+    path = links["pairs"][-1]["path"]  # the one that halos take
+    pairs = [pair for pair in links["pairs"] if pair["path"] == path]
+    ranks = 1 + max(pair["ranks"][1] for pair in pairs)
+    group = -(-ranks // 128)  # ranks to a square, which shows the worst of its pairs
+    worst: Any = np.fmin if args.figure == "bandwidth" else np.fmax
+    scale, label, colours = {
+        "bandwidth": (1e-9, "Bandwidth (GB/s)", "viridis"),
+        "latency": (1e6, "Latency (µs)", "viridis_r"),
+    }[args.figure]
+    side = -(-ranks // group)
+    matrix = np.full((side, side), np.nan)
+    for pair in pairs:
+        a, b = (rank // group for rank in pair["ranks"])
+        matrix[a, b] = matrix[b, a] = worst(matrix[a, b], scale * pair[args.figure])
+    figure, axes = new_figure(6.5)
+    end = side * group - 0.5
+    image = axes.imshow(matrix, cmap=colours, vmin=0, extent=(-0.5, end, end, -0.5))
+    figure.colorbar(image, label=label)
+    slow = np.array([pair["ranks"] for pair in pairs if pair["slow"]]).reshape(-1, 2)
+    axes.plot(slow.ravel(), slow[:, ::-1].ravel(), "rx")
+    axes.locator_params(integer=True)
+    axes.set(xlabel="Rank", ylabel="Rank", title=f"Links, {path} path: {len(slow)} slow (crossed)")
+    return figure
+
+
+def draw_methods(args: argparse.Namespace) -> Figure:
+    report = read_report(args.report, "Use one from diagnose.", "probes")
+    races = report["probes"].get("methods", {}).get("races")
+    if not races:
+        raise BadInput(
+            f"{args.report} has no race. Run diagnose.only=methods on two ranks or more."
+        )
+    figure = Figure(figsize=(9, 1.6 + 0.35 * len(races[0]["times"])), layout="constrained")
+    for axes, race in zip(figure.subplots(1, len(races), sharey=True, squeeze=False)[0], races):
+        times = race["times"]
+        median = 1e6 * np.array([time["seconds"] for time in times])
+        low, high = 1e6 * np.array([time["quartiles"] for time in times]).T
+        names = [f"{time['method']}, {time['path']}" for time in times]
+        colours = np.where(median == median.min(), "tab:green", "lightsteelblue")
+        bars = axes.barh(names, median, xerr=(median - low, high - median), color=colours)
+        axes.bar_label(bars, [f"{value:,.0f}" for value in median], padding=3)
+        axes.margins(x=0.15)
+        cells = " × ".join(map(str, race["subdomain"]))
+        axes.set(xlabel="Time (µs)", title=f"{cells} cells a rank, {race['bytes'] / 1e3:,.0f} kB")
+    axes.invert_yaxis()
+    where = f"{report['ranks']} ranks, {report['nodes']} node{'s' * (report['nodes'] != 1)}"
+    link = ", simulated link" if report.get("simulated_link") else ""
+    figure.suptitle(f"A step's halo exchanges: {report['backend']}, {where}{link}")
+    return figure

@@ -1,0 +1,101 @@
+"""The command line of halocline-plot."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from .reports import BadInput
+from .styles import STYLES
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="halocline-plot", description="Draws Halocline's output files and reports."
+    )
+    pictures = top.add_subparsers(dest="picture", required=True)
+
+    def picture(name: str, about: str) -> argparse.ArgumentParser:
+        one = pictures.add_parser(name, help=about, description=about)
+        one.add_argument("-o", default=f"{name}.png", metavar="IMAGE", help="(%(default)s)")
+        one.add_argument("--dpi", type=int, default=130, help="dots an inch (%(default)s)")
+        return one
+
+    plan = picture("map", "a field on one level")
+    section = picture("section", "a field on a vertical plane")
+    for one in plan, section:
+        one.add_argument("file", help="an output file")
+        one.add_argument("field", nargs="?", default="temperature", help=", ".join(STYLES))
+        one.add_argument("--record", type=int, default=-1, help="from 0 (the last)")
+        one.add_argument("--range", type=float, nargs=2, metavar=("LOW", "HIGH"), help="of colours")
+    plan.add_argument("--level", type=int, default=0, help="from 0 (the top)")
+    line = section.add_mutually_exclusive_group()
+    line.add_argument("-i", type=int, help="south to north along this column (the middle one)")
+    line.add_argument("-j", type=int, help="west to east along this row")
+    partition = picture("partition", "the ranks' subdomains over the sea floor")
+    partition.add_argument("file", help="an output file")
+    partition.add_argument("report", help="a report of the same grid")
+    picture("scaling", "speed against ranks").add_argument("reports", nargs="+")
+    picture("roofline", "kernels under their ceilings").add_argument("report")
+    picture("timers", "the parts of a step").add_argument("report")
+    links = picture("links", "the pairs of ranks that diagnose measured")
+    links.add_argument("report")
+    links.add_argument("figure", nargs="?", default="bandwidth", choices=["bandwidth", "latency"])
+    picture("methods", "the race of the halo methods").add_argument("report")
+    return top
+
+
+def require_libraries() -> None:
+    """Starts again under the system's Python, or exits, if h5py or Matplotlib is missing."""
+    try:
+        import h5py  # noqa: F401
+        import matplotlib.figure  # noqa: F401
+    except ImportError as missing:
+        # Debian's packages belong to its own Python, which may not be the first on the PATH.
+        system = "/usr/bin/python3"
+        if os.path.exists(system) and "HALOCLINE_PLOT_RETRIED" not in os.environ:
+            os.execve(system, [system, *sys.argv], {**os.environ, "HALOCLINE_PLOT_RETRIED": "1"})
+        print(f"halocline-plot: {missing}. Install h5py and Matplotlib.", file=sys.stderr)
+        sys.exit(3)
+
+
+def draw(args: argparse.Namespace) -> Figure:
+    # These are imported late, so that all else works without h5py and Matplotlib.
+    require_libraries()
+    import matplotlib
+
+    from . import charts, fields
+
+    matplotlib.rcParams["axes.formatter.limits"] = (-3, 5)
+    matplotlib.rcParams["axes.formatter.useoffset"] = False
+    return {
+        "map": fields.draw_map,
+        "section": fields.draw_section,
+        "partition": fields.draw_partition,
+        "scaling": charts.draw_scaling,
+        "roofline": charts.draw_roofline,
+        "timers": charts.draw_timers,
+        "links": charts.draw_links,
+        "methods": charts.draw_methods,
+    }[args.picture](args)
+
+
+def main(words: list[str] | None = None) -> int:
+    args = parser().parse_args(words)
+    try:
+        draw(args).savefig(args.o, dpi=args.dpi, bbox_inches="tight")
+    except (BadInput, OSError, ValueError) as error:
+        print(f"halocline-plot: {error}", file=sys.stderr)
+        return 2
+    except (LookupError, TypeError, ArithmeticError, AttributeError) as error:
+        print(
+            f"halocline-plot: the input lacks a value that it needs ({error!r}).", file=sys.stderr
+        )
+        return 2
+    print(args.o)
+    return 0

@@ -1,0 +1,59 @@
+"""Reads a JSON report, and refuses one whose values are of the wrong kinds."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+
+class BadInput(Exception):
+    """Says what is wrong and what to do."""
+
+
+# What the pictures read of a report. A list stands for any number of such items.
+NUMBER = (int, float)
+KERNEL = {"name": str, "flops": NUMBER, "bytes": NUMBER, "seconds": NUMBER}
+TIMER = {"name": str, "part_of": str, "calls": int, "min": NUMBER, "mean": NUMBER, "max": NUMBER}
+PAIR = {"path": str, "ranks": [int], "bandwidth": NUMBER, "latency": NUMBER, "slow": bool}
+TIME = {"method": str, "path": str, "seconds": NUMBER, "quartiles": [NUMBER]}
+RACE = {"subdomain": [int], "bytes": NUMBER, "times": [TIME]}
+REPORT = {
+    "ranks": int,
+    "threads": int,
+    "cells": NUMBER,
+    "cell_steps_per_second": NUMBER,
+    "partition": {"x": [int], "y": [int]},
+    "timers": [TIMER],
+    "roofline": {"triad_bytes_per_second": NUMBER, "flops_per_second": NUMBER, "kernels": [KERNEL]},
+    "probes": {"links": {"pairs": [PAIR]}, "methods": {"races": [RACE]}},
+}
+KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", bool: "a boolean"}
+
+
+def check_kinds(value: Any, expected: Any, name: str, path: str) -> None:
+    kind = type(expected) if isinstance(expected, (dict, list)) else expected
+    if not isinstance(value, kind):
+        what = KINDS.get(kind, "a number")
+        raise BadInput(f"{path}: {name} is not {what}. Use the report as report.file wrote it.")
+    if kind is list:
+        for item in value:
+            check_kinds(item, expected[0], f"an item of {name}", path)
+    elif kind is dict:
+        for field in expected:
+            if value.get(field) is not None:
+                check_kinds(value[field], expected[field], f'"{field}"', path)
+
+
+def read_report(path: str, remedy: str, *fields: str) -> dict[str, Any]:
+    try:
+        report: dict[str, Any] = json.loads(Path(path).read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not a report ({error}). Name what report.file named.") from error
+    check_kinds(report, REPORT, "the report", path)
+    if report.get("stand_in") and "partition" not in fields:
+        raise BadInput(f"{path} is from the stand-in for a GPU, which measures nothing.")
+    for field in fields:
+        if not report.get(field):
+            raise BadInput(f"{path} has no {field}. {remedy}")
+    return report
