@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .reports import BadInput, read_report
+from .scaling import Curve, read_curves
 
 
 def new_figure(height: float = 5) -> tuple[Figure, Axes]:
@@ -18,41 +18,45 @@ def new_figure(height: float = 5) -> tuple[Figure, Axes]:
     return figure, figure.subplots()
 
 
-def scaling_series(reports: list[dict[str, Any]]) -> dict[str, list[tuple[int, float]]]:
-    """Reports that may be compared, as (ranks, rate). Scaling is weak if no grid size repeats."""
-    kinds = defaultdict(list)
-    for report in reports:
-        words = [report.get(key) for key in ("problem", "revision", "size", "backend", "precision")]
-        words.append(f"{report['threads']} threads" if report.get("threads", 1) > 1 else None)
-        kinds[" ".join(str(word) for word in words if word)].append(report)
-    series = defaultdict(list)
-    for kind, members in kinds.items():
-        weak = len({member["cells"] for member in members}) == len(members) > 1
-        for member in members:
-            size = "weak" if weak else f"{member['cells']:,} cells"
-            series[f"{kind}, {size}"].append((member["ranks"], member["cell_steps_per_second"]))
-    return series
+def plot_curve(speed: Axes, efficiency: Axes, curve: Curve) -> None:
+    base, units = curve.base, [run.units for run in curve.runs]
+    # A line between two runs on equal units would show a trend where there is none.
+    style = "o-" if len(set(units)) == len(units) else "o"
+    label = curve.label.replace("$", r"\$")  # Matplotlib would read a formula in a deck's name
+    (line,) = speed.loglog(units, [run.rate for run in curve.runs], style, label=label)
+    ratios = [run.efficiency(base) for run in curve.runs]
+    percent = [100 * ratio for ratio in ratios if ratio is not None]
+    if not percent:
+        return
+    ends = np.array([min(units[0], base.units), max(units[-1], base.units)])
+    speed.loglog(ends, base.rate * ends / base.units, ":", color="grey", zorder=1)
+    efficiency.plot(units, percent, style, color=line.get_color(), label=label)
+    for run, point in zip(curve.runs, zip(units, percent)):
+        if run is not base:
+            place: Any = {"xytext": (0, 6), "textcoords": "offset points", "ha": "center"}
+            efficiency.annotate(f"{point[1]:.0f}%", point, fontsize=8, **place)
 
 
 def draw_scaling(args: argparse.Namespace) -> Figure:
-    needs = ("ranks", "cells", "cell_steps_per_second")
-    reports = [read_report(path, "Use a run that passed.", *needs) for path in args.reports]
-    figure = Figure(figsize=(9, 4), layout="constrained")
+    curves = read_curves(args.reports)
+    figure = Figure(figsize=(9, 4 + 0.18 * len(curves)), layout="constrained")
     speed, efficiency = figure.subplots(1, 2, sharex=True)
-    for name, points in scaling_series(reports).items():
-        ranks, rate = np.array(sorted(points)).T
-        ideal = rate[0] * ranks / ranks[0]
-        (line,) = speed.loglog(ranks, rate, "o-", label=name)
-        speed.loglog(ranks, ideal, ":", color=line.get_color())
-        efficiency.plot(ranks, 100 * rate / ideal, "o-")
-    counts = sorted({report["ranks"] for report in reports})
-    speed.set_xticks(counts, [str(count) for count in counts])
+    for curve in curves:
+        plot_curve(speed, efficiency, curve)
+    runs = [run for curve in curves for run in curve.runs]
+    counts = sorted({run.units for run in runs})
+    speed.set_xticks(counts, [f"{count:,}" for count in counts])
     speed.set_xticks([], minor=True)
-    speed.set(xlabel="Ranks", ylabel="Cell-steps a second", title="Speed (dotted: ideal)")
-    speed.legend(fontsize=8)
-    efficiency.axhline(100, linestyle=":", color="grey")
-    efficiency.set(xlabel="Ranks", ylabel="Efficiency (%)", title="Against the fewest ranks")
-    efficiency.set_ylim(bottom=0, top=1.05 * efficiency.get_ylim()[1])
+    speed.margins(x=0.08)
+    efficiency.margins(x=0.08)
+    units = " or ".join(sorted({"GPUs" if run.on_gpus else "Ranks × threads" for run in runs}))
+    speed.set(xlabel=units, ylabel="Cell-steps a second", title="Speed (dotted: ideal)")
+    speed.legend(fontsize=8, loc="upper left", bbox_to_anchor=(0, -0.17), frameon=False)
+    several = len({curve.base for curve in curves}) > 1
+    title = f"Against the first report{' of each problem' * several}"
+    efficiency.axhline(100, linestyle=":", color="grey", zorder=1)
+    efficiency.set(xlabel=units, ylabel="Efficiency (%)", title=title)
+    efficiency.set_ylim(bottom=0, top=1.1 * efficiency.get_ylim()[1])
     return figure
 
 

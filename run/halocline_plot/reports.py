@@ -21,7 +21,9 @@ RACE = {"subdomain": [int], "bytes": NUMBER, "times": [TIME]}
 REPORT = {
     "ranks": int,
     "threads": int,
+    "gpus": int,
     "cells": NUMBER,
+    "seconds_per_step": NUMBER,
     "cell_steps_per_second": NUMBER,
     "partition": {"x": [int], "y": [int]},
     "timers": [TIMER],
@@ -33,7 +35,7 @@ KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", 
 
 def check_kinds(value: Any, expected: Any, name: str, path: str) -> None:
     kind = type(expected) if isinstance(expected, (dict, list)) else expected
-    if not isinstance(value, kind):
+    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
         what = KINDS.get(kind, "a number")
         raise BadInput(f"{path}: {name} is not {what}. Use the report as report.file wrote it.")
     if kind is list:
@@ -45,15 +47,24 @@ def check_kinds(value: Any, expected: Any, name: str, path: str) -> None:
                 check_kinds(value[field], expected[field], f'"{field}"', path)
 
 
-def read_report(path: str, remedy: str, *fields: str) -> dict[str, Any]:
+def load(path: str) -> Any:
     try:
-        report: dict[str, Any] = json.loads(Path(path).read_bytes())
+        return json.loads(Path(path).read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not a report ({error}). Name what report.file named.") from error
-    check_kinds(report, REPORT, "the report", path)
+
+
+def check_measured(report: dict[str, Any], path: str, remedy: str, *fields: str) -> None:
     if report.get("stand_in") and "partition" not in fields:
         raise BadInput(f"{path} is from the stand-in for a GPU, which measures nothing.")
     for field in fields:
         if not report.get(field):
             raise BadInput(f"{path} has no {field}. {remedy}")
+
+
+def read_report(path: str, remedy: str, *fields: str) -> dict[str, Any]:
+    """A report that has these fields. If it lacks one, the message gives the remedy."""
+    report: dict[str, Any] = load(path)
+    check_kinds(report, REPORT, "the report", path)
+    check_measured(report, path, remedy, *fields)
     return report

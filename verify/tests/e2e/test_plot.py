@@ -1,5 +1,6 @@
 """halocline-plot: the numbers behind each picture, and its refusals."""
 
+import csv
 import json
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ from file_cases import NX, NY, NZ, h5py, np, prepare, save, state, wet
 pytest.importorskip("matplotlib")
 sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "run"))
 
-from halocline_plot import command
+from halocline_plot import command, scaling
 from halocline_plot.reports import BadInput
 
 
@@ -27,6 +28,26 @@ def tank(shared_halocline):
     keys = ["grid.nx=40", "grid.nz=5", "grid.dx=0.02", "grid.dy=0.02", "time.steps=3"]
     files = ["output.file=tank.h5", "report.file=tank.json"]
     return shared_halocline("run", "billows", *keys, *files, expect=0).report
+
+
+@pytest.fixture(scope="module")
+def study(shared_halocline):
+    """Writes NAME.json for each run of a scaling study, and returns the reports by name."""
+    tiny = ["bench", "bench-eddies", "bench.size=tiny", "bench.rounds=1", "bench.duration=0"]
+    runs = {
+        "one": (1, 1, []),
+        "again": (1, 1, []),
+        "strong": (2, 1, ["bench.copies=1x1"]),
+        "weak": (2, 1, []),
+        "threads": (1, 2, []),
+        "mixed": (1, 1, ["bench.copies=3x1"]),
+    }
+    return {
+        name: shared_halocline(
+            *tiny, *keys, f"report.file={name}.json", ranks=ranks, threads=threads, expect=0
+        ).report
+        for name, (ranks, threads, keys) in runs.items()
+    }
 
 
 @pytest.fixture
@@ -111,15 +132,113 @@ def test_the_partition_gives_each_ranks_share(draw):
     assert labels == [f"0: {west:.2f}", f"1: {2 - west:.2f}"]
 
 
-@pytest.mark.parametrize("cells, label", [([8, 8], "cpu, 8 cells"), ([32, 8], "cpu, weak")])
+def points(axes):
+    """The marked points as (units, value, label of the curve), without the dotted guides."""
+    marked = [line for line in axes.lines if line.get_marker() == "o"]
+    return [(x, y, line.get_label()) for line in marked for x, y in line.get_xydata()]
+
+
+def assert_agreement(halocline, figure, paths):
+    """Each row of compare is a point, on a curve of its kind of scaling. Returns those points."""
+    printed = halocline("compare", *paths, "--csv", expect=0).stdout
+    rows = [row for row in csv.DictReader(printed.splitlines()) if row["phase"] == "step"]
+    assert len(rows) == len(paths)
+    found = set()
+    for row in rows:
+        if not row["efficiency"]:  # a GPU against a CPU
+            continue
+        wanted = (float(row["units"]), 100 * float(row["efficiency"]))
+        same = {p for p in points(figure.axes[1]) if p[:2] == pytest.approx(wanted, rel=1e-5)}
+        assert same, row
+        assert row["scaling"] == "base" or any(f", {row['scaling']}" in p[2] for p in same), row
+        found |= same
+    speeds = [point[:2] for point in points(figure.axes[0])]
+    for row in rows:
+        wanted = (float(row["units"]), float(row["cell_steps_per_second"]))
+        assert pytest.approx(wanted, rel=1e-5) in speeds
+    return found
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "one again",
+        "again one",
+        "one strong weak threads mixed again",
+        "weak threads mixed strong one",
+    ],
+)
+def test_scaling_agrees_with_compare(draw, shared_halocline, study, names):
+    paths = [f"{name}.json" for name in names.split()]
+    figure = draw("scaling", *paths).figure
+    assert assert_agreement(shared_halocline, figure, paths) == set(points(figure.axes[1]))
+
+
+def test_each_problem_and_each_deck_has_its_own_base(draw, shared_halocline, study, tank):
+    groups = [["strong.json", "one.json"], ["two.json"], ["tank.json"]]
+    shared_halocline("compare", "two.json", "tank.json", expect=2)
+    figure = draw("scaling", "two.json", "strong.json", "tank.json", "one.json").figure
+    found = set().union(*(assert_agreement(shared_halocline, figure, paths) for paths in groups))
+    assert found == set(points(figure.axes[1])) and len(found) == 4
+
+
+@pytest.mark.parametrize("cells, label", [([8, 8], "cpu, strong, 8 cells"), ([8, 32], "cpu, weak")])
 def test_scaling_efficiency(draw, tmp_path, cells, label):
-    paths = [tmp_path / "4.json", tmp_path / "1.json"]
-    for path, ranks, rate, size in zip(paths, (4, 1), (3e6, 1e6), cells):
+    paths = [tmp_path / "1.json", tmp_path / "4.json"]
+    for path, ranks, rate, size in zip(paths, (1, 4), (1e6, 3e6), cells):
         facts = {"ranks": ranks, "cells": size, "cell_steps_per_second": rate, "backend": "cpu"}
         path.write_text(json.dumps(facts))
     speed, efficiency = draw("scaling", *map(str, paths)).figure.axes
     assert speed.lines[0].get_label() == label
     assert list(efficiency.lines[0].get_ydata()) == [100, 75]
+
+
+def test_gpus_are_the_units_and_have_no_efficiency_against_cores(draw, tmp_path):
+    runs = [(4, 1, 1e9), (8, 2, 1.5e9), (16, 0, 1e8)]
+    paths = [str(tmp_path / f"{ranks}.json") for ranks, _, _ in runs]
+    for path, (ranks, gpus, rate) in zip(paths, runs):
+        facts = {"ranks": ranks, "threads": 2, "gpus": gpus, "cell_steps_per_second": rate}
+        Path(path).write_text(
+            json.dumps({**facts, "cells": 8, "backend": "gpu" if gpus else "cpu"})
+        )
+    speed, efficiency = draw("scaling", *paths).figure.axes
+    assert [point[:2] for point in points(efficiency)] == [(1, 100), (2, 75)]
+    assert points(speed)[-1] == (32, 1e8, "cpu, no efficiency")
+
+
+def test_a_suite_gives_the_runs_of_its_problems(folder, study, tmp_path):
+    for name in "one", "weak":
+        suite = {"command": "suite", "verdict": "pass", "problems": [study[name]]}
+        (tmp_path / f"{name}.json").write_text(json.dumps(suite))
+    (of_suites,), (of_runs,) = (
+        scaling.read_curves([where / "one.json", where / "weak.json"])
+        for where in (tmp_path, folder)
+    )
+    assert of_suites.label == of_runs.label
+    assert [run.rate for run in of_suites.runs] == [run.rate for run in of_runs.runs]
+
+
+@pytest.mark.parametrize(
+    "change, cause",
+    [
+        ({"verdict": "fail"}, "no score"),
+        ({"cell_steps_per_second": None}, "no score"),
+        ({"ranks": -1}, "no score"),
+        ({"stand_in": True}, "stand-in"),
+    ],
+)
+def test_scaling_refuses_what_compare_refuses(draw, halocline, study, tmp_path, change, cause):
+    (tmp_path / "r.json").write_text(json.dumps(study["one"] | change))
+    halocline("compare", "r.json", "r.json", expect=2)
+    with pytest.raises(BadInput, match=cause):
+        draw("scaling", "one.json", str(tmp_path / "r.json"))
+
+
+def test_scaling_refuses_a_tripled_score(draw, study, tmp_path):
+    tripled = {"cell_steps_per_second": 3 * study["one"]["cell_steps_per_second"]}
+    (tmp_path / "r.json").write_text(json.dumps(study["one"] | tripled))
+    with pytest.raises(BadInput, match="contradicts itself"):
+        draw("scaling", str(tmp_path / "r.json"))
 
 
 def test_a_kernel_is_held_against_the_lower_ceiling(draw, tmp_path):
