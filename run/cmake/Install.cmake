@@ -16,16 +16,15 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/run/halocline-plot)
   install(PROGRAMS run/halocline-plot DESTINATION ${tools} COMPONENT tools)
   install(DIRECTORY run/halocline_plot DESTINATION ${tools} COMPONENT tools
     PATTERN __pycache__ EXCLUDE)
-  install(CODE "set(bin \"${CMAKE_INSTALL_BINDIR}\")\nset(tools \"${tools}\")" COMPONENT tools)
   # The link is made while installing, because only then is the prefix known.
-  install(CODE [[
-    get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
-    cmake_path(ABSOLUTE_PATH bin BASE_DIRECTORY "${prefix}")
-    cmake_path(ABSOLUTE_PATH tools BASE_DIRECTORY "${prefix}")
-    file(RELATIVE_PATH target "${bin}" "${tools}/halocline-plot")
-    file(MAKE_DIRECTORY "$ENV{DESTDIR}${bin}")
-    file(CREATE_LINK "${target}" "$ENV{DESTDIR}${bin}/halocline-plot" SYMBOLIC)
-    list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${bin}/halocline-plot")
+  install(CODE "set(hc_bin \"${CMAKE_INSTALL_BINDIR}\")" CODE "set(hc_tools \"${tools}\")" CODE [[
+    get_filename_component(hc_prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
+    cmake_path(ABSOLUTE_PATH hc_bin BASE_DIRECTORY "${hc_prefix}")
+    cmake_path(ABSOLUTE_PATH hc_tools BASE_DIRECTORY "${hc_prefix}")
+    file(RELATIVE_PATH hc_target "${hc_bin}" "${hc_tools}/halocline-plot")
+    file(MAKE_DIRECTORY "$ENV{DESTDIR}${hc_bin}")
+    file(CREATE_LINK "${hc_target}" "$ENV{DESTDIR}${hc_bin}/halocline-plot" SYMBOLIC)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${hc_bin}/halocline-plot")
   ]] COMPONENT tools)
 endif()
 
