@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from .reports import BadInput
 from .styles import STYLES
+from .summary import write_summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,6 +49,10 @@ def parser() -> argparse.ArgumentParser:
     links.add_argument("report")
     links.add_argument("figure", nargs="?", default="bandwidth", choices=["bandwidth", "latency"])
     picture("methods", "the race of the halo methods").add_argument("report")
+    about = "one HTML page on an audit, for a committee"
+    summary = pictures.add_parser("summary", help=about, description=about)
+    summary.add_argument("report", help="a report of halocline audit")
+    summary.add_argument("-o", default="summary.html", metavar="PAGE", help="(%(default)s)")
     return top
 
 
@@ -66,7 +71,7 @@ def require_libraries() -> None:
 
 
 def draw(args: argparse.Namespace) -> Figure:
-    # These are imported late, so that all else works without h5py and Matplotlib.
+    # These are imported late, so that the summary works without h5py and Matplotlib.
     require_libraries()
     import matplotlib
 
@@ -89,7 +94,10 @@ def draw(args: argparse.Namespace) -> Figure:
 def main(words: list[str] | None = None) -> int:
     args = parser().parse_args(words)
     try:
-        draw(args).savefig(args.o, dpi=args.dpi, bbox_inches="tight")
+        if args.picture == "summary":
+            write_summary(args.report, args.o)
+        else:
+            draw(args).savefig(args.o, dpi=args.dpi, bbox_inches="tight")
     except (BadInput, OSError, ValueError) as error:
         print(f"halocline-plot: {error}", file=sys.stderr)
         return 2

@@ -33,18 +33,20 @@ REPORT = {
 KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", bool: "a boolean"}
 
 
-def check_kinds(value: Any, expected: Any, name: str, path: str) -> None:
+def check_kinds(value: Any, expected: Any, name: str, path: str, null_items: bool = False) -> None:
+    """Any field may be null. An item of a list may be null only if `null_items` allows it."""
     kind = type(expected) if isinstance(expected, (dict, list)) else expected
     if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
         what = KINDS.get(kind, "a number")
         raise BadInput(f"{path}: {name} is not {what}. Use the report as report.file wrote it.")
     if kind is list:
         for item in value:
-            check_kinds(item, expected[0], f"an item of {name}", path)
+            if item is not None or not null_items:
+                check_kinds(item, expected[0], f"an item of {name}", path, null_items)
     elif kind is dict:
         for field in expected:
             if value.get(field) is not None:
-                check_kinds(value[field], expected[field], f'"{field}"', path)
+                check_kinds(value[field], expected[field], f'"{field}"', path, null_items)
 
 
 def load(path: str) -> Any:

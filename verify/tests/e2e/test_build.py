@@ -1,10 +1,12 @@
-"""The build's checks of other software. Each test only configures the project."""
+"""The build's checks of other software, and its installation. No test compiles the project."""
 
 import json
 import re
 import shutil
 import subprocess
+import sys
 
+import audit_cases
 import pytest
 
 # Entries of the build's cache that lead to the same compiler and libraries, and save searching.
@@ -40,6 +42,22 @@ def test_an_old_jansson_is_refused_by_name(build, tmp_path):
     (tmp_path / "jansson.h").write_text('#define JANSSON_VERSION "2.12"\n')
     result = configure(build, tmp_path / "build", f"-DJANSSON_INCLUDE_DIR={tmp_path}")
     assert result.returncode != 0 and "jansson 2.13 or later" in result.stderr
+
+
+def test_the_plotting_tool_works_in_a_prefix_that_was_moved(build, tmp_path):
+    folder, prefix = tmp_path / "build", tmp_path / "first prefix"
+    result = configure(build, folder, "-DCMAKE_INSTALL_DATADIR=some/data")
+    assert result.returncode == 0, result.stderr
+    install = [result.args[0], "--install", folder, "--prefix", prefix, "--component", "tools"]
+    (prefix / "bin").mkdir(parents=True)
+    (prefix / "bin/halocline-plot").write_text("an earlier version")
+    subprocess.run(install, check=True, timeout=60)
+    program = prefix.rename(tmp_path / "moved") / "bin/halocline-plot"
+    report = audit_cases.audit(audit_cases.submission("A", 1))
+    (tmp_path / "audit.json").write_text(json.dumps(report))
+    summary = [sys.executable, program, "summary", "audit.json"]
+    subprocess.run(summary, cwd=tmp_path, check=True, timeout=60)
+    assert "Vendor A" in (tmp_path / "summary.html").read_text("utf-8")
 
 
 @pytest.fixture(scope="module")
