@@ -166,6 +166,9 @@ hc_add_python_test(in_bundle bundle ${CMAKE_CURRENT_SOURCE_DIR}/e2e/in_bundle.py
 # It skips unless with-slurm.sh has started CTest.
 hc_add_python_test(under_slurm slurm ${CMAKE_CURRENT_SOURCE_DIR}/e2e/under_slurm.py)
 
+# It skips unless with-hosts.sh has started CTest.
+hc_add_python_test(on_hosts hosts ${CMAKE_CURRENT_SOURCE_DIR}/e2e/on_hosts.py)
+
 if(NOT HALOCLINE_GPU STREQUAL "none")
   hc_add_python_test(gpu_runtime gpu ${CMAKE_CURRENT_SOURCE_DIR}/e2e/gpu_runtime.py)
   hc_add_python_test(kernel_limits counts ${CMAKE_CURRENT_SOURCE_DIR}/e2e/kernel_limits.py)

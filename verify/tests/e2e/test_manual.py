@@ -9,7 +9,7 @@ import release_cases as cases
 ROOT = Path(__file__).resolve().parents[3]
 README, REPORTS = ROOT / "README.md", ROOT / "docs/reports.md"
 PAGES = [README, *sorted(ROOT.glob("docs/**/*.md"))]
-COMMANDS = {"run", "verify", "bench", "diagnose", "plan", "compare"}
+COMMANDS = {"run", "verify", "bench", "suite", "audit", "diagnose", "plan", "compare"}
 SOURCE_FOLDERS = ("memory", "grid", "comm", "physics", "verify", "app")
 FOLDERS = (*SOURCE_FOLDERS, "run", "inputs", "docs", ".ci")
 
@@ -60,8 +60,10 @@ def reports(shared_halocline):
     saved = (1, 0, "run gyre time.steps=1 output.file=start.h5")
     from_file = (1, 0, "run gyre time.steps=1 init.file=start.h5")
     race = (2, 0, f"diagnose diagnose.only=methods diagnose.budget=0.01 grid.nz=1 {cases.EMULATED}")
+    (shared_halocline.directory / "t.ini").write_text("[bench-coast]\nsize = tiny\nduration = 0")
+    tendered = [(1, 0, "suite t.ini report.file=suite.json"), (1, 1, "audit t.ini suite.json")]
     found = []
-    for ranks, status, line in [*cases.REPORTS.values(), saved, from_file, race, more]:
+    for ranks, status, line in [*cases.REPORTS.values(), saved, from_file, race, *tendered, more]:
         backend = [] if cases.EMULATED in line else ["device.backend=cpu"]
         found.append(shared_halocline(*line.split(), *backend, ranks=ranks, expect=status).report)
     return found

@@ -175,13 +175,13 @@ def test_a_suite_writes_a_report_unasked(halocline):
     [("eddies", 2, "emulated"), ("coast", 3, "cpu"), ("solver", 2, "cpu"), ("pressure", 1, "cpu")],
 )
 def test_fill_lands_within_a_tenth_of_its_share(halocline, problem, ranks, backend):
-    keys = ["bench.size=tiny", "bench.fill=0.6", "plan.memory=24 MB", f"device.backend={backend}"]
+    keys = ["bench.size=tiny", "bench.fill=0.6", "plan.memory=40 MB", f"device.backend={backend}"]
     report = halocline(
         "bench", f"bench-{problem}", *keys, "bench.rounds=1", ranks=ranks, expect=0
     ).report
     arenas = report["arenas"]
     peak = arenas["host" if backend == "cpu" else "device"]["peak"] + arenas["comm"]["peak"]
-    assert peak / 24e6 == pytest.approx(0.6, rel=0.1)
+    assert peak / 40e6 == pytest.approx(0.6, rel=0.1)
     plan = halocline("plan", f"bench-{problem}", *keys, "--ranks", ranks, expect=0).report
     assert (plan["cells"], plan["partition"]["px"]) == (report["cells"], report["partition"]["px"])
 

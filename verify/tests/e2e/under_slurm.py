@@ -1,7 +1,10 @@
 """Halocline under a real Slurm of one node and two cores. `run/tests slurm` starts one for this."""
 
+import html
 import json
+import math
 import os
+import sys
 import time
 
 import pytest
@@ -28,8 +31,8 @@ class Slurm:
         how = {"threads": None, "env": {"SLURM_MPI_TYPE": "pmi2", **(env or {})}}
         return self.runner(*args, program=program, expect=expect, **how)
 
-    def submit(self, *args, env=None):
-        job = self("sbatch", "--parsable", "--output=job.out", *args, env=env)
+    def submit(self, *args):
+        job = self("sbatch", "--parsable", "--output=job.out", *args)
         self.jobs.append(job.stdout.strip())
         return self.jobs[-1]
 
@@ -38,11 +41,13 @@ class Slurm:
         command = " ".join(map(str, ["srun", self.binary, *args]))
         return self.submit("--ntasks=2", *options, f"--wrap={command}")
 
-    def submit_shipped(self, *options, duration):
-        """The job file as it is. The options fit it to this node."""
-        env = {"HALOCLINE": self.binary, "BACKEND": "cpu", "SIZE": "tiny", "DURATION": duration}
+    def submit_shipped(self, *words):
+        """The job file submits itself. The options fit it to this node."""
         script = self.runner.build.source / "run/jobs/acceptance.slurm"
-        return self.submit("--nodes=1", "--gpus-per-node=0", *options, script, env=env)
+        options = ["--parsable", "--output=job.out", "--gpus-per-node=0"]
+        job = self(script, *words, *options, env={"HALOCLINE": self.binary, "BACKEND": "cpu"})
+        self.jobs.append(job.stdout.strip())
+        return self.jobs[-1]
 
     def output(self):
         path = self.folder / "job.out"
@@ -107,27 +112,52 @@ def test_a_batch_job_of_two_tasks_may_run_fewer_ranks(slurm, build):
     assert [slurm.report(name)["ranks"] for name in launchers] == [1, 1, 1, 2]
 
 
-@pytest.mark.parametrize("ranks, threads", [(2, 1), (1, 2)])
-def test_the_shipped_job_runs_every_problem(slurm, ranks, threads):
-    options = f"--ntasks-per-node={ranks}", f"--cpus-per-task={threads}"
-    job = slurm.submit_shipped(*options, duration=0)
-    assert slurm.status_of(job) == 0, slurm.output()
-    for problem in PROBLEMS:
-        report = slurm.report(f"{problem}-{job}")
-        assert (report["verdict"], report["ranks"], report["threads"]) == ("pass", ranks, threads)
-        cores = [rank["cores"] for rank in report["binding"]]
-        assert cores == (["0", "1"] if ranks == 2 else ["0-1"])
+def write_tender(slurm, *durations):
+    sections = [
+        f"[{problem}]\nsize = tiny\nseed = {n + 1}\nduration = {duration}\nweight = {n + 1}\n"
+        for n, (problem, duration) in enumerate(zip(PROBLEMS, durations))
+    ]
+    (slurm.folder / "tender.ini").write_text("[tender]\nofficial = off\n" + "".join(sections))
 
 
-def test_the_shipped_job_reports_before_its_time_limit(slurm):
-    job = slurm.submit_shipped("--ntasks-per-node=2", duration=600)
-    slurm.wait_for_heading()
+def test_from_a_tender_to_the_committees_page(slurm, halocline, build):
+    write_tender(slurm, *[0.1] * 5)
+    files, scores = [], {}
+    for name, ranks, threads in ("Ranks & <b>co</b>", 2, 1), ("Threads", 1, 2):
+        options = f"--ntasks-per-node={ranks}", f"--cpus-per-task={threads}"
+        job = slurm.submit_shipped("tender.ini", f"machine.name={name}", "machine.label=base", *options)
+        assert "TimeLimit=00:21:00" in slurm("scontrol", "show", "job", job).stdout
+        assert slurm.status_of(job) == 0, slurm.output()
+        suite = slurm.report(f"suite-{job}")
+        assert [report["problem"] for report in suite["problems"]] == PROBLEMS
+        for report in suite["problems"]:
+            assert (report["blind"], report["ranks"], report["threads"]) == (True, ranks, threads)
+            cores = [rank["cores"] for rank in report["binding"]]
+            assert cores == (["0", "1"] if ranks == 2 else ["0-1"])
+        rates = [report["cell_steps_per_second"] for report in suite["problems"]]
+        scores[name] = math.prod(rate ** ((n + 1) / 15) for n, rate in enumerate(rates))
+        files.append(f"suite-{job}.json")
+
+    audit = halocline("audit", "tender.ini", *files, "report.file=audit.json", expect=0).report
+    assert [s["score"] for s in audit["submissions"]] == pytest.approx(list(scores.values()))
+
+    plot = build.source / "run/halocline-plot"
+    halocline(plot, "summary", "audit.json", "-o", "page.html", program=sys.executable, expect=0)
+    page = (slurm.folder / "page.html").read_text("utf-8")
+    ranking = page.partition('id="ranking"')[2]
+    best, other = (ranking.index(html.escape(n)) for n in sorted(scores, key=scores.get)[::-1])
+    assert best < other and "<b>co" not in page
+
+
+def test_the_shipped_job_keeps_its_results_at_the_time_limit(slurm):
+    write_tender(slurm, 0, 600, 0)
+    job = slurm.submit_shipped("tender.ini", "--ntasks-per-node=2")
+    slurm.wait_until((slurm.folder / f"suite-{job}.json").exists)
     slurm.bring_limit_near(job)
     assert slurm.status_of(job) == 3, slurm.output()
-    assert [path.stem for path in slurm.folder.glob("*.json")] == [f"bench-eddies-{job}"]
-    report = slurm.report(f"bench-eddies-{job}")
-    assert report["stopped_by_signal"] and not report["official"] and report["verdict"] != "pass"
-    assert "SIGUSR1" in slurm.output()
+    suite = slurm.report(f"suite-{job}")
+    assert [report["verdict"] for report in suite["problems"]] == ["pass", "fail"]
+    assert suite["stopped_by_signal"] and suite["score"] is None and "SIGUSR1" in suite["error"]
 
 
 def assert_checkpoint_continues(slurm, halocline):
