@@ -1,10 +1,11 @@
-// What the probes share: the recording of findings, the statistics that judge them, and sysfs.
+// What the probes share: the recording of findings, and the statistics that judge them.
 #pragma once
 
 #include "comm/collective.h"
 #include "comm/ping_pong.h"
 #include "memory/text.h"
 #include "verify/diagnose/diagnosis.h"
+#include "verify/sysfs.h"
 
 // Collective. Returns NULL, or why the probe could not run.
 typedef const char *hc_probe(hc_diagnosis *d);
@@ -61,34 +62,3 @@ typedef struct {
 // Sets `guilty` for each place that has most of its edges slow, and to more than one other place.
 // A slow edge with no guilty end is itself to blame.
 void hc_blame_places(const hc_edge *edges, int count, int places, bool *guilty);
-
-// What Linux says of adapters and GPUs. `root` is where sysfs is mounted. Whatever is missing or
-// unreadable counts as 0.
-typedef struct {
-    float width, max_width; // lanes
-    float speed, max_speed; // GT/s
-} hc_pcie;
-
-enum { HC_PCIE_LINKS = 4 };
-
-// The links from a card up to the processor: its own, and then one above each PCIe switch.
-typedef struct {
-    hc_pcie card; // its own link, with the most that the card could do in any slot
-    struct {
-        char address[16]; // of the card or the switch at the lower end
-        hc_pcie pcie;     // with the most that both ends can do
-    } link[HC_PCIE_LINKS];
-} hc_pcie_path;
-
-typedef struct {
-    char name[32]; // such as "mlx5_0/1" or "eth0"
-    bool up;
-    float rate; // Gbit/s
-    hc_pcie_path path;
-} hc_adapter;
-
-// Lists the InfiniBand ports and then the other physical network interfaces, and returns how many.
-int hc_sysfs_adapters(const char *root, hc_adapter *adapters, int room);
-
-// `bus_id` is a PCI address such as "0000:3B:00.0", in either case.
-hc_pcie_path hc_sysfs_pcie(const char *root, const char *bus_id);

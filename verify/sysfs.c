@@ -1,29 +1,27 @@
 // Reads the one-line files of sysfs.
-#include "verify/diagnose/probes.h"
+#include "verify/sysfs.h"
 
 #include <ctype.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-typedef struct {
-    char text[1280];
-} long_path;
-
-static long_path join(const char *folder, const char *name) {
-    long_path path;
+hc_sysfs_path hc_sysfs_join(const char *folder, const char *name) {
+    hc_sysfs_path path;
     snprintf(path.text, sizeof path.text, "%.1100s/%.170s", folder, name);
     return path;
 }
 
-static hc_line read_line(const char *folder, const char *name) {
-    return hc_first_line(join(folder, name).text);
+hc_line hc_sysfs_line(const char *folder, const char *name) {
+    hc_line line = hc_first_line(hc_sysfs_join(folder, name).text);
+    line.text[strcspn(line.text, "\n")] = '\0';
+    return line;
 }
 
 // A file may say "Unknown speed", and an unknown rate reads -1.
 static float read_number(const char *folder, const char *name) {
-    const float number = strtof(read_line(folder, name).text, NULL);
+    const float number = strtof(hc_sysfs_line(folder, name).text, NULL);
     return number > 0 ? number : 0;
 }
 
@@ -35,9 +33,9 @@ static hc_pcie read_pcie(const char *device) {
     return link.width > 0 && link.width <= 32 && link.max_width <= 32 ? link : (hc_pcie){0};
 }
 
-static glob_t find(const char *root, const char *pattern) {
+glob_t hc_sysfs_find(const char *folder, const char *pattern) {
     glob_t found = {0};
-    glob(join(root, pattern).text, 0, NULL, &found);
+    glob(hc_sysfs_join(folder, pattern).text, 0, NULL, &found);
     return found;
 }
 
@@ -75,32 +73,47 @@ static hc_pcie_path read_pcie_path(const char *device) {
 }
 
 static hc_adapter read_port(char *path) {
-    hc_adapter port = {.up = strstr(read_line(path, "state").text, "ACTIVE") != NULL,
+    hc_adapter port = {.up = strstr(hc_sysfs_line(path, "state").text, "ACTIVE") != NULL,
                        .rate = read_number(path, "rate")};
+    snprintf(port.kind, sizeof port.kind, "%.15s", hc_sysfs_line(path, "link_layer").text);
     const char *number = cut(path);
     cut(path);
-    port.path = read_pcie_path(join(path, "device").text);
+    port.path = read_pcie_path(hc_sysfs_join(path, "device").text);
     snprintf(port.name, sizeof port.name, "%.24s/%.4s", cut(path), number);
     return port;
+}
+
+static bool has(const char *folder, const char *name) {
+    return access(hc_sysfs_join(folder, name).text, F_OK) == 0;
+}
+
+// A Slingshot card and a wireless one both give the type of Ethernet, which is 1.
+static const char *kind_of(const char *interface) {
+    if (has(interface, "device/cxi"))
+        return "Slingshot";
+    if (has(interface, "wireless"))
+        return "wireless";
+    return read_number(interface, "type") == 1 ? "Ethernet" : "";
 }
 
 static hc_adapter read_interface(char *path) {
     hc_adapter interface = {.path = read_pcie_path(path)};
     cut(path);
-    interface.up = strncmp(read_line(path, "operstate").text, "up", 2) == 0;
+    snprintf(interface.kind, sizeof interface.kind, "%s", kind_of(path));
+    interface.up = strncmp(hc_sysfs_line(path, "operstate").text, "up", 2) == 0;
     interface.rate = read_number(path, "speed") / 1000;
     snprintf(interface.name, sizeof interface.name, "%s", cut(path));
     return interface;
 }
 
 int hc_sysfs_adapters(const char *root, hc_adapter *adapters, int room) {
-    glob_t ports = find(root, "class/infiniband/*/ports/*");
-    glob_t interfaces = find(root, "class/net/*/device");
+    glob_t ports = hc_sysfs_find(root, "class/infiniband/*/ports/*");
+    glob_t interfaces = hc_sysfs_find(root, "class/net/*/device");
     int count = 0;
     for (size_t n = 0; n < ports.gl_pathc && count < room; n++)
         adapters[count++] = read_port(ports.gl_pathv[n]);
     for (size_t n = 0; n < interfaces.gl_pathc && count < room; n++) {
-        glob_t listed = find(interfaces.gl_pathv[n], "infiniband/*");
+        glob_t listed = hc_sysfs_find(interfaces.gl_pathv[n], "infiniband/*");
         if (listed.gl_pathc == 0)
             adapters[count++] = read_interface(interfaces.gl_pathv[n]);
         globfree(&listed);
@@ -110,13 +123,27 @@ int hc_sysfs_adapters(const char *root, hc_adapter *adapters, int room) {
     return count;
 }
 
-static long_path pci_device(const char *root, const char *bus_id) {
-    long_path name = join("bus/pci/devices", bus_id);
+hc_sysfs_path hc_sysfs_pci_folder(const char *root, const char *bus_id) {
+    hc_sysfs_path name = hc_sysfs_join("bus/pci/devices", bus_id);
     for (char *letter = name.text; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
-    return join(root, name.text);
+    return hc_sysfs_join(root, name.text);
 }
 
 hc_pcie_path hc_sysfs_pcie(const char *root, const char *bus_id) {
-    return read_pcie_path(pci_device(root, bus_id).text);
+    return read_pcie_path(hc_sysfs_pci_folder(root, bus_id).text);
+}
+
+// Each core is counted at the first of its hardware threads.
+int hc_sysfs_cores(const char *root) {
+    glob_t threads = hc_sysfs_find(root, "devices/system/cpu/cpu[0-9]*");
+    int cores = 0;
+    for (size_t n = 0; n < threads.gl_pathc; n++) {
+        const hc_line siblings =
+            hc_sysfs_line(threads.gl_pathv[n], "topology/thread_siblings_list");
+        const long own = strtol(cut(threads.gl_pathv[n]) + strlen("cpu"), NULL, 10);
+        cores += *siblings.text && strtol(siblings.text, NULL, 10) == own;
+    }
+    globfree(&threads);
+    return cores;
 }
