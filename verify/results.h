@@ -6,6 +6,7 @@
 #include "comm/runtime.h"
 #include "memory/text.h"
 #include "physics/job.h"
+#include "verify/machine.h"
 #include "verify/run.h"
 
 #include <jansson.h>
@@ -13,6 +14,8 @@
 typedef struct hc_results {
     json_t *tree;
     hc_checks checks; // hc_results_add_checks puts them in the tree
+    hc_machine_settings machine;
+    const char *sysfs; // where it is mounted; NULL or empty leaves it unread
 
     // Prints what is new in the tree. A long command calls it on its way, so that a log shows how
     // far the command got.
@@ -42,14 +45,14 @@ const char *hc_json_get_text(const json_t *object, const char *field);
 bool hc_json_is(const json_t *object, const char *field);
 bool hc_json_says(const json_t *object, const char *field, const char *text);
 
-// What runs where: the back end, the GPUs and the halo path. It takes the census.
+// What runs where: the hardware, the back end, the GPUs and the halo path. It takes the census.
 void hc_results_add_machine(hc_results *results, const hc_domain *domain);
 
 // Adds the grid and its partition too, and shows them. Fails if ranks differ in back end. A rank
 // that takes no part in the job passes one that was never created.
 bool hc_results_add_job(hc_results *results, const hc_job *job, hc_error *error);
 
-// Where the time and the memory went: the timers and the arenas.
+// Where the time, the memory and the energy went: the timers, the arenas and the joules.
 void hc_results_add_usage(hc_results *results, const hc_run *run);
 
 // Adds the time of a step and the cell-steps a second, and returns the second.

@@ -45,9 +45,12 @@ static bool take_step(hc_run *run, int64_t pause, hc_error *error) {
         run->seconds += time_step(run, &hc_step_timer, look || step == pause);
         add_usage(run, 1);
         run->steps++;
+        if (run->meter)
+            hc_meter_poll(run->meter, hc_now());
     } else {
         time_step(run, &warm_up_timer, true);
         run->warm = true;
+        hc_meter_start(run->meter, hc_now());
     }
     if (run->solver_failed)
         *error = run->solver_error;
@@ -97,6 +100,10 @@ void hc_run_monitor(hc_run *run, const hc_check_settings *settings) {
         hc_monitor_create(run->model, &(hc_monitor_settings){settings->every, run->last_step,
                                                              (uint64_t)settings->seed});
     hc_timer_stop(&hc_checks_timer);
+}
+
+void hc_run_meter(hc_run *run, const char *sysfs) {
+    run->meter = hc_meter_open(run->model->domain->comm, sysfs, run->model->device->bus_id);
 }
 
 void hc_run_end_monitor(hc_run *run, hc_checks *checks) {
@@ -154,6 +161,8 @@ bool hc_run_passes_so_far(const hc_run *run) {
 
 void hc_run_finish(hc_run *run, hc_checks *checks) {
     hc_timer_start(&hc_checks_timer);
+    run->power = hc_meter_close(run->meter, hc_now());
+    run->meter = NULL;
     hc_run_end_monitor(run, checks);
     check_solver(run, checks);
     check_messages(run->model, checks);

@@ -4,12 +4,14 @@
 //     hc_check_halos(model, &checks);            before the job starts
 //     hc_run run = {model, last_step};
 //     hc_run_monitor(&run, &settings);           unless the caller checks the state itself
+//     hc_run_meter(&run, sysfs);                 if the energy is wanted
 //     while (hc_run_until(&run, pause, &error) && ...) ...
 //     hc_run_finish(&run, &checks);              after a failure too
 //
 // Calls are collective over the model's ranks.
 #pragma once
 
+#include "verify/sensors/sensors.h"
 #include "verify/state/state.h"
 
 // The keys of [verify].
@@ -35,6 +37,9 @@ typedef struct {
     hc_error solver_error;
     hc_monitor *monitor; // or NULL
     int look_every;
+
+    hc_meter *meter; // or NULL
+    hc_power power;  // the job's mean from the warm-up to hc_run_finish
 } hc_run;
 
 extern hc_timer hc_checks_timer;
@@ -49,6 +54,9 @@ void hc_run_monitor(hc_run *run, const hc_check_settings *settings);
 // Adds the monitor's checks, if there is a monitor, and ends it.
 void hc_run_end_monitor(hc_run *run, hc_checks *checks);
 
+// Looks for sensors of energy, and reads them between the steps. Call it before the first step.
+void hc_run_meter(hc_run *run, const char *sysfs);
+
 // Steps until the clock reads `pause`. Fails, with HC_EXIT_CHECK, if the
 // model blows up or its solver does not converge.
 bool hc_run_until(hc_run *run, int64_t pause, hc_error *error);
@@ -56,7 +64,7 @@ bool hc_run_until(hc_run *run, int64_t pause, hc_error *error);
 // Whether a monitored run would pass its checks if it ended now.
 bool hc_run_passes_so_far(const hc_run *run);
 
-// Ends the monitor, and adds the checks "solver" and "messages".
+// Ends the meter and the monitor, and adds the checks "solver" and "messages".
 void hc_run_finish(hc_run *run, hc_checks *checks);
 
 // A run with a deliberate fault never passes. If no check has failed, this adds one that does, and

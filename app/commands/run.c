@@ -186,6 +186,7 @@ static bool simulate(simulation *s, hc_error *error) {
     hc_checks *checks = &s->results.checks;
     hc_model *model = s->job.model;
     hc_run_monitor(&s->run, &settings->verify);
+    hc_run_meter(&s->run, s->results.sysfs);
     s->progress = hc_progress_begin(model->clock.step, settings->report.every);
     const bool ok = hc_with_team(model->device, take_steps, s, error);
     if (s->progress.terminal)

@@ -67,6 +67,7 @@ static void print_machine(const json_t *tree) {
     hc_show(tree, "machine", "%.0f rank%s of {threads} thread%s on {nodes} node%s", ranks,
             plural(ranks), plural(hc_json_get(tree, "threads")),
             plural(hc_json_get(tree, "nodes")));
+    hc_print_hardware(tree);
     if (hc_json_says(tree, "backend", "emulated"))
         hc_say_item("back end", "emulated: a checking tool, whose times say nothing of a GPU");
     else if (hc_json_says(tree, "backend", "gpu"))
@@ -241,6 +242,7 @@ static const struct {
     {"arenas", print_arenas},
     {"roofline", print_roofline},
     {"checks", print_checks},
+    {"joules", hc_print_energy}, // which may be null
     {"rounds", print_rounds},
     {"digest", print_digest},
     {"seconds", hc_print_diagnosed_suspects},

@@ -98,7 +98,10 @@ bool hc_report_open(hc_results *results, const char *command, const hc_settings 
     hc_stop_signals_catch();
     if (*settings->trace.file)
         hc_trace_file_begin(settings->trace.spans);
-    *results = (hc_results){.tree = json_object(), .show = hc_print_results};
+    *results = (hc_results){.tree = json_object(),
+                            .machine = settings->machine,
+                            .sysfs = settings->diagnose.sysfs,
+                            .show = hc_print_results};
     hc_json_add(results->tree, "{si ss so sn sn ss si si si so}", "schema", 1, "command", command,
                 "deck", hc_json_text(settings->deck), "verdict", "cell_steps_per_second",
                 "precision", HC_PRECISION, "ranks", world->ranks, "threads", world->threads,

@@ -248,7 +248,13 @@ const hc_key hc_keys[] = {
      "A link with less bandwidth is a suspect", "B/s", 0, 1e30, .unset = "none", SAME},
     {"diagnose.max_latency", AT(diagnose.max_latency),
      "A link with more latency is a suspect", "s", 0, 1e6, .unset = "none", SAME},
-    {"diagnose.sysfs", AT(diagnose.sysfs), "Where sysfs is mounted, for the links of adapters and GPUs; none leaves it unread", SAME},
+    {"diagnose.sysfs", AT(diagnose.sysfs),
+     "Where sysfs is mounted, for the cores, adapters, PCIe links and energy of any command; none "
+     "leaves it and NVML unread", SAME},
+
+    {"machine.name", AT(machine.name), "The name of the machine, for the report", SAME},
+    {"machine.label", AT(machine.label), "How much the code was changed for this machine, for the report",
+     ONE_OF("none", "base", "ported", "optimised", "optimized"), SAME},
 
     {"plan.memory", AT(job.memory_limit),
      "Memory of one rank, or of its GPU; a job that needs more is refused", "B", 0, 1e15,

@@ -15,6 +15,7 @@ typedef struct {
     hc_check_settings verify;
     hc_bench_settings bench;
     hc_diagnose_settings diagnose;
+    hc_machine_settings machine;
 
     double resolution; // degrees; if not 0, it sets the cells, dt and viscosity of a sphere
     int64_t steps;     // the step number at which to stop

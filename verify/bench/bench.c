@@ -50,6 +50,7 @@ bool hc_bench_begin(hc_bench *bench, hc_error *error) {
         return false;
     hc_results_add_provenance(results);
     bench->run = (hc_run){bench->job.model, bench->problem->steps};
+    hc_run_meter(&bench->run, results->sysfs);
     hc_check_halos(bench->job.model,
                    &results->checks); // even if it fails, a round finds the suspects
     return hc_bench_prepare_rounds(bench, error);

@@ -25,6 +25,7 @@ foreach(source IN LISTS preloads)
   target_include_directories(${name} SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
   target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
 endforeach()
+target_link_options(mock_nvml PRIVATE LINKER:-soname,libnvidia-ml.so.1) # so that dlopen finds it
 set(yield ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libyield.so)
 
 # cmocka 2 deprecates assertions whose replacements cmocka 1 lacks. The spelling is 2.0.1's.
@@ -107,6 +108,8 @@ foreach(source IN LISTS sources)
       ${MPIEXEC_PREFLAGS} env LD_PRELOAD=${yield} $<TARGET_FILE:${name}>)
   endforeach()
 endforeach()
+
+add_dependencies(mpi_meter mock_nvml)
 
 # What e2e/conftest.py needs to know of this build.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/tests/build.ini CONTENT [[

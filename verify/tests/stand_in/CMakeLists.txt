@@ -32,7 +32,7 @@ target_compile_definitions(stand_in_hip PUBLIC STAND_IN_HIP)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/comm/gpu_aware.c PROPERTIES
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/mpi_query.h")
 
-add_custom_target(stand_in DEPENDS halocline yield sample_node)
+add_custom_target(stand_in DEPENDS halocline yield sample_node mock_nvml)
 
 # Its own memory/device_gpu.c and comm/gpu_aware.c come ahead of those in the library.
 function(hc_add_stand_in_program path platform source)
