@@ -22,7 +22,7 @@ def test_it_passes_and_leaves_labelled_reports(halocline, build):
     assert "Verdict on the gpu back end (STAND-IN): pass" in summary
     assert "cell-steps/s" not in summary and max(map(len, summary.splitlines())) <= 80
     skipped = {name.strip() for name in rows(summary, "not run") if "rma, direct" not in name}
-    assert skipped == {"verify", "other tiles", "compute-sanitizer"}
+    assert skipped == {"verify", "joules, within 10%", "other tiles", "compute-sanitizer"}
     passed = rows(summary, "pass")
     assert any("unit test" in name for name in passed)
     assert sum(", staged, " in name for name in passed) == 15

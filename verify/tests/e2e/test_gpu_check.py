@@ -1,6 +1,7 @@
 """run/gpu-check, with the emulated device in the GPU's place."""
 
 import json
+import os
 import re
 
 import pytest
@@ -21,7 +22,7 @@ def test_the_script_launches_every_run_and_says_that_no_gpu_ran(halocline, build
     summary = gpu_check(halocline, build, "--emulated", wrapper, expect=0)
     assert re.search(r"^Halocline \d", summary, re.MULTILINE)  # from --version
     assert "EMULATED DEVICE" in summary
-    assert "0 failed, 3 not run" in summary  # the vendor's checkers; a wrapper has no unit test
+    assert "0 failed, 4 not run" in summary  # the vendor's tools; a wrapper has no unit test
     assert "not run  other tiles" in summary
     assert "GB/s" in summary
     assert "pass     verify" in summary and summary.count("pass     bench-") == 5
@@ -85,3 +86,34 @@ def test_the_script_stops_where_there_is_no_gpu(halocline, build):
     if halocline("run", *tiny).report["backend"] == "gpu":
         pytest.skip("this machine has a GPU")
     assert "device.backend = gpu, but" in gpu_check(halocline, build, build.binary, expect=3)
+
+
+@pytest.mark.parametrize(
+    "joules, status", [(3290.5, "pass"), (2690.5, "FAIL"), (3310.5, "FAIL"), (None, "FAIL")]
+)
+def test_the_script_holds_the_joules_to_nvidia_smi(halocline, build, tmp_path, joules, status):
+    """Scripts stand for both programs, and for the clock, on which each sample takes 3 s.
+
+    The steps take 10 s at 300 W. The set-up, the exit and the other GPU have other powers.
+    """
+    report = {"joules": joules, "seconds_per_step": 0.01, "steps": 50, "rounds": 20, "duration": 9}
+    report["gpu_of_rank"] = [{"bus_id": "0000:3b:00.0"}]
+    (tmp_path / "energy.json").write_text(json.dumps(report, indent=2))
+    (tmp_path / "powers").write_text("70\n80\n280\n320\n90\n")
+    functions = (build.source / "run/gpu-check").read_text().partition("\ndescribe_machine\n")[0]
+    scripts = {
+        "launch": 'shift; exec "$@"',
+        "only-energy": f"{functions}\ncheck_energy",
+        "sleep": "[ -s powers ] || touch sampled; [ -s powers ] && echo >>ticks",
+        "date": "case $1 in +%s) echo $((3 * $(wc -l <ticks))) ;; esac",
+        "nvidia-smi": '[ "$1" = -L ] && exit; echo "00000000:3B:00.0, $(head -n 1 powers)"\n'
+        'echo "00000000:5E:00.0, 55.5"; sed -i 1d powers',
+        "halocline": "until [ -e sampled ]; do /bin/sleep 0.01; done; cp energy.json gpu-check",
+    }
+    (tmp_path / "bin").mkdir()
+    for name, script in scripts.items():
+        (tmp_path / "bin" / name).write_text(f"#!/bin/bash\n{script}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    env = {"MPIEXEC": "launch", "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+    job = halocline("bin/halocline", program="bin/only-energy", env=env, expect=0)
+    assert re.search(rf"(?m)^  {status} +joules, within 10% .* J, nvidia-smi 3000 J$", job.stdout)
