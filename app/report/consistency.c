@@ -192,7 +192,9 @@ void hc_report_find_contradictions(const json_t *report, json_t *reasons) {
         return;
     check_cells(&q);
     check_rates(&q);
-    check_rounds(&q, check_timers(&q));
+    const double seconds = check_timers(&q);
+    check_rounds(&q, seconds);
+    field_must_equal(&q, "joules", "watts x the time of the steps", number(&q, "watts") * seconds);
     check_resources(&q);
     check_digests(&q);
 }

@@ -91,7 +91,7 @@ bool hc_bench_settings_check(const hc_bench_settings *settings, bool stacked, hc
 bool hc_problem_lay_out(hc_problem *problem, const char *references, hc_job_settings *job,
                         int ranks, hc_error *error);
 
-// The bytes of fields on each rank, if the job's grid is cut evenly into px by py parts.
+// The bytes of fields and halo buffers on each rank, if the grid is cut evenly into px by py parts.
 double hc_bench_bytes(const hc_job_settings *job, int px, int py, bool on_device);
 
 // The patch's scene, repeated. It points into the problem.

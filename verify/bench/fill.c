@@ -11,7 +11,12 @@ double hc_bench_bytes(const hc_job_settings *job, int px, int py, bool on_device
     const hc_shape *shape = &job->model.shape;
     const hc_box box = {0, 0, hc_imax(1, shape->nx / px), hc_imax(1, shape->ny / py)};
     const int narrowest = hc_imin(px > 1 ? box.nx : INT_MAX, py > 1 ? box.ny : INT_MAX);
-    return hc_job_bytes(job, box, narrowest, on_device);
+    const hc_model_needs needs = hc_model_needs_of(&job->model, box, narrowest, on_device);
+    const double edges = (px > 1 ? 2.0 * box.ny : 0) + (py > 1 ? 2.0 * box.nx : 0);
+    double sent = 0; // and as much is received
+    for (const hc_exchange_size *e = needs.exchange; e < needs.exchange + needs.exchanges; e++)
+        sent += edges * e->width * e->levels * sizeof(hc_real);
+    return hc_job_bytes(job, box, narrowest, on_device) + 2 * sent;
 }
 
 typedef struct {

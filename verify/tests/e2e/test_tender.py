@@ -187,7 +187,7 @@ def test_fill_lands_within_a_tenth_of_its_share(halocline, problem, ranks, backe
 
 
 def test_without_plan_memory_the_ranks_of_a_node_share_its_memory(halocline):
-    """The kernel's count of resident pages is the measure, less that of a run of one patch."""
+    """The kernel's count of resident pages is the measure. Two runs cancel what MPI takes."""
 
     def run(*keys):
         process = halocline.start(
@@ -196,10 +196,11 @@ def test_without_plan_memory_the_ranks_of_a_node_share_its_memory(halocline):
         process.stdout.read()
         return 1024 * os.wait4(process.pid, 0)[2].ru_maxrss
 
-    least = run("report.file=r.json")
+    run("report.file=r.json")
     memory = json.loads((halocline.directory / "r.json").read_text())["rank_memory"]
     assert memory <= os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") / 2
-    assert run(f"bench.fill={100e6 / memory}") - least == pytest.approx(100e6, rel=0.1)
+    small, large = (run(f"bench.fill={size / memory}") for size in (80e6, 180e6))
+    assert large - small == pytest.approx(100e6, rel=0.1)
 
 
 def test_fill_gives_each_of_many_ranks_whole_copies(halocline):

@@ -125,7 +125,9 @@ def test_from_a_tender_to_the_committees_page(slurm, halocline, build):
     files, scores = [], {}
     for name, ranks, threads in ("Ranks & <b>co</b>", 2, 1), ("Threads", 1, 2):
         options = f"--ntasks-per-node={ranks}", f"--cpus-per-task={threads}"
-        job = slurm.submit_shipped("tender.ini", f"machine.name={name}", "machine.label=base", *options)
+        job = slurm.submit_shipped(
+            "tender.ini", f"machine.name={name}", "machine.label=base", *options
+        )
         assert "TimeLimit=00:21:00" in slurm("scontrol", "show", "job", job).stdout
         assert slurm.status_of(job) == 0, slurm.output()
         suite = slurm.report(f"suite-{job}")
