@@ -70,11 +70,12 @@ def test_twenty_honest_reports_are_accepted_and_ranked(halocline, honest):
 # Each number that the score rests on, and each digest, by its path in a problem's report.
 PROBLEM_FIELDS = """
     cell_steps_per_second measured_cell_steps_per_second simulated_years_per_day seconds_per_step
-    cells wet_cells steps rounds revision ranks nodes threads patch/0 patch/1 patch/2 copies/0 copies/1
-    partition/px partition/py partition/x/0 partition/y/0 duration untimed_seconds round_seconds/mean
-    timers/step/calls timers/step/min timers/step/mean timers/step/max rank_memory memory_share
-    settings/grid.nx settings/grid.ny settings/grid.nz settings/time.steps settings/time.dt
-    settings/bench.seed settings/init.seed digest patch_digest patch_trail digest_checksum
+    cells wet_cells steps rounds revision ranks nodes threads patch/0 patch/1 patch/2 copies/0
+    copies/1 partition/px partition/py partition/x/0 partition/y/0 duration untimed_seconds
+    round_seconds/mean timers/step/calls timers/step/min timers/step/mean timers/step/max
+    rank_memory memory_share settings/grid.nx settings/grid.ny settings/grid.nz
+    settings/time.steps settings/time.dt settings/bench.seed settings/init.seed digest
+    patch_digest patch_trail digest_checksum
 """.split()
 FIELDS = [
     *"score ranks nodes threads tender/problems/0/weight tender/problems/1/reference".split(),
