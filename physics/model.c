@@ -88,6 +88,25 @@ hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, 
     return needs;
 }
 
+// The rounds are those of physics/step.c.
+void hc_model_outline(hc_outline *outline) {
+    const hc_model_settings *settings = outline->settings;
+    const hc_model_needs needs = hc_model_needs_of(
+        settings, (hc_box){0, 0, 1, 1}, hc_partition_narrowest(outline->partition), false);
+    for (hc_work_kind kind = 0; kind < HC_WORK_KINDS; kind++)
+        outline->work[kind] = hc_outline_on_all(outline, kind).cells;
+    hc_outline_exchange(outline, needs.exchange[HC_TRACER_HALO - 1], 1,
+                        hc_outline_on_interior(outline, HC_MOMENTUM_WORK));
+    if (!hc_is_hydrostatic(settings))
+        hc_projection_outline(outline);
+    else if (hc_has_substeps(settings))
+        hc_split_surface_outline(outline);
+    else
+        hc_implicit_surface_outline(outline);
+    hc_outline_exchange(outline, needs.exchange[HC_VELOCITY_HALO - 1], 1,
+                        hc_outline_on_interior(outline, HC_TRACER_WORK));
+}
+
 static void create_grid(hc_model *model, const int *wet_levels) {
     const hc_box place = model->domain->place;
     const hc_layout layout = hc_layout_of(place.nx, place.ny, hc_model_halo(&model->settings));

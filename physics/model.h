@@ -47,6 +47,9 @@ hc_model_settings hc_model_defaults(void);
 hc_model_needs hc_model_needs_of(const hc_model_settings *settings, hc_box box, int narrowest,
                                  bool on_device);
 
+// Counts the work and the messages of one step. Needs no MPI.
+void hc_model_outline(hc_outline *outline);
+
 // `wet_levels` is a host array [ny][nx] over the own cells. The domain outlives the model.
 hc_model *hc_model_create(const hc_model_settings *settings, hc_domain *domain,
                           const int *wet_levels);

@@ -7,6 +7,7 @@
 #include "comm/halo.h"
 #include "grid/grid.h"
 #include "physics/fields.h"
+#include "physics/outline.h"
 
 // What a method is built on. All of it outlives the method.
 typedef struct {
@@ -52,11 +53,6 @@ struct hc_surface {
 
 enum { HC_MAX_PLANS = HC_HALO_GROUPS - 1 + HC_SURFACE_PLANS };
 
-typedef struct {
-    const char *name;
-    int width, levels; // of its halo; of all its fields together
-} hc_exchange_size;
-
 // What a model, or its free surface, holds on one rank, and what it exchanges in a step.
 typedef struct {
     double bytes, state_bytes; // of all fields, and of the prognostic ones among them
@@ -69,12 +65,16 @@ typedef struct {
 hc_surface *hc_split_surface_create(const hc_surface_problem *problem);
 hc_model_needs hc_split_surface_needs(const hc_model_settings *settings, hc_box box, int narrowest);
 
+// As each method's outline does, it follows the round of the tracers, and adds HC_SURFACE_WORK.
+void hc_split_surface_outline(hc_outline *outline);
+
 // Fails with HC_EXIT_INPUT if a step would need too many substeps.
 bool hc_split_surface_check(const hc_model_settings *settings, hc_error *error);
 
 // Implicit: one backward-Euler solve, with all of the Coriolis force in F. Its bytes are a bound.
 hc_surface *hc_implicit_surface_create(const hc_surface_problem *problem);
 hc_model_needs hc_implicit_surface_needs(const hc_model_settings *settings, hc_box box);
+void hc_implicit_surface_outline(hc_outline *outline);
 
 // A launch on a box of 2-D fields, with the arrays that it moves and its operations for each cell.
 static inline hc_launch hc_surface_launch(hc_device *device, const hc_layout *layout, hc_box box,

@@ -1,6 +1,6 @@
 // halocline plan: what a job would need, worked out without MPI and without allocating its fields.
 #include "app/commands/commands.h"
-#include "app/report/report.h"
+#include "app/estimate/estimate.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -165,13 +165,17 @@ bool hc_plan_command(int count, char **arguments, hc_error *error) {
     *settings.trace.file = *settings.output.file = *settings.checkpoint.file = '\0';
     job_plan plan;
     hc_results results;
-    bool ok = make_plan(&plan, &settings, ranks, &settings.job.partition, error) &&
-              hc_report_open(&results, "plan", &settings, error);
+    json_t *estimate = make_plan(&plan, &settings, ranks, &settings.job.partition, error)
+                           ? hc_estimate(&settings, &plan.partition, error)
+                           : NULL;
+    bool ok = estimate && hc_report_open(&results, "plan", &settings, error);
     if (ok) {
         add_layout(results.tree, &settings, &plan, ranks);
+        json_object_update(results.tree, estimate);
         ok = hc_report_close(&results, &settings, check_fit(&results, &settings, &plan, error),
                              error);
     }
+    json_decref(estimate);
     hc_partition_destroy(&plan.partition);
     return ok;
 }

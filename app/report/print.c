@@ -238,6 +238,7 @@ static const struct {
     {"halo_path", print_machine},
     {"first_step", print_start},
     {"exchanges", print_plan},
+    {"estimate", hc_print_estimate},
     {"timers", print_timers},
     {"arenas", print_arenas},
     {"roofline", print_roofline},

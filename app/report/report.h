@@ -70,6 +70,9 @@ void hc_print_initial(const json_t *tree);
 void hc_print_hardware(const json_t *tree);
 void hc_print_energy(const json_t *tree);
 
+// Prints the estimate of `plan`.
+void hc_print_estimate(const json_t *tree);
+
 // Print one probe's figures and advice, and the suspects of a diagnosis.
 void hc_print_probe(const json_t *tree, const char *probe);
 void hc_print_diagnosed_suspects(const json_t *tree);

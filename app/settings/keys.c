@@ -12,6 +12,7 @@ hc_settings hc_settings_defaults(void) {
         .timeout = 300,
         .trace = {.spans = 200000},
         .ranks_per_node = 1,
+        .estimate = {.latency = -1},
     };
     settings.job.model.shape.dx = settings.job.model.shape.dy = 0;
     return settings;
@@ -260,6 +261,12 @@ const hc_key hc_keys[] = {
      "Memory of one rank, or of its GPU; a job that needs more is refused", "B", 0, 1e15,
      .unset = "none", SAME},
     {"plan.ranks_per_node", AT(ranks_per_node), "Ranks on each node", "", 1, 1e6, SAME},
+    {"plan.from", AT(estimate.from),
+     "Reports of run, bench or suite, separated by commas, from which to estimate the time of a step", SAME},
+    {"plan.bandwidth", AT(estimate.bandwidth), "Rate of a planned node's link, each way", "B/s", 1, 1e18,
+     .unset = "none", SAME},
+    {"plan.latency", AT(estimate.latency), "One-way latency of a planned node's link", "s", 0, 1e3,
+     .unset = "none", SAME},
 };
 // clang-format on
 

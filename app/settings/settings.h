@@ -41,6 +41,10 @@ typedef struct {
         int spans; // of the whole job
     } trace;
     int ranks_per_node; // for `plan`
+    struct {
+        char from[HC_PATH_SIZE];   // reports, separated by commas
+        double bandwidth, latency; // B/s, or 0 if not given; s, or negative if not given
+    } estimate;
 
     // For each row of the table of keys: 0 if it has its default, the line of the deck that set it,
     // or HC_FROM_ARGUMENT.

@@ -147,6 +147,24 @@ hc_model_needs hc_split_surface_needs(const hc_model_settings *settings, hc_box 
     return needs;
 }
 
+void hc_split_surface_outline(hc_outline *outline) {
+    const hc_partition *partition = outline->partition;
+    const hc_model_needs needs = hc_split_surface_needs(outline->settings, (hc_box){0, 0, 1, 1},
+                                                        hc_partition_narrowest(partition));
+    const int halo = needs.exchange[SUBSTEPS_PLAN].width;
+    const time_filter filter = create_filter(outline->settings, outline->settings->shape.depth);
+    free(filter.transport_weight);
+    // With the first half step, there is one substep more. On average one covers half the halo.
+    const int passes = filter.count + 1;
+    outline->work[HC_SURFACE_WORK] =
+        passes * hc_outline_columns(partition, hc_imin(halo, passes) / 2);
+    hc_outline_also_exchange(outline, needs.exchange[STATE_PLAN]);
+    hc_outline_exchange(outline, needs.exchange[FORCING_PLAN], 1,
+                        hc_outline_on_all(outline, HC_MIXING_WORK));
+    hc_outline_exchange(outline, needs.exchange[SUBSTEPS_PLAN], hc_pieces(passes, halo) - 1,
+                        (hc_kernel_work){0});
+}
+
 static hc_real *member(const split *s, int field, int n) {
     return s->field[field].at + n * s->layout.plane;
 }

@@ -22,6 +22,7 @@ extern hc_timer hc_pressure_timer;
 
 hc_surface *hc_projection_create(const hc_surface_problem *problem);
 hc_model_needs hc_projection_needs(const hc_model_settings *settings, hc_box box);
+void hc_projection_outline(hc_outline *outline);
 
 // Fails with HC_EXIT_INPUT on a grid that this model cannot have.
 bool hc_nonhydrostatic_check(const hc_model_settings *settings, hc_error *error);

@@ -89,6 +89,22 @@ hc_model_needs hc_projection_needs(const hc_model_settings *settings, hc_box box
                                          {plan_names[HC_MEAN_TRANSPORT_PLAN], 1, 2}}};
 }
 
+// The rounds are those of step.c. The correction has three parts of about equal cost: that of u and
+// v, that of w, and the integrals over the depth.
+void hc_projection_outline(hc_outline *outline) {
+    const hc_solver_shape shape = solver_shape(outline->settings);
+    const hc_model_needs needs = hc_projection_needs(outline->settings, (hc_box){0, 0, 1, 1});
+    hc_kernel_work correct_uv = hc_outline_on_interior(outline, HC_CORRECTION_WORK);
+    hc_kernel_work correct_w = hc_outline_on_all(outline, HC_CORRECTION_WORK);
+    correct_uv.cells /= 3;
+    correct_w.cells /= 3;
+    hc_outline_exchange(outline, needs.exchange[HC_PREDICTION_PLAN], 1,
+                        hc_outline_on_all(outline, HC_W_WORK));
+    hc_solver_outline(outline, &shape);
+    hc_outline_exchange(outline, needs.exchange[HC_PRESSURE_CHANGE_PLAN], 1, correct_uv);
+    hc_outline_exchange(outline, needs.exchange[HC_MEAN_TRANSPORT_PLAN], 1, correct_w);
+}
+
 // w comes from the small differences of the pressure down a column. In flatter cells a float rounds
 // those away, while the residual that conjugate gradients updates still falls.
 enum { FLATTEST_IN_SINGLE = 100 };

@@ -133,3 +133,11 @@ hc_model_needs hc_implicit_surface_needs(const hc_model_settings *settings, hc_b
                             .exchanges = PLANS,
                             .exchange = {plan_rows[0], plan_rows[1]}};
 }
+
+void hc_implicit_surface_outline(hc_outline *outline) {
+    const hc_solver_shape shape = solver_shape(outline->settings);
+    hc_outline_exchange(outline, plan_rows[PREDICTION_PLAN], 1,
+                        hc_outline_on_all(outline, HC_MIXING_WORK));
+    hc_solver_outline(outline, &shape);
+    hc_outline_exchange(outline, plan_rows[ETA_PLAN], 1, (hc_kernel_work){0});
+}

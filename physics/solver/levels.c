@@ -101,3 +101,49 @@ int hc_levels_parent(int index, int count, int ratio) {
     const int inside = hc_wrap(index, count), laps = (index - inside) / count;
     return laps * hc_pieces(count, ratio) + inside / ratio;
 }
+
+// In a slice, an operator from the grid has no couplings across the axis of one cell. So that axis
+// needs no halo, which would be twice as large as the slice.
+static hc_partition finest_partition(const hc_solver_shape *shape, const hc_partition *model) {
+    hc_partition copy = hc_levels_coarsen(model, (hc_ratio){1, 1});
+    if (shape->from_grid)
+        copy.periodic &= (copy.nx > 1 ? HC_PERIODIC_X : 0) | (copy.ny > 1 ? HC_PERIODIC_Y : 0);
+    return copy;
+}
+
+hc_partition hc_level_lay_out(hc_multigrid *l, const hc_solver_shape *shape,
+                              const hc_partition *model, hc_ratio ratio,
+                              const hc_multigrid *finer) {
+    const hc_partition locals =
+        finer ? hc_levels_coarsen(&finer->partition, finer->ratio) : finest_partition(shape, model);
+    l->partition =
+        finer ? hc_levels_agglomerate(&locals) : hc_levels_coarsen(&locals, (hc_ratio){1, 1});
+    l->ratio = ratio;
+    l->splits_children = hc_levels_split_children(&l->partition, ratio);
+    l->fused = shape->fused;
+    l->rings = shape->fused && !finer;
+    l->op.nz = shape->nz;
+    return locals;
+}
+
+hc_scatter_shape hc_from_local_shape(const hc_multigrid *l) {
+    return (hc_scatter_shape){.levels = l->op.nz,
+                              .width = l->fused ? 2 * HC_SWEEPS + l->rings : 0,
+                              .in_place = !l->buffer.at};
+}
+
+hc_scatter_shape hc_to_local_shape(const hc_multigrid *l, const hc_multigrid *finer) {
+    return (hc_scatter_shape){.levels = l->op.nz,
+                              .width = l->fused ? HC_SWEEPS + finer->rings : 1,
+                              .sides_only = !l->fused && !finer->splits_children,
+                              .in_place = !l->buffer.at};
+}
+
+hc_scatter_shape hc_ring_shape(const hc_multigrid *l) {
+    const bool hidden = hc_box_cells(l->interior) > 0;
+    return (hc_scatter_shape){.levels = l->op.nz,
+                              .width = 1,
+                              .sides_only = !l->splits_children,
+                              .in_place = true,
+                              .stream = hidden ? HC_STREAM_HALO : HC_STREAM_COMPUTE};
+}

@@ -8,7 +8,7 @@
 
 typedef hc_multigrid level;
 
-enum { TIMED_LEVELS = 16, OVERLAP_FROM = 16 }; // cells: a narrower subdomain is nearly all edge
+enum { TIMED_LEVELS = 16 };
 
 static hc_timer level_timers[TIMED_LEVELS];
 
@@ -47,8 +47,8 @@ static hc_operator stored_operator(const level *l, int first) {
 // too little work to hide it behind.
 static hc_box interior_of(const level *l) {
     const bool cut_x = l->own.nx < l->partition.nx, cut_y = l->own.ny < l->partition.ny;
-    if ((!cut_x && !cut_y) || (cut_x && l->own.nx < OVERLAP_FROM) ||
-        (cut_y && l->own.ny < OVERLAP_FROM))
+    if ((!cut_x && !cut_y) || (cut_x && l->own.nx < HC_OVERLAP_FROM) ||
+        (cut_y && l->own.ny < HC_OVERLAP_FROM))
         return (hc_box){0};
     const int x = cut_x ? hc_edge_width(l->device, true, l->own.nx, 1) : 0;
     const int y = cut_y ? hc_edge_width(l->device, false, l->own.ny, 1) : 0;
@@ -60,36 +60,15 @@ static void create_scatters(level *l, hc_domain *domain, const hc_partition *loc
                             const level *finer) {
     const hc_scatter_end spread = {locals, hc_local_layout(l)->pitch, hc_local_layout(l)->plane};
     const hc_scatter_end held = {&l->partition, l->arrays.layout.pitch, l->arrays.layout.plane};
-    hc_scatter_shape shape = {.levels = l->op.nz, .in_place = !l->buffer.at};
-    shape.width = l->fused ? 2 * HC_SWEEPS + l->rings : 0;
     if (l->fused || finer)
-        l->from_local = hc_scatter_create(domain, spread, held, shape);
-    if (finer) {
-        shape.width = l->fused ? HC_SWEEPS + finer->rings : 1;
-        shape.sides_only = !l->fused && !finer->splits_children;
-        l->to_local = hc_scatter_create(domain, held, spread, shape);
-    }
+        l->from_local = hc_scatter_create(domain, spread, held, hc_from_local_shape(l));
+    if (finer)
+        l->to_local = hc_scatter_create(domain, held, spread, hc_to_local_shape(l, finer));
     if (l->fused)
         return;
     if (domain->settings.overlap)
         l->interior = interior_of(l);
-    const bool hidden = hc_box_cells(l->interior) > 0;
-    l->ring = hc_scatter_create(
-        domain, held, held,
-        (hc_scatter_shape){.levels = l->op.nz,
-                           .width = 1,
-                           .sides_only = !l->splits_children,
-                           .in_place = true,
-                           .stream = hidden ? HC_STREAM_HALO : HC_STREAM_COMPUTE});
-}
-
-// In a slice, an operator from the grid has no couplings across the axis of one cell. So that axis
-// needs no halo, which would be twice as large as the slice.
-static hc_partition finest_partition(const hc_solver_problem *problem) {
-    hc_partition copy = hc_levels_coarsen(&problem->domain->partition, (hc_ratio){1, 1});
-    if (problem->shape.from_grid)
-        copy.periodic &= (copy.nx > 1 ? HC_PERIODIC_X : 0) | (copy.ny > 1 ? HC_PERIODIC_Y : 0);
-    return copy;
+    l->ring = hc_scatter_create(domain, held, held, hc_ring_shape(l));
 }
 
 // Creates level n, which is to be coarsened by `ratio`.
@@ -97,21 +76,13 @@ static level *create_level(const hc_solver_problem *problem, int n, hc_ratio rat
                            const level *finer) {
     const hc_solver_shape *shape = &problem->shape;
     hc_domain *domain = problem->domain;
-    hc_partition locals =
-        finer ? hc_levels_coarsen(&finer->partition, finer->ratio) : finest_partition(problem);
     level *l = hc_allocate(1, sizeof *l);
+    hc_partition locals = hc_level_lay_out(l, shape, &domain->partition, ratio, finer);
     l->device = domain->device;
     l->timer = &level_timers[hc_imin(n, TIMED_LEVELS - 1)];
-    l->partition =
-        finer ? hc_levels_agglomerate(&locals) : hc_levels_coarsen(&locals, (hc_ratio){1, 1});
     l->place = hc_partition_box(&l->partition, domain->rank);
     l->own = hc_box_cells(l->place) ? (hc_box){0, 0, l->place.nx, l->place.ny} : (hc_box){0};
     l->local = hc_partition_box(&locals, domain->rank);
-    l->ratio = ratio;
-    l->splits_children = hc_levels_split_children(&l->partition, ratio);
-    l->fused = shape->fused;
-    l->rings = shape->fused && !finer;
-    l->op.nz = shape->nz;
 
     const int halo = halo_of(shape, n);
     l->arrays = hc_field_create(l->device, "multigrid", hc_layout_of(l->own.nx, l->own.ny, halo),

@@ -10,6 +10,7 @@
 enum {
     HC_MAX_LEVELS = 64,       // each halves an axis, and an int has 31 bits
     HC_AGGLOMERATE_BELOW = 8, // cells: a narrower subdomain would be mostly halo
+    HC_OVERLAP_FROM = 16,     // cells: a narrower subdomain is nearly all edge
 };
 
 // Fine cells to a coarse cell along each axis: 1 or 2.
@@ -117,3 +118,14 @@ hc_partition hc_levels_agglomerate(const hc_partition *spread);
 // The index of the coarse cell that holds fine cell `index` of `count`. Both may lie beyond the
 // ends of the axis, which is then taken to repeat.
 int hc_levels_parent(int index, int count, int ratio);
+
+// Sets all that is the same on every rank, in a level that is to be coarsened by `ratio`. The
+// finest level has no `finer`, and takes the partition of the model. Returns the level's partition
+// before agglomeration, for the caller to destroy.
+hc_partition hc_level_lay_out(hc_multigrid *l, const hc_solver_shape *shape,
+                              const hc_partition *model, hc_ratio ratio, const hc_multigrid *finer);
+
+// What the three scatters of such a level fill.
+hc_scatter_shape hc_from_local_shape(const hc_multigrid *l);
+hc_scatter_shape hc_to_local_shape(const hc_multigrid *l, const hc_multigrid *finer);
+hc_scatter_shape hc_ring_shape(const hc_multigrid *l);

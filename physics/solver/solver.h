@@ -5,11 +5,11 @@
 //     ...a kernel sets the first x and r = b - A x, zeroes p and Ap, and sums r.r and b.b...
 //     hc_solver_run(solver, &v, &error);
 //
-// All calls but hc_solver_bytes are collective, and use the compute stream.
+// All calls but hc_solver_bytes and hc_solver_outline are collective, and use the compute stream.
 #pragma once
 
 #include "comm/sum.h"
-#include "physics/settings.h"
+#include "physics/outline.h"
 #include "physics/solver/kernels.h"
 
 // The operator that the multigrid is built on, and the shape of its levels.
@@ -60,6 +60,9 @@ void hc_solver_destroy(hc_solver *solver);
 // What the rank with this box holds: a little too much, unless it takes over a much wider
 // neighbour's coarse cells.
 double hc_solver_bytes(const hc_solver_shape *shape, hc_box box);
+
+// Adds the work, the scatters and the sums of one solve.
+void hc_solver_outline(hc_outline *outline, const hc_solver_shape *shape);
 
 // A launch on the own cells of the vectors, with the arrays that it moves and its operations.
 hc_launch hc_solver_launch(const hc_solver *solver, int arrays_moved, int flops);

@@ -62,6 +62,8 @@ def reports(shared_halocline):
     race = (2, 0, f"diagnose diagnose.only=methods diagnose.budget=0.01 grid.nz=1 {cases.EMULATED}")
     (shared_halocline.directory / "t.ini").write_text("[bench-coast]\nsize = tiny\nduration = 0")
     tendered = [(1, 0, "suite t.ini report.file=suite.json"), (1, 1, "audit t.ini suite.json")]
+    link = "plan.bandwidth=1e9 plan.latency=1e-6"
+    tendered.append((1, 0, f"plan bench-coast --ranks=2 plan.from=suite.json {link}"))
     found = []
     for ranks, status, line in [*cases.REPORTS.values(), saved, from_file, race, *tendered, more]:
         backend = [] if cases.EMULATED in line else ["device.backend=cpu"]
