@@ -50,6 +50,11 @@ static bool expect_number(const audit *a, const char *path, double due) {
     return number(a, path) == due;
 }
 
+static void expect_not_below(const audit *a, const char *path, double least) {
+    if (!(number(a, path) >= least))
+        find(a, a->reasons, "%s is missing or negative", path);
+}
+
 static void find_contradictions(const audit *a) {
     json_t *found = json_array();
     hc_report_find_contradictions(a->report, found);
@@ -62,18 +67,17 @@ static void find_contradictions(const audit *a) {
 static void check_complete(const audit *a) {
     static const char numbers[] =
         "measured_cell_steps_per_second simulated_years_per_day seconds_per_step cells wet_cells "
-        "rounds "
-        "duration suspended_seconds untimed_seconds round_seconds/min round_seconds/mean "
-        "round_seconds/max "
+        "rounds duration round_seconds/min round_seconds/mean round_seconds/max "
         "round_seconds/deviation slowest_steps/0/seconds copies/0 copies/1 partition/px "
-        "partition/py "
-        "partition/x/0 partition/y/0 ranks nodes threads gpus binding/0/rank bytes_sent "
-        "bytes_off_node "
-        "rank_memory memory_share arenas/host/peak arenas/device/peak arenas/comm/peak";
+        "partition/py partition/x/0 partition/y/0 ranks nodes threads gpus binding/0/rank "
+        "bytes_sent bytes_off_node rank_memory memory_share arenas/host/peak arenas/device/peak "
+        "arenas/comm/peak";
     char copy[sizeof numbers], *rest = strcpy(copy, numbers);
     for (const char *path; (path = strsep(&rest, " "));)
-        if (!(number(a, path) >= 0) && !(strstr(path, "ed_seconds") && number(a, path) > -1))
-            find(a, a->reasons, "%s is missing or negative", path);
+        expect_not_below(a, path, 0);
+    // These are differences between the clocks of different ranks, so they may fall just below 0.
+    expect_not_below(a, "suspended_seconds", -1);
+    expect_not_below(a, "untimed_seconds", -1);
     const json_t *step = hc_report_timer(a->report, "step");
     for (const char *const *part = (const char *const[]){"calls", "min", "mean", "max", NULL};
          *part; part++)
