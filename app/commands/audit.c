@@ -55,9 +55,12 @@ static bool read_report(audit *a, const char *path, hc_error *error) {
     if (access(path, R_OK) != 0 || stat(path, &status) != 0 || S_ISDIR(status.st_mode))
         return hc_fail(error, HC_EXIT_INPUT, "cannot read the report %.400s: %s", path,
                        strerror(access(path, R_OK) != 0 ? errno : EISDIR));
-    if (*a->own.report.file && hc_same_file(path, a->own.report.file))
-        return hc_fail(error, HC_EXIT_INPUT, "report.file would replace the submission %.400s",
-                       path);
+    const char *const written[][2] = {{"report.file", a->own.report.file},
+                                      {"trace.file", a->own.trace.file}};
+    for (size_t n = 0; n < sizeof written / sizeof *written; n++)
+        if (*written[n][1] && hc_same_file(path, written[n][1]))
+            return hc_fail(error, HC_EXIT_INPUT, "%s would replace the submission %.400s",
+                           written[n][0], path);
     hc_error cause = {.text = "it is not a report of `halocline suite`"};
     json_t *report = hc_report_read(path, &cause);
     const bool is_suite =

@@ -80,6 +80,8 @@ static bool play(suite *s, int n, hc_error *error) {
          *field; field++)
         if (!json_object_get(tree, *field) && json_object_get(report, *field))
             json_object_set(tree, *field, json_object_get(report, *field));
+    if (json_object_get(report, "machine")) // the audit wants one, even if an adapter went down
+        json_object_set(report, "machine", json_object_get(tree, "machine"));
     json_decref(report);
     hc_timers_clear();
     return ok;

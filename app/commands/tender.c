@@ -18,7 +18,8 @@ static bool count_minutes(const hc_tender *tender, int count, char **arguments, 
     *minutes = MINUTES_OF_WARNING;
     for (int n = 0; ok && n < tender->count; n++) {
         ok = hc_tender_settings(tender, n, count, arguments, &settings, error);
-        *minutes += settings.bench.duration / 60 + MINUTES_A_PROBLEM +
+        const double duration = settings.bench.duration;
+        *minutes += (duration < 0 ? HC_DEFAULT_BENCH_SECONDS : duration) / 60 + MINUTES_A_PROBLEM +
                     (settings.bench.fill > 0 ? MINUTES_TO_FILL : 0);
     }
     *minutes = ceil(*minutes);

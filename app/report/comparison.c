@@ -80,7 +80,8 @@ static bool read_run(run *r, const run *base, hc_error *error) {
     if (strcmp(hc_json_get_text(r->json, "verdict"), "pass") != 0 || !(r->cells > 0) ||
         !(r->ranks > 0) || !(r->score > 0))
         return hc_fail(error, HC_EXIT_INPUT,
-                       "%.400s has no score; only a run or bench that passed has one", r->path);
+                       "%.400s has no score; only a run, bench or suite that passed has one",
+                       r->path);
     if (strcmp(problem_of(r), problem_of(base)) != 0 ||
         hc_json_get(r->json, "revision") != hc_json_get(base->json, "revision"))
         return hc_fail(error, HC_EXIT_INPUT,

@@ -171,13 +171,33 @@ static void check_digests(inquiry *q) {
     json_decref(due);
 }
 
+static void check_energy(inquiry *q, double seconds) {
+    field_must_equal(q, "joules", "watts x the time of the steps", number(q, "watts") * seconds);
+    const bool known = json_is_string(json_object_get(q->report, "joules_source"));
+    if (known != (number(q, "joules") > 0) || known != (number(q, "watts") > 0))
+        json_array_append_new(
+            q->reasons, json_string("only some of joules, watts and joules_source are given"));
+}
+
+// A problem that failed early has no rate, and may lack some fields.
 static void check_suite(inquiry *q) {
-    field_must_equal(q, "score", "the weighted mean of its problems",
-                     hc_suite_score(q->report, json_object_get(q->report, "tender")));
-    HC_EACH_ITEM (problem, n, q->report, "problems")
-        for (const char *const *field = (const char *const[]){"ranks", "nodes", "threads", NULL};
-             *field; field++)
-            field_must_equal(q, *field, "that of a problem", hc_number_at(problem, *field));
+    static const char *const shared[] = {"ranks",   "nodes",   "threads", "gpus",
+                                         "backend", "machine", "build",   NULL};
+    const double score = hc_suite_score(q->report, json_object_get(q->report, "tender"));
+    field_must_equal(q, "score", "the weighted mean of its problems", score);
+    if (isnan(score) && !isnan(number(q, "score")))
+        json_array_append_new(q->reasons, json_string("it has a score, but lacks a rate, a weight "
+                                                      "or a reference that the score rests on"));
+    for (const char *const *field = shared; *field; field++) {
+        bool same = true;
+        HC_EACH_ITEM (problem, n, q->report, "problems")
+            same &=
+                isnan(hc_number_at(problem, "cell_steps_per_second")) ||
+                json_equal(json_object_get(problem, *field), json_object_get(q->report, *field));
+        if (!same)
+            json_array_append_new(q->reasons,
+                                  json_sprintf("the suite and a problem differ in %s", *field));
+    }
 }
 
 void hc_report_find_contradictions(const json_t *report, json_t *reasons) {
@@ -194,7 +214,7 @@ void hc_report_find_contradictions(const json_t *report, json_t *reasons) {
     check_rates(&q);
     const double seconds = check_timers(&q);
     check_rounds(&q, seconds);
-    field_must_equal(&q, "joules", "watts x the time of the steps", number(&q, "watts") * seconds);
+    check_energy(&q, seconds);
     check_resources(&q);
     check_digests(&q);
 }

@@ -7,7 +7,7 @@ hc_settings hc_settings_defaults(void) {
         .job = {hc_model_defaults(), hc_device_defaults(), .comm = {.overlap = true},
                 .partition = {.balance = true}},
         .verify = {.inject_rank = -1, .every = HC_WATCH_EVERY},
-        .bench = {.size = HC_SMALL},
+        .bench = {.size = HC_SMALL, .duration = -1},
         .diagnose = {.sysfs = "/sys", .budget = 30, .slowdown = 1.35, .link_slowdown = 1.7},
         .timeout = 300,
         .trace = {.spans = 200000},

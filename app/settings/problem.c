@@ -66,9 +66,9 @@ static bool make_problem(hc_settings *settings, hc_problem *problem, int ranks,
     if (!hc_problem_lay_out(problem, hc_embedded_find("bench-references", ".txt")->bytes,
                             &settings->job, ranks, error))
         return false;
-    if (!hc_settings_given(settings, "bench.rounds") &&
-        !hc_settings_given(settings, "bench.duration") && !problem->recording)
-        problem->settings.duration = HC_DEFAULT_BENCH_SECONDS;
+    if (settings->bench.duration < 0)
+        problem->settings.duration =
+            settings->bench.rounds > 0 || problem->recording ? 0 : HC_DEFAULT_BENCH_SECONDS;
     if (problem->filled > 1.1 * settings->bench.fill)
         hc_complain("warning",
                     "%.400s: the nearest that whole copies come to bench.fill = %g is %.2g; a "

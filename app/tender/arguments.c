@@ -23,6 +23,11 @@ static bool is_for_one_problem(const char *key) {
 // Takes bench-solver.comm.method=rma, or bench-solver.copies=2x2 with the tender's short key.
 static bool override_one(hc_settings *settings, const char *argument, hc_error *error) {
     const char *key = strchr(argument, '.') + 1;
+    if (strncasecmp(key, "weight", strlen("weight")) == 0 ||
+        strncasecmp(key, "reference", strlen("reference")) == 0)
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "command line: %.60s: weights and references come only from the tender",
+                       argument);
     hc_value whole = {""};
     hc_append(whole.text, sizeof whole, "%s%s", key[strcspn(key, ".=")] == '.' ? "" : "bench.",
               key);

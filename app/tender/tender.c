@@ -137,7 +137,7 @@ bool hc_tender_parse(hc_tender *tender, const char *file, const char *bytes, siz
     if (!hc_deck_visit(file, bytes, size, read_line, tender, error))
         return false;
     for (hc_tender_problem *p = tender->problem; p < tender->problem + tender->count; p++)
-        if (!hc_settings_given(&p->settings, "bench.duration"))
+        if (p->settings.bench.duration < 0)
             p->settings.bench.duration =
                 tender->official ? HC_OFFICIAL_SECONDS : HC_DEFAULT_BENCH_SECONDS;
     return tender->count > 0 ||
@@ -145,14 +145,26 @@ bool hc_tender_parse(hc_tender *tender, const char *file, const char *bytes, siz
                    "%.400s has no problem; add a section such as [bench-eddies]", file);
 }
 
-static void warn_of_short_durations(const hc_tender *tender) {
-    for (const hc_tender_problem *p = tender->problem; p < tender->problem + tender->count; p++)
-        if (tender->official && p->settings.bench.duration < HC_OFFICIAL_SECONDS)
-            hc_complain("warning",
-                        "%.400s, line %d: a run of under %d s is not official, so the audit will "
-                        "reject it; lengthen it, or set official = off",
-                        tender->file, hc_settings_origin(&p->settings, "bench.duration"),
-                        HC_OFFICIAL_SECONDS);
+static void warn_of_term(const hc_tender *tender, int line, const char *why) {
+    hc_complain("warning",
+                "%.400s, line %d: the audit would reject the result: %s, or set official = off",
+                tender->file, line, why);
+}
+
+// They are no errors, since such a tender still serves for a rehearsal.
+static void warn_of_unofficial_terms(const hc_tender *tender) {
+    for (const hc_tender_problem *p = tender->problem; p < tender->problem + tender->count; p++) {
+        int across, up;
+        if (p->settings.bench.duration < HC_OFFICIAL_SECONDS)
+            warn_of_term(tender, hc_settings_origin(&p->settings, "bench.duration"),
+                         "a run of under a minute is not official; lengthen it");
+        if (p->frozen->stacked && tender->nodes < 2)
+            warn_of_term(tender, p->line, "on one node this is not official; give nodes = 2");
+        if (p->frozen->stacked && hc_read_copies(p->settings.bench.copies, &across, &up) &&
+            (across > 1 || up < tender->nodes))
+            warn_of_term(tender, hc_settings_origin(&p->settings, "bench.copies"),
+                         "it is not official without one copy a rank, in a column; drop copies");
+    }
 }
 
 hc_tender *hc_tender_load(int count, char *const *arguments, hc_error *error) {
@@ -161,7 +173,8 @@ hc_tender *hc_tender_load(int count, char *const *arguments, hc_error *error) {
     const char *file = count > 0 ? arguments[0] : NULL;
     if (hc_deck_fetch(deck, "tender", file, NULL, error) &&
         hc_tender_parse(tender, file, deck->bytes, deck->size, error)) {
-        warn_of_short_durations(tender);
+        if (tender->official)
+            warn_of_unofficial_terms(tender);
     } else {
         free(tender);
         tender = NULL;

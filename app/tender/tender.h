@@ -1,6 +1,6 @@
 // A tender: the problems that a buyer asks for, and the terms on which their results count.
 // docs/tenders.md has its syntax. tender.c reads one, arguments.c gives each problem its
-// settings, and submission.c holds a report to it.
+// settings, and submission.c, with conditions.c, holds a report to it.
 #pragma once
 
 #include "app/settings/settings.h"

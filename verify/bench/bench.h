@@ -22,7 +22,8 @@ typedef struct {
     hc_bench_size size;
     char copies[32], expect[64];
     int64_t rounds, seed;
-    double duration, min_score, fill;
+    double duration; // s; negative for auto, until a problem is made
+    double min_score, fill;
 } hc_bench_settings;
 
 enum { HC_OFFICIAL_SECONDS = 60, HC_DAYS_A_YEAR = 365 };

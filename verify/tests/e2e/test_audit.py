@@ -2,6 +2,7 @@
 
 import copy
 import csv
+import itertools
 import json
 import random
 
@@ -203,6 +204,40 @@ def test_bench_network_must_really_leave_the_node(halocline):
     assert not pretended["accepted"]
 
 
+def test_the_hosts_of_the_ranks_must_allow_for_the_bytes_that_left(halocline):
+    tender = "[tender]\nofficial = off\nnodes = 2\n[bench-network]\nsize = tiny\nduration = 0"
+    report = submit(halocline, tender=tender, ranks=5)
+    placements = ["".join(hosts) for hosts in itertools.product("abc", repeat=5)]
+    forged, apart = [], []
+    for hosts in placements:
+        forged.append(copy.deepcopy(report))
+        network = forged[-1]["problems"][0]
+        forged[-1]["nodes"] = network["nodes"] = len(set(hosts))
+        network["bytes_off_node"] = network["bytes_sent"]
+        for rank, host in zip(network["binding"], hosts):
+            rank["host"] = host
+        dealt = sorted((hosts[:n].count(h), hosts.index(h)) for n, h in enumerate(hosts))
+        apart.append(all(dealt[n][1] != dealt[n - 1][1] for n in range(5)))
+    assert [s["accepted"] for s in audit(halocline, forged, tender, expect=1)] == apart
+    assert any(apart)
+
+
+@pytest.mark.parametrize(
+    "path, value",
+    [
+        ("machine/label", "base"),
+        ("problems/0/machine/memory", 1),
+        ("gpus", 4),
+        ("backend", "gpu"),
+        ("build/commit", "7520fdf"),
+        ("problems/1/joules", 12),
+    ],
+)
+def test_what_the_committee_sees_cannot_be_edited_alone(halocline, honest, path, value):
+    (submission,) = audit(halocline, [edited(honest[0], path, lambda _: value)], expect=1)
+    assert any(name in reason for reason in submission["reasons"] for name in path.split("/")[-2:])
+
+
 def test_the_buyers_weights_make_the_score(halocline, honest):
     (submission,) = audit(halocline, honest[:1], TENDER.replace("weight = 3", ""), expect=0)
     coast, solver = (problem["cell_steps_per_second"] for problem in honest[0]["problems"])
@@ -222,6 +257,7 @@ def test_a_file_that_is_no_suite_is_rejected_and_stops_no_other(halocline, hones
         ([], "name the reports"),
         (["absent.json"], "absent.json"),
         (["a.json", "report.file=./a.json"], "would replace"),
+        (["a.json", "trace.file=a.json"], "would replace"),
         (["a.json", "bench.seed=1"], "only from the tender"),
         (["a.json", "time.dt=1"], "would change the answers"),
     ],
@@ -258,6 +294,8 @@ def test_compare_refuses_a_report_that_contradicts_itself(halocline, honest):
         tripled = save(halocline, "b.json", edited(report, path, lambda value: 3 * value))
         job = halocline("compare", save(halocline, "a.json", report), tripled, expect=2)
         assert "b.json contradicts itself" in job.stderr and job.stdout == ""
+    unweighted = save(halocline, "b.json", edited(honest[0], "tender/problems/0/weight", None))
+    assert "contradicts itself" in halocline("compare", unweighted, "a.json", expect=2).stderr
 
 
 def test_compare_takes_suites_problem_by_problem(halocline, honest):

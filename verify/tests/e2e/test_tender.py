@@ -78,9 +78,23 @@ def test_a_tender_needs_a_problem_and_is_no_deck(halocline):
     assert "halocline suite" in halocline("bench", name, expect=2).stderr
 
 
-def test_an_official_tender_of_under_a_minute_draws_a_warning(halocline):
-    job = halocline("tender", write(halocline, "[bench-coast]\nduration = 30 s"), expect=0)
-    assert "line 2" in job.stderr and "not official" in job.stderr
+@pytest.mark.parametrize(
+    "text, line",
+    [
+        ("[bench-coast]\nduration = 30 s", 2),
+        ("[bench-network]", 1),
+        ("[tender]\nnodes = 2\n[bench-network]\ncopies = 2x2", 4),
+    ],
+)
+def test_a_term_that_no_official_run_can_meet_draws_a_warning(halocline, text, line):
+    job = halocline("tender", write(halocline, text), expect=0)
+    assert f"line {line}:" in job.stderr and "not official" in job.stderr
+
+
+def test_a_duration_of_auto_is_the_default(halocline):
+    plain = halocline("tender", write(halocline, "[bench-coast]"), expect=0).stdout
+    job = halocline("tender", write(halocline, "[bench-coast]\nduration = auto"), expect=0)
+    assert (job.stdout, job.stderr) == (plain, "")
 
 
 def test_a_tender_from_a_word_processor_is_the_same_tender(halocline):
@@ -146,6 +160,7 @@ def test_a_time_limit_loses_only_the_last_problem(halocline, how):
         ("bench-solver.partition.px=5", "bench-solver: "),
         ("bench-solver.device.backend=cpu", "no others"),
         ("bench-eddies.copies=2x2", "has no [bench-eddies]"),
+        ("bench-solver.weight=2", "only from the tender"),
         ("report.file=t.ini", "same file"),
     ],
 )
