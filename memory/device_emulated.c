@@ -86,8 +86,8 @@ static void run_transfer(const void *payload) {
     const transfer *t = payload;
     if (t->from)
         memcpy(t->to, t->from, t->bytes);
-    else
-        memset(t->to, t->byte, t->bytes);
+    else // by the second address, since each page that the public one has used slows its guard
+        memset(hc_guarded_second_address(t->to), t->byte, t->bytes);
 }
 
 static void copy(hc_device *device, hc_stream stream, void *to, const void *from, size_t bytes) {

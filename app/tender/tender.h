@@ -5,7 +5,7 @@
 
 #include "app/settings/settings.h"
 
-typedef enum { HC_DOUBLE, HC_SINGLE } hc_precision;
+typedef enum { HC_DOUBLE_PRECISION, HC_SINGLE_PRECISION } hc_precision;
 
 typedef struct {
     const hc_frozen_problem *frozen;

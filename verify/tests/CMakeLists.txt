@@ -48,12 +48,13 @@ function(hc_add_test_program name source)
 endfunction()
 
 # Open MPI refuses root, and more ranks than cores, unless told otherwise; on one machine it need not
-# look for networks. hwloc's plug-ins stall the leak check at exit.
+# look for networks. hwloc's plug-ins stall the leak check at exit. In a virtual machine, reading
+# the PCI bus takes a third of each launch.
 set(environment
   OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,ofi,openib OMPI_MCA_mpi_yield_when_idle=1
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  HWLOC_PLUGINS_PATH=/nonexistent
+  HWLOC_PLUGINS_PATH=/nonexistent HWLOC_COMPONENTS=-linux:pci
   # Up to LLVM 16, the leak checker sometimes crashes on the thread-local data of loaded libraries.
   ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1:intercept_tls_get_addr=0
   UBSAN_OPTIONS=print_stacktrace=1)

@@ -128,8 +128,8 @@ static void run_transfer(const void *payload) {
         stand_in_break(API(ErrorIllegalAddress), "memory was freed while a copy was queued");
     else if (t->from)
         memcpy(t->to, t->from, t->bytes);
-    else
-        memset(t->to, t->byte, t->bytes);
+    else // by the second address, since each page that the public one has used slows its guard
+        memset(hc_guarded_second_address(t->to), t->byte, t->bytes);
 }
 
 // With pageable memory the vendors' copies may be done at once, but need not. This one never is.

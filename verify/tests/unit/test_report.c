@@ -13,6 +13,7 @@ static void the_text_lists_the_gpus_of_the_tree(void **state) {
     hc_results results = {json_pack("{ss ss ss si si si si}", "backend", "gpu", "device", "A GPU",
                                     "driver", "d 1", "gpus", 9, "ranks", 9, "threads", 1, "nodes",
                                     3)};
+    hc_json_add(results.tree, "{ss}", "halo_path", "staged");
     for (int rank = 0; rank < 9; rank++)
         hc_json_append(results.tree, "gpu_of_rank", "{si ss si si ss}", "rank", rank, "host", "n",
                        "gpu", rank % 3, "visible_gpus", 4, "bus_id", "01:00");
