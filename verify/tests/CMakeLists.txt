@@ -155,6 +155,7 @@ endforeach()
 # These send thousands of small messages or compare times, and crawl beside another test.
 set_tests_properties(mpi_halo_2 mpi_long_run_2 e2e_course e2e_diagnose e2e_monitor PROPERTIES RUN_SERIAL ON)
 set_tests_properties(e2e_random_oceans PROPERTIES COST 100) # the longest starts first
+set_tests_properties(e2e_gpu_check PROPERTIES LABELS stand-in COST 50)
 set_tests_properties(e2e_official PROPERTIES LABELS minute)
 set_tests_properties(mpi_long_run_2 e2e_method_hangs PROPERTIES LABELS methods)
 

@@ -83,3 +83,4 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   hc_add_python_test(e2e_${name} stand-in ${source})
 endforeach()
+set_tests_properties(e2e_stand_in_gpu_check PROPERTIES COST 100) # the longest starts first
