@@ -131,7 +131,8 @@ bool hc_tender_parse(hc_tender *tender, const char *file, const char *bytes, siz
                      hc_error *error) {
     memset(tender, 0, sizeof *tender);
     hc_append(tender->file, sizeof tender->file, "%s", file);
-    tender->precision = sizeof(hc_real) == sizeof(double) ? HC_DOUBLE_PRECISION : HC_SINGLE_PRECISION;
+    tender->precision =
+        sizeof(hc_real) == sizeof(double) ? HC_DOUBLE_PRECISION : HC_SINGLE_PRECISION;
     tender->nodes = 1;
     tender->official = true;
     if (!hc_deck_visit(file, bytes, size, read_line, tender, error))
