@@ -76,10 +76,16 @@ void hc_barrier(MPI_Comm comm) {
     hc_wait(1, &request, "a barrier");
 }
 
+void hc_all_to_all(MPI_Comm comm, const void *out, void *in, int bytes) {
+    MPI_Request request;
+    MPI_Ialltoall(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, comm, &request);
+    hc_wait(1, &request, "an all-to-all");
+}
+
 // The barrier comes first because it can name a missing rank, which the watchdog cannot.
 void hc_blocking_collective_begin(MPI_Comm comm, const char *what) {
     hc_barrier(comm);
-    hc_blocking_begin(what);
+    hc_peer_wait_begin(&(hc_peer_wait){what});
 }
 
 static MPI_Comm split(MPI_Comm comm, int colour, int key) {

@@ -18,6 +18,9 @@ int64_t hc_total_over(MPI_Comm comm, int64_t count);
 void hc_broadcast(MPI_Comm comm, void *data, int bytes, int root);
 void hc_barrier(MPI_Comm comm);
 
+// Each rank sends so many bytes to every rank. Both buffers hold them in the order of the ranks.
+void hc_all_to_all(MPI_Comm comm, const void *out, void *in, int bytes);
+
 // For reductions whose speed is measured. MPICH and Open MPI have their tuned algorithms only in
 // the blocking call, but a rank within that call can neither answer a roll call nor yield its core.
 typedef enum { HC_REDUCTION_AUTO, HC_REDUCTION_BLOCKING, HC_REDUCTION_POLLED } hc_reduction;
@@ -26,7 +29,7 @@ typedef __typeof__(hc_allreduce) hc_reducer;
 // Gives all ranks hc_allreduce, or all its blocking twin. `auto` blocks unless a rank is crowded.
 hc_reducer *hc_choose_reducer(MPI_Comm comm, hc_reduction wanted);
 
-// hc_blocking_begin for a collective call that has no non-blocking form.
+// hc_peer_wait_begin for a collective call that has no non-blocking form.
 void hc_blocking_collective_begin(MPI_Comm comm, const char *what);
 
 // These block, under the watchdog. The caller frees the result with hc_comm_free.

@@ -27,6 +27,16 @@ int hc_pair_up(int rank, int ranks, int px, int node_ranks, int partner[HC_MAX_R
     return rounds;
 }
 
+// The ranks of a round add up to its number. The one that would meet itself meets the last rank
+// instead, if the count is even.
+int hc_tournament_partner(int rank, int ranks, int round) {
+    const int circle = hc_tournament_rounds(ranks);
+    if (rank == circle)
+        return round * ((circle + 1) / 2) % circle;
+    const int partner = (round - rank + circle) % circle;
+    return partner != rank ? partner : ranks > circle ? circle : -1;
+}
+
 static uint64_t payload(const hc_channel *channel, int sender, size_t word) {
     return hc_hash(channel->seed + ((uint64_t)sender << 32) + word);
 }
@@ -35,16 +45,18 @@ void hc_channel_open(hc_channel *channel, size_t bytes) {
     if (channel->path == HC_PATH_DIRECT)
         hc_warn_of_device_pointers();
     channel->seed = hc_hash(channel->seed + bytes + 1);
-    uint64_t *words = hc_allocate(bytes, 1);
+    const int window = hc_imax(channel->window, 1);
+    uint64_t *words = hc_allocate(bytes, (size_t)window);
     for (int way = HC_RECEIVE; way >= HC_SEND; way--) {
         hc_messages *m =
             hc_messages_create(HC_MESSAGES_PROBE, channel->domain, channel->device, channel->path);
         strcpy(m->label, PARTNER);
-        hc_messages_add(m, way, channel->peer, 0, 0, bytes);
+        for (int n = 0; n < window; n++)
+            hc_messages_add(m, way, channel->peer, 0, 0, bytes);
         hc_messages_prepare(m);
-        for (size_t n = 0; way == HC_SEND && n < bytes / 8; n++)
+        for (size_t n = 0; way == HC_SEND && n < m->list[way].bytes / 8; n++)
             words[n] = payload(channel, channel->domain->rank, n);
-        hc_messages_copy(m, m->list[way].buffer, words, bytes);
+        hc_messages_copy(m, m->list[way].buffer, words, m->list[way].bytes);
         channel->way[way] = m;
     }
     free(words);
@@ -62,32 +74,69 @@ bool hc_channel_close(hc_channel *channel) {
     return wrong == 0;
 }
 
+typedef struct {
+    const hc_channel *channel;
+    hc_messages *messages;
+    double polled_at, longest_pause; // polled_at is 0 unless pauses are timed
+} poller;
+
+static bool poll_once(void *context) {
+    poller *p = context;
+    const bool arrived = hc_messages_test(p->messages);
+    if (p->polled_at > 0) {
+        const double now = hc_now();
+        p->longest_pause = fmax(p->longest_pause, now - p->polled_at);
+        p->polled_at = now;
+    }
+    if (!arrived && p->channel->crowded)
+        sched_yield();
+    return arrived;
+}
+
 // A look at the clock costs a good part of a message within a node, so the deadline comes later.
-static void complete(const hc_channel *channel, hc_messages *m) {
-    for (int n = 0; n < EAGER_TESTS && !hc_messages_test(m); n++)
-        if (channel->crowded)
-            sched_yield();
+static void complete(poller *p, hc_messages *m) {
+    p->messages = m;
+    for (int n = 0; !poll_once(p); n++)
+        if (n == EAGER_TESTS)
+            hc_wait_until(poll_once, p, PARTNER);
     hc_messages_wait(m);
     hc_messages_finish(m);
 }
 
 // The lower rank sends first, and the higher one answers.
-static void round_trip(const hc_channel *channel) {
-    hc_messages *out = channel->way[HC_SEND], *in = channel->way[HC_RECEIVE];
-    const bool answers = channel->domain->rank > channel->peer;
+static void round_trip(poller *p) {
+    hc_messages *out = p->channel->way[HC_SEND], *in = p->channel->way[HC_RECEIVE];
+    const bool answers = p->channel->domain->rank > p->channel->peer;
     hc_messages_start(in);
     hc_messages_start(out);
     if (answers)
-        complete(channel, in);
+        complete(p, in);
     hc_messages_send(out);
-    complete(channel, out);
+    complete(p, out);
     if (!answers)
-        complete(channel, in);
+        complete(p, in);
 }
 
-// The times are not part of what is measured, so they take no path and no simulated link.
-static hc_one_way_time swap_times(const hc_channel *channel, hc_one_way_time mine) {
-    hc_one_way_time theirs;
+static void begin_exchange(const hc_channel *channel) {
+    hc_messages_start(channel->way[HC_RECEIVE]);
+    hc_messages_start(channel->way[HC_SEND]);
+    hc_messages_send(channel->way[HC_SEND]);
+}
+
+static void end_exchange(poller *p, const hc_channel *channel) {
+    complete(p, channel->way[HC_RECEIVE]);
+    complete(p, channel->way[HC_SEND]);
+}
+
+void hc_channel_exchange(const hc_channel *channel) {
+    begin_exchange(channel);
+    end_exchange(&(poller){channel}, channel);
+}
+
+// Gives the other end's value. That is not part of what is measured, so it takes no path and no
+// simulated link.
+static double swap(const hc_channel *channel, double mine) {
+    double theirs;
     const hc_message in = {
         .peer = channel->peer, .tag = HC_TAG_PROBE_TIMES, .bytes = sizeof mine, .address = &theirs};
     hc_message out = in;
@@ -95,39 +144,79 @@ static hc_one_way_time swap_times(const hc_channel *channel, hc_one_way_time min
     MPI_Request requests[2];
     hc_isend_post(channel->domain->comm, HC_RECEIVE, in, &requests[0]);
     hc_isend_post(channel->domain->comm, HC_SEND, out, &requests[1]);
-    for (int n = 0; n < EAGER_TESTS && !channel->crowded && !hc_test(2, requests); n++)
-        continue;
+    for (int n = 0; n < EAGER_TESTS && !hc_test(2, requests); n++)
+        if (channel->crowded)
+            sched_yield();
     hc_wait(2, requests, PARTNER);
     return theirs;
 }
 
-hc_one_way_time hc_ping_pong(const hc_channel *channel, int trips) {
-    swap_times(channel, (hc_one_way_time){0}); // so that both start together
-    const double start_on_core = hc_thread_seconds(), start = hc_now();
+static double greater_of_both(const hc_channel *channel, double mine) {
+    return fmax(mine, swap(channel, mine));
+}
+
+double hc_ping_pong(const hc_channel *channel, int trips) {
+    swap(channel, 0); // so that both start together
+    poller p = {channel};
+    const double start = hc_now();
     for (int trip = 0; trip < trips; trip++)
-        round_trip(channel);
+        round_trip(&p);
     const double legs = (channel->peer == channel->domain->rank ? 1.0 : 2.0) * trips;
-    const hc_one_way_time mine = {(hc_now() - start) / legs,
-                                  (hc_thread_seconds() - start_on_core) / legs};
-    const hc_one_way_time theirs = swap_times(channel, mine);
-    return (hc_one_way_time){fmax(mine.wall, theirs.wall), fmin(mine.busy, theirs.busy)};
+    return greater_of_both(channel, (hc_now() - start) / legs);
 }
 
 // Both ends see the same times, and so take the same turns without being told.
 hc_one_way_time hc_ping_pong_for(const hc_channel *channel, double seconds) {
-    double spent = 2 * hc_ping_pong(channel, 1).wall, wall = 0, busy = INFINITY;
+    double spent = 2 * hc_ping_pong(channel, 1), sum = 0, least = INFINITY;
     int batches = 0;
     for (int trips = 1; spent < seconds || batches == 0;) {
-        const hc_one_way_time batch = hc_ping_pong(channel, trips);
-        const double took = 2 * trips * batch.wall;
+        const double one_way = hc_ping_pong(channel, trips), took = 2 * trips * one_way;
         spent += took;
         if (took < seconds / 16 && trips < 1 << 20) {
             trips *= 2;
             continue;
         }
         batches++;
-        wall += batch.wall;
-        busy = fmin(busy, batch.busy);
+        sum += one_way;
+        least = fmin(least, one_way);
     }
-    return (hc_one_way_time){wall / batches, busy};
+    return (hc_one_way_time){sum / batches, least};
+}
+
+// The first trip is left out: it also waits for the other end to begin. The load goes first at both
+// ends, so that MPI matches it first.
+static void time_batch(poller *p, const hc_channel *load, int count, hc_trips *trips) {
+    p->polled_at = hc_now();
+    for (int trip = 0; trip <= count; trip++) {
+        const double start = hc_now();
+        if (load)
+            begin_exchange(load);
+        const double sent = hc_now();
+        round_trip(p);
+        const double answered = hc_now();
+        if (load)
+            end_exchange(p, load);
+        if (trip > 0) {
+            trips->one_way[trips->count] = (answered - sent) / 2;
+            trips->whole[trips->count++] = hc_now() - start;
+        }
+    }
+}
+
+void hc_time_trips(const hc_channel *channel, const hc_channel *load, double seconds,
+                   hc_trips *trips) {
+    enum { LARGEST_BATCH = 32 };
+    poller p = {channel};
+    trips->count = 0;
+    swap(channel, 0);
+    const double start = hc_now(), start_on_core = hc_thread_seconds();
+    for (int batch = 1; batch > 0;) {
+        time_batch(&p, load, batch, trips);
+        batch = greater_of_both(channel, hc_now() - start) > seconds
+                    ? 0
+                    : hc_imin(hc_imin(2 * batch, LARGEST_BATCH), HC_MOST_TRIPS - trips->count);
+    }
+    const double off_core = fmax(0, hc_now() - start - (hc_thread_seconds() - start_on_core));
+    trips->off_core = off_core + swap(channel, off_core);
+    trips->longest_pause = greater_of_both(channel, p.longest_pause);
 }

@@ -38,6 +38,18 @@ void hc_world_set_step(int64_t step);
 // variable HALOCLINE_STARTUP_TIMEOUT.
 void hc_world_set_timeout(double seconds);
 
+// Why a deadline ends the job.
+typedef struct {
+    int rank; // that stopped answering, or -1 if nothing shows which
+    char host[HC_HOST_SIZE];
+    bool certain; // a third host was still heard, so the fault is not at the accuser's end
+    char message[900];
+} hc_deadline;
+
+// Rank 0 calls this before a deadline ends the job, if it learns of that. It may be called from
+// another thread, while the main thread is stuck. NULL removes it.
+void hc_on_deadline(void (*handler)(const hc_deadline *deadline));
+
 // Like hc_now, but it stands still while the process is suspended. Deadlines go by this clock.
 double hc_awake_time(void);
 
@@ -58,7 +70,7 @@ typedef struct {
 
 hc_job_limits hc_cgroup_limits(void);
 
-// Put these around a call that blocks without polling, such as collective HDF5. If it is still
+// Put these around a call that blocks without polling, such as a read of a file. If it is still
 // running at the deadline, the job ends with exit status 3. Pairs may nest, and `what` is not
 // copied. Waits for the device are watched already.
 void hc_blocking_begin(const char *what);
@@ -66,13 +78,13 @@ void hc_blocking_end(void);
 
 // hc_blocking_begin for a call that waits for other ranks. A rank that is stuck there is most
 // likely not at fault, so it blames nobody, and gives any rank that knows more the time to speak
-// first.
+// first. The texts are not copied.
 typedef struct {
     const char *what;   // such as "a blocking reduction"
-    const char *remedy; // the setting that avoids the call
+    const char *remedy; // the setting that avoids the call, or NULL
 } hc_peer_wait;
 
-void hc_peer_wait_begin(const hc_peer_wait *wait); // which is not copied
+void hc_peer_wait_begin(const hc_peer_wait *wait);
 
 // Makes a failed call on a window end the job as one on a communicator does.
 void hc_window_report_errors(MPI_Win window);
@@ -115,6 +127,8 @@ typedef struct {
     // The network adapter nearest to its GPU, or else to its cores. It is empty if unknown, and in
     // a job on the CPUs of one node.
     char adapter[32];
+    bool far_from_gpu, far_from_adapter; // none of its cores is among those nearest to the device
+    bool may_be_near_gpu;                // it could be bound to one that is
 
     // These follow from the other ranks on the same hardware.
     float share[HC_CORE_KINDS]; // of the cores: one that n ranks may use counts 1 / n
@@ -128,6 +142,7 @@ typedef struct {
     int gpus;           // in use; known on rank 0
     int gpu_sharers;    // ranks with a GPU, less the GPUs in use; known on rank 0
     bool crowded;       // somewhere, threads outnumber cores; known on every rank
+    hc_rank_info own;   // this rank's, without what follows from the other ranks
 } hc_census;
 
 // The first call gathers the census, and is collective over the world. `domain` gives this rank's

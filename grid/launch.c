@@ -125,11 +125,13 @@ static void queue_on_device(hc_kernel kernel, hc_launch launch, const void *args
     }
 }
 
-// The fault slow_rank: spends as long again as the kernel took.
-static void inject_slowdown(const hc_launch *launch, double start) {
-    hc_stream_wait(launch->device, launch->stream);
-    for (const double end = 2 * hc_now() - start; hc_now() < end;)
-        continue;
+// The faults that only cost time. The kernel began at `start`.
+static void inject_delays(const hc_launch *launch, double start) {
+    if (hc_fault_is(HC_FAULT_SLOW_RANK)) {
+        hc_stream_wait(launch->device, launch->stream);
+        hc_inject_slowdown(start);
+    }
+    hc_inject_jitter();
 }
 
 void hc_kernel_launch(hc_kernel kernel, const hc_launch *launch, const void *args) {
@@ -146,8 +148,7 @@ void hc_kernel_launch(hc_kernel kernel, const hc_launch *launch, const void *arg
     hc_trace_work_end(launch->device, span);
     if (launch->device->settings.time_kernels)
         hc_stream_wait(launch->device, launch->stream);
-    if (hc_fault_is(HC_FAULT_SLOW_RANK))
-        inject_slowdown(launch, start);
+    inject_delays(launch, start);
     hc_timer_stop(launch->cost.timer);
     hc_timer_add_work(launch->cost.timer, cells * launch->cost.bytes, cells * launch->cost.flops);
 }

@@ -14,7 +14,9 @@ typedef enum {
     HC_FAULT_SKIP_SYNC,   // a send does not wait for its pack kernel
     HC_FAULT_LOCAL_WRAP,  // a rank fills its halos from itself
     HC_FAULT_HANG,        // a rank stops answering
-    HC_FAULT_SLOW_RANK,   // a rank takes twice as long over its kernels
+    HC_FAULT_SLOW_RANK,   // a rank takes longer over its kernels
+    HC_FAULT_STUCK_BIT,   // one bit of the memory under test keeps one value
+    HC_FAULT_JITTER,      // a rank stalls briefly, and often
     HC_FAULT_COUNT
 } hc_fault;
 
@@ -25,3 +27,12 @@ extern const char *const hc_fault_names[HC_FAULT_COUNT + 1];
 void hc_fault_set(hc_fault fault);
 
 bool hc_fault_is(hc_fault fault);
+
+// The factor of slow_rank, which is 2 until this is called.
+void hc_fault_set_slowdown(double factor);
+
+// Follows work that began at `start`, by hc_now, and waits until it has taken that factor as long.
+void hc_inject_slowdown(double start);
+
+// Call this often, from one thread at a time. With the fault jitter, it stalls when that is due.
+void hc_inject_jitter(void);

@@ -48,7 +48,7 @@ static bool open_device(hc_job *job, MPI_Comm comm, hc_error *error) {
     return hc_agree(comm, ok, error);
 }
 
-static double node_memory(void) {
+double hc_node_memory(void) {
     const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     return fmin(installed, hc_cgroup_limits().bytes);
 }
@@ -59,7 +59,7 @@ hc_rank_memory hc_job_rank_memory(const hc_job *job) {
     for (const char *letter = device->bus_id; *letter; letter++)
         gpu = hc_hash(gpu + (unsigned char)*letter);
     MPI_Comm node = hc_split_by_node(MPI_COMM_WORLD), sharers = hc_split(node, (int)(gpu >> 33));
-    const double own = (device->memory > 0 ? device->memory : node_memory()) / hc_size_of(sharers);
+    const double own = (device->memory > 0 ? device->memory : hc_node_memory()) / hc_size_of(sharers);
     hc_comm_free(&sharers);
     hc_comm_free(&node);
     return (hc_rank_memory){-hc_max_over(MPI_COMM_WORLD, -floor(own)),
@@ -102,7 +102,7 @@ static bool check_capacity(MPI_Comm comm, const hc_job_settings *settings,
     hc_allreduce(comm, &need, 1, MPI_DOUBLE, MPI_SUM);
 
     const hc_world *world = hc_world_get();
-    const double memory = node_memory(), here = need / ranks * hc_imin(world->node_ranks, ranks);
+    const double memory = hc_node_memory(), here = need / ranks * hc_imin(world->node_ranks, ranks);
     const double nodes = ceil(need / memory);
     const bool fits =
         here <= memory ||

@@ -64,6 +64,9 @@ static inline int64_t hc_cell_count(const hc_model_settings *settings) {
     return (int64_t)settings->shape.nx * settings->shape.ny * settings->shape.nz;
 }
 
+// The bytes of its node's memory that the job may use.
+double hc_node_memory(void);
+
 // The memory that each rank has for its fields: its share of its GPU's, or else of what the job may
 // use of its node's. Where ranks differ, it is the least.
 typedef struct {

@@ -45,6 +45,12 @@ const char *hc_json_get_text(const json_t *object, const char *field);
 bool hc_json_is(const json_t *object, const char *field);
 bool hc_json_says(const json_t *object, const char *field, const char *text);
 
+// Loops over the items of an object's list, and counts them in `n`.
+#define HC_EACH_ITEM(item, n, object, list)                                                        \
+    for (size_t n = 0; n < json_array_size(json_object_get(object, list)); n++)                    \
+        for (const json_t *item = json_array_get(json_object_get(object, list), n); item;          \
+             item = NULL)
+
 // What runs where: the hardware, the back end, the GPUs and the halo path. It takes the census.
 void hc_results_add_machine(hc_results *results, const hc_domain *domain);
 

@@ -170,7 +170,8 @@ void hc_run_finish(hc_run *run, hc_checks *checks) {
 }
 
 void hc_check_fault_was_caught(hc_checks *checks, hc_fault fault, const char *why) {
-    if (fault != HC_FAULT_NONE && fault != HC_FAULT_SLOW_RANK && !hc_checks_failure(checks))
+    const bool costs_only_time = fault == HC_FAULT_SLOW_RANK || fault == HC_FAULT_JITTER;
+    if (fault != HC_FAULT_NONE && !costs_only_time && !hc_checks_failure(checks))
         hc_checks_add(checks, "injected fault", false, NAN, NAN,
                       "no check caught %s: it had nothing to act on in this run, or %s",
                       hc_fault_names[fault], why);

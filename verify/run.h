@@ -20,6 +20,7 @@ typedef struct {
     int inject_rank; // -1 for the last
     int every;       // steps between looks for a blow-up, or 0 to look only at the end
     int64_t seed;    // chooses the cell and the step of an injected fault
+    double slowdown; // the factor of slow_rank
 } hc_check_settings;
 
 typedef struct {
@@ -68,7 +69,7 @@ bool hc_run_passes_so_far(const hc_run *run);
 void hc_run_finish(hc_run *run, hc_checks *checks);
 
 // A run with a deliberate fault never passes. If no check has failed, this adds one that does, and
-// gives `why` the fault may have gone unseen. A slow rank changes no result, and so does not count.
+// gives `why` the fault may have gone unseen. Slowness and jitter change no result, and so do not count.
 void hc_check_fault_was_caught(hc_checks *checks, hc_fault fault, const char *why);
 
 // The mean of the timed steps on the slowest rank, or NaN if there were none.

@@ -2,25 +2,34 @@
 #include "app/commands/commands.h"
 #include "app/report/report.h"
 
-enum { SECONDS_BETWEEN_ROWS = 30 };
+#include <math.h>
+
+typedef struct {
+    const hc_settings *settings;
+    const hc_results *results;
+    hc_watch watch;
+} watcher;
+
+static void show_progress(void *context) {
+    watcher *w = context;
+    hc_report_refresh(w->results, w->settings, "the benchmark has not finished");
+    hc_print_latest(w->results->tree, &w->watch);
+}
 
 bool hc_play_benchmark(const hc_settings *settings, const hc_problem *problem, hc_results *results,
                        hc_error *error) {
+    const double duration = problem->settings.duration > 0 ? problem->settings.duration : INFINITY;
     hc_bench bench = {.problem = problem,
                       .job = {&settings->job, hc_problem_scene(problem)},
                       .verify = settings->verify,
                       .roofline = settings->report.roofline,
-                      .results = results};
+                      .results = results,
+                      .watcher = show_progress,
+                      .watcher_context = &(watcher){settings, results},
+                      .watch_every = fmin(fmax(duration / 12, 2), 10)};
     bool ok = hc_bench_begin(&bench, error);
-    double shown = 0;
-    while (ok && hc_bench_goes_on(&bench)) {
+    while (ok && hc_bench_goes_on(&bench))
         ok = hc_bench_round(&bench, error);
-        if (bench.elapsed >= shown + SECONDS_BETWEEN_ROWS) {
-            shown = bench.elapsed;
-            hc_say_item("round", "%lld after %s", (long long)bench.rounds,
-                        hc_seconds_text(shown).text);
-        }
-    }
     return hc_bench_end(&bench, ok, error);
 }
 

@@ -10,7 +10,7 @@
 enum { EMPTY_FILE_BYTES = 4096 };
 
 void hc_hdf_enter(void) {
-    hc_blocking_begin("a collective HDF5 call");
+    hc_peer_wait_begin(&(hc_peer_wait){"a collective HDF5 call"});
 }
 
 void hc_hdf_leave(void) {

@@ -148,10 +148,14 @@ static bool check_written(const char *path, int cause, hc_error *error) {
                                  cause == EPIPE ? "nothing reads that pipe" : strerror(cause));
 }
 
+// Standard output may be a job's log, which is a plain file and must not be replaced.
+bool hc_is_appended_to(const char *path) {
+    return hc_is_stream(path) || hc_same_file(path, "/dev/stdout") ||
+           hc_same_file(path, "/dev/stderr");
+}
+
 bool hc_replace_text(const char *path, const char *text, hc_error *error) {
-    // Standard output may be a job's log, which is a plain file and must not be replaced.
-    if (hc_is_stream(path) || hc_same_file(path, "/dev/stdout") ||
-        hc_same_file(path, "/dev/stderr"))
+    if (hc_is_appended_to(path))
         return check_written(path, append_text(path, text), error);
     hc_draft draft;
     if (!check_written(path, hc_draft_begin(&draft, path), error))

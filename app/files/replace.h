@@ -49,6 +49,9 @@ void hc_start_writing_back(const char *draft);
 // Puts `draft` on the disk, then gives it the place of `path` in one step.
 bool hc_replace(const char *draft, const char *path, hc_error *error);
 
+// Whether hc_replace_text would add to this file, and not replace it.
+bool hc_is_appended_to(const char *path);
+
 // Replaces a small file. A pipe or a device, such as /dev/stdout, is written to instead.
 // That fails if nothing reads it for half of the deadline, or for a second after a stop signal.
 bool hc_replace_text(const char *path, const char *text, hc_error *error);

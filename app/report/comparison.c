@@ -8,7 +8,6 @@
 typedef struct {
     char path[HC_PATH_SIZE + 64]; // for a problem of a suite, with its name after a #
     json_t *json;
-    json_t *facts;  // of the machine, the build and the settings, as texts by name
     json_t *phases; // seconds a step by name, the whole step first
     double cells, score, ranks, units;
     bool has_gpus;
@@ -17,36 +16,6 @@ typedef struct {
 static const char *text(const json_t *object, const char *field, const char *otherwise) {
     const char *value = json_string_value(json_object_get(object, field));
     return value ? value : otherwise;
-}
-
-static void note_fact(json_t *facts, const char *prefix, const char *name, json_t *value) {
-    char key[256];
-    snprintf(key, sizeof key, "%s%s", prefix, name);
-    if (json_is_string(value))
-        json_object_set(facts, key, value);
-    else if (json_is_boolean(value))
-        json_object_set_new(facts, key, json_string(json_is_true(value) ? "true" : "false"));
-    else if (json_is_number(value))
-        json_object_set_new(facts, key, json_sprintf("%.15g", json_number_value(value)));
-}
-
-static json_t *facts_of(const json_t *report) {
-    static const char *const fields[] = {"size",   "official", "ranks",    "threads",
-                                         "nodes",  "gpus",     "backend",  "device",
-                                         "driver", "kernel",   "halo_path"};
-    static const char *const groups[][2] = {
-        {"machine", "machine."}, {"build", "build."}, {"settings", ""}, {"environment", "$"}};
-    json_t *facts = json_object(), *value;
-    const char *name;
-    for (size_t n = 0; n < sizeof fields / sizeof *fields; n++)
-        note_fact(facts, "", fields[n], json_object_get(report, fields[n]));
-    note_fact(facts, "rank 0's ", "cores",
-              json_object_get(json_array_get(json_object_get(report, "binding"), 0), "cores"));
-    for (size_t n = 0; n < sizeof groups / sizeof *groups; n++)
-        json_object_foreach (json_object_get(report, groups[n][0]), name, value)
-            note_fact(facts, groups[n][1], name, value);
-    json_object_del(facts, "report.file");
-    return facts;
 }
 
 static json_t *phases_of(const run *r) {
@@ -92,7 +61,6 @@ static bool read_run(run *r, const run *base, hc_error *error) {
     const double gpus = hc_json_get(r->json, "gpus");
     r->has_gpus = gpus > 0;
     r->units = r->has_gpus ? gpus : r->ranks * fmax(1, hc_json_get(r->json, "threads"));
-    r->facts = facts_of(r->json);
     r->phases = phases_of(r);
     return true;
 }
@@ -122,24 +90,10 @@ static hc_label figure(double value, const char *format, const char *otherwise) 
     return label;
 }
 
-// Lines such as "ranks: 1 -> 2", in an array for the caller to release.
-static json_t *differences(const run *r, const run *base) {
-    json_t *names = json_copy(base->facts), *list = json_array(), *value;
-    json_object_update(names, r->facts);
-    const char *name;
-    json_object_foreach (names, name, value) {
-        const char *was = text(base->facts, name, "unset"), *is = text(r->facts, name, "unset");
-        if (strcmp(was, is) != 0)
-            json_array_append_new(list, json_sprintf("%s: %s -> %s", name, was, is));
-    }
-    json_decref(names);
-    return list;
-}
-
 static void print_details(const run *r, const run *base) {
     hc_say("\n");
     hc_say_item("report", "%s, against %s", r->path, base->path);
-    json_t *changes = differences(r, base), *value;
+    json_t *changes = hc_report_differences(r->json, base->json), *value;
     size_t n;
     json_array_foreach(changes, n, value)
         hc_say_item(n == 0 ? "differs in" : "", "%s", json_string_value(value));
@@ -171,17 +125,6 @@ static void print_text(const run *runs, int count) {
         print_details(r, runs);
 }
 
-// A spreadsheet runs a cell that starts like a formula, even in quotes. An apostrophe prevents
-// that.
-static void print_cell(const char *words, bool quoted) {
-    const char first = words[strspn(words, " \t\r\n")];
-    const char *quote = quoted || strpbrk(words, ",\"\r\n") ? "\"" : "";
-    hc_say("%s%s", quote, first && strchr("=+-@", first) ? "'" : "");
-    for (const char *mark; (mark = strchr(words, '"')); words = mark + 1)
-        hc_say("%.*s\"\"", (int)(mark - words), words);
-    hc_say("%s%s", words, quote);
-}
-
 // For the caller to free.
 static char *joined(const json_t *lines) {
     size_t room = 1;
@@ -194,17 +137,17 @@ static char *joined(const json_t *lines) {
 }
 
 static void print_csv(const run *r, const run *base) {
-    json_t *changes = differences(r, base), *value;
+    json_t *changes = hc_report_differences(r->json, base->json), *value;
     char *all_changes = joined(changes);
     const char *phase;
     json_object_foreach (r->phases, phase, value) {
-        print_cell(r->path, true);
+        hc_say_cell(r->path, true);
         hc_say(",%.0f,%.0f,%.0f,", r->ranks, r->units, r->cells);
-        print_cell(phase, false);
+        hc_say_cell(phase, false);
         hc_say(",%.6g,%.6g,%s,%s,%s,", json_number_value(value), r->score,
                figure(speed_up(r, base, phase), "%.6g", "").text,
                figure(efficiency(r, base, phase), "%.6g", "").text, scaling_of(r, base));
-        print_cell(strcmp(phase, "step") == 0 ? all_changes : "", true);
+        hc_say_cell(strcmp(phase, "step") == 0 ? all_changes : "", true);
         hc_say("\n");
     }
     free(all_changes);
@@ -301,10 +244,8 @@ bool hc_reports_compare(int count, json_t *const *reports, char *const *paths,
     if (ok && problems && !options.csv)
         print_scores(count, reports, paths);
     ok = ok && print_groups(runs, groups, count, options, error);
-    for (run *r = runs; r < runs + (size_t)groups * count; r++) {
-        json_decref(r->facts);
+    for (run *r = runs; r < runs + (size_t)groups * count; r++)
         json_decref(r->phases);
-    }
     free(runs);
     return ok;
 }

@@ -123,3 +123,14 @@ void hc_show(const json_t *object, const char *label, const char *format, ...) {
         hc_say("%s", text);
     }
 }
+
+// A spreadsheet runs a cell that starts like a formula, even in quotes. An apostrophe prevents
+// that.
+void hc_say_cell(const char *words, bool quoted) {
+    const char first = words[strspn(words, " \t\r\n")];
+    const char *quote = quoted || strpbrk(words, ",\"\r\n") ? "\"" : "";
+    hc_say("%s%s", quote, first && strchr("=+-@", first) ? "'" : "");
+    for (const char *mark; (mark = strchr(words, '"')); words = mark + 1)
+        hc_say("%.*s\"\"", (int)(mark - words), words);
+    hc_say("%s%s", words, quote);
+}

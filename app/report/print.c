@@ -245,6 +245,7 @@ static const struct {
     {"checks", print_checks},
     {"joules", hc_print_energy}, // which may be null
     {"rounds", print_rounds},
+    {"series", hc_print_series},
     {"digest", print_digest},
     {"seconds", hc_print_diagnosed_suspects},
     {"unofficial_reasons", print_bench_verdict},

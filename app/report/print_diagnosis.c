@@ -1,6 +1,7 @@
 // Prints the part of the tree of results that `halocline diagnose` fills.
 #include "app/report/report.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { LISTED = 4, LISTED_SUSPECTS = 6, LISTED_FINDINGS = 2, LISTED_HOSTS = 12 };
@@ -29,11 +30,87 @@ static void print_rate(const json_t *figures, const char *label, const char *fie
                 hc_json_get(figures, field) / scale, unit, hc_json_get(slowest, field) / scale);
 }
 
+static void print_detectable(const json_t *figures, const char *label, const char *what) {
+    if (hc_json_get(figures, "detectable_slowdown") > 0)
+        hc_show(figures, label, "%s that takes {detectable_slowdown:.3g} times as long", what);
+}
+
+// The sensors' extremes, each with the rank that has it.
+static void print_sensors(const json_t *figures) {
+    static const struct {
+        const char *field, *words;
+        double scale; // negative if the least is shown
+    } shown[] = {{"temperature", "hottest CPU %.0f C", 1},
+                 {"clock", "lowest clock %.2f GHz", -1e-9},
+                 {"throttling_events", "most throttling events %.0f", 1},
+                 {"gpu_temperature", "hottest GPU %.0f C", 1},
+                 {"gpu_clock", "lowest GPU clock %.2f GHz", -1e-9},
+                 {"corrected_errors", "most corrected errors %.0f", 1},
+                 {"errors", "most errors %.0f", 1},
+                 {"retransmissions", "most retransmissions %.0f", 1}};
+    char text[512] = "";
+    for (size_t k = 0; k < sizeof shown / sizeof *shown; k++) {
+        double most = -INFINITY, rank = 0;
+        HC_EACH_ITEM (row, n, figures, "sensors")
+            if (shown[k].scale * hc_number_at(row, shown[k].field) > most) {
+                most = shown[k].scale * hc_number_at(row, shown[k].field);
+                rank = hc_json_get(row, "rank");
+            }
+        if (isinf(most))
+            continue;
+        hc_append(text, sizeof text, "%s", *text ? "; " : "");
+        hc_append(text, sizeof text, shown[k].words, fabs(most));
+        if (most != 0)
+            hc_append(text, sizeof text, " (rank %.0f)", rank);
+    }
+    hc_say_item("sensors", "%s", text);
+}
+
+static void print_memory(const json_t *figures) {
+    for (const char *const *space = (const char *const[]){"host", "device", NULL}; *space; space++) {
+        const json_t *test = json_object_get(figures, *space);
+        if (test)
+            hc_show(test, *space, "{bytes:bytes} a rank, or %.2g%% of its memory, at %.3g GB/s",
+                    100 * hc_json_get(test, "share"), 1e-9 * hc_json_get(test, "bytes_per_second"));
+    }
+}
+
+static void print_noise(const json_t *figures) {
+    hc_show(figures, "a core", "loses %.2f%% of its time; 99th percentile {tail:time}",
+            100 * hc_json_get(figures, "lost_share"));
+    print_detectable(figures, "can detect", "a core");
+}
+
+static void print_network(const json_t *figures) {
+    hc_say_item("all at once", "bisection %.3g GB/s, all-to-all %.3g GB/s, %.3g M messages/s",
+                1e-9 * hc_json_get(figures, "bisection_bandwidth"),
+                1e-9 * hc_json_get(figures, "all_to_all_bandwidth"),
+                1e-6 * hc_json_get(figures, "message_rate"));
+    hc_show(figures, "latency",
+            "{latency:time}; 99th percentile {tail_latency:time}, or {loaded_tail_latency:time} "
+            "under load");
+    print_detectable(figures, "can detect", "a 99th percentile");
+}
+
+static void print_baseline(const json_t *figures) {
+    const size_t left_out = json_array_size(json_object_get(figures, "left_out"));
+    hc_show(figures, "compared",
+            "%zu host(s); the limit is {limits/cell_steps_per_second:.3g} times as long for the "
+            "patch, and {limits/bandwidth:.3g} for links",
+            json_array_size(json_object_get(figures, "hosts")));
+    if (left_out > 0)
+        hc_show(figures, "left out", "%zu new or with other ranks, such as {left_out/0}", left_out);
+}
+
 static void print_ranks(const json_t *figures) {
     print_rate(figures, "patch", "cell_steps_per_second", 1e6, "M cell-steps/s");
     print_rate(figures, "memory", "memory_bandwidth", 1e9, "GB/s");
     print_rate(figures, "to device", "to_device", 1e9, "GB/s");
     print_rate(figures, "from device", "from_device", 1e9, "GB/s");
+    if (hc_json_get(figures, "judged") > 1)
+        print_detectable(figures, "can detect", "a rank");
+    else
+        hc_say_item("can detect", "no slow rank, with no others to compare");
 }
 
 static void print_adapters(const json_t *figures) {
@@ -64,6 +141,10 @@ static void print_links(const json_t *figures) {
                                      json_number_value(time));
         hc_say("\n");
     }
+    HC_EACH_ITEM (pair, row, figures, "typical")
+        if (hc_json_says(pair, "path", "host"))
+            print_detectable(pair, "can detect",
+                             hc_json_is(pair, "off_node") ? "a pair off node" : "a pair on node");
 }
 
 static void print_overlap(const json_t *figures) {
@@ -127,6 +208,13 @@ static const struct {
 } parts[] = {
     {"placement", "ranks", print_placement},
     {"ranks", "ranks", print_ranks},
+    {"ranks", "sensors", print_sensors},
+    {"memory", "host", print_memory},
+    {"memory", "sensors", print_sensors},
+    {"noise", "cores", print_noise},
+    {"network", "latency", print_network},
+    {"network", "sensors", print_sensors},
+    {"baseline", "limits", print_baseline},
     {"links", "adapters", print_adapters},
     {"links", "sizes", print_links},
     {"overlap", "hidden", print_overlap},
@@ -146,6 +234,16 @@ void hc_print_probe(const json_t *tree, const char *probe) {
             hc_show(advice, "advice", "{text}");
     if (json_object_get(figures, "not_run"))
         hc_show(figures, "not run", "{not_run}");
+}
+
+static void print_drain(const json_t *drain) {
+    const size_t count = json_array_size(drain);
+    char hosts[LISTED_HOSTS * (HC_HOST_SIZE + 1) + 1] = "";
+    for (size_t n = 0; n < count && n < LISTED_HOSTS; n++)
+        hc_append(hosts, sizeof hosts, " %s", json_string_value(json_array_get(drain, n)));
+    hc_say("Hosts to drain: %zu\n", count);
+    if (count > 0)
+        hc_say_item("drain", "%s%s", hosts + 1, count > LISTED_HOSTS ? " and more" : "");
 }
 
 // A bad node makes suspects of all its ranks, so a long list shows only the first of each node.
@@ -176,4 +274,7 @@ void hc_print_diagnosed_suspects(const json_t *tree) {
                     "%zu ranks on %zu node%s:%s%s. With report.file, all are listed there.", count,
                     nodes, nodes == 1 ? "" : "s", hosts, nodes > LISTED_HOSTS ? " and more" : "");
     json_decref(seen);
+    HC_EACH_ITEM (fault, n, tree, "unexplained")
+        hc_show(fault, "unexplained", "{text}");
+    print_drain(json_object_get(tree, "drain"));
 }

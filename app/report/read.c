@@ -94,6 +94,22 @@ json_t *hc_report_read(const char *path, hc_error *error) {
     return report;
 }
 
+bool hc_report_has_hosts(const char *path, const json_t *report, hc_error *error) {
+    if (!hc_json_says(report, "command", "diagnose"))
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "%.400s is not a report of diagnose, and a diagnosis can be compared only "
+                       "with another",
+                       path);
+    if (hc_json_is(report, "stand_in") && !hc_gpu_is_stand_in())
+        return hc_fail(error, HC_EXIT_INPUT, "%.400s is from the stand-in, which measures nothing",
+                       path);
+    return json_is_string(hc_json_at(report, "hosts/0")) ||
+           json_is_string(hc_json_at(report, "probes/placement/ranks/0/host")) ||
+           hc_fail(error, HC_EXIT_INPUT,
+                   "%.400s does not name its hosts; use a diagnosis that ran the probe placement",
+                   path);
+}
+
 static json_t *item_named(const json_t *object, const char *list, const char *key,
                           const char *name) {
     HC_EACH_ITEM (item, n, object, list)

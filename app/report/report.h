@@ -6,7 +6,7 @@
 
 // Refuses files that cannot be written, or one file named for two purposes. Then starts the tree,
 // with the command, the build and the settings, and prints the title. From here on a signal
-// leaves time to report. If it succeeds,
+// leaves time to report, and a deadline writes the report where it can. If it succeeds,
 // hc_report_close is due. Collective over the world.
 bool hc_report_open(hc_results *results, const char *command, const hc_settings *settings,
                     hc_error *error);
@@ -14,8 +14,8 @@ bool hc_report_open(hc_results *results, const char *command, const hc_settings 
 // Puts the settings in the tree anew, for a command that has changed them.
 void hc_report_settings(hc_results *results, const hc_settings *settings);
 
-// Writes report.file as it stands so far, in case the job is killed. That report is marked as
-// interim, and has failed because of `why`. A pipe gets only the last report.
+// Writes report.file and diagnose.drain_file as they stand so far, in case the job is killed. That
+// report is marked as interim, and has failed because of `why`. A pipe gets only the last report.
 void hc_report_refresh(const hc_results *results, const hc_settings *settings, const char *why);
 
 // Prints the rest and the verdict, and writes report.file and trace.file, unless the input was
@@ -56,6 +56,23 @@ typedef struct {
 bool hc_reports_compare(int count, json_t *const *reports, char *const *paths,
                         hc_comparison_options options, hc_error *error);
 
+// The same for reports of `diagnose`, host by host.
+bool hc_diagnoses_compare(int count, json_t *const *reports, char *const *paths,
+                          hc_comparison_options options, hc_error *error);
+
+// Fails with HC_EXIT_INPUT unless a report is of `diagnose`, and says which host each rank was on.
+bool hc_report_has_hosts(const char *path, const json_t *report, hc_error *error);
+
+// Fails, naming a difference, unless two diagnoses ran the same patch on the same back end.
+bool hc_diagnoses_are_alike(const json_t *earlier, const json_t *later, hc_error *error);
+
+// How a report's machine, build, keys and environment differ from those of `base`, as lines such as
+// "ranks: 1 -> 2". For the caller to release.
+json_t *hc_report_differences(const json_t *report, const json_t *base);
+
+// Prints one cell of CSV, in quotes if `quoted` or if it needs them.
+void hc_say_cell(const char *words, bool quoted);
+
 // The facts of `halocline --version`.
 json_t *hc_json_build(void);
 
@@ -69,6 +86,17 @@ void hc_print_initial(const json_t *tree);
 // Print the field `machine`, and the energy if it is known.
 void hc_print_hardware(const json_t *tree);
 void hc_print_energy(const json_t *tree);
+
+// What a benchmark has printed of its course. All zero is nothing.
+typedef struct {
+    int rows;
+    double changed; // the time of the last change of rate
+} hc_watch;
+
+// The first prints a row of progress, and any new change of rate. The second prints all changes, and
+// the slow hosts.
+void hc_print_latest(const json_t *tree, hc_watch *watch);
+void hc_print_series(const json_t *tree);
 
 // Prints the estimate of `plan`.
 void hc_print_estimate(const json_t *tree);
@@ -85,12 +113,6 @@ void hc_print_audit(const json_t *tree);
 // The value at a path such as "settings/grid.nx" or "copies/0", or NULL; and its number, or NaN.
 json_t *hc_json_at(const json_t *object, const char *path);
 double hc_number_at(const json_t *object, const char *path);
-
-// Loops over the items of an object's list, and counts them in `n`.
-#define HC_EACH_ITEM(item, n, object, list)                                                        \
-    for (size_t n = 0; n < json_array_size(json_object_get(object, list)); n++)                    \
-        for (const json_t *item = json_array_get(json_object_get(object, list), n); item;          \
-             item = NULL)
 
 // Prints text with fields of `object` in it, as an item with this label or, if that is NULL, as it
 // is. The format is first that of printf. Then each {path:style} becomes the value at that path,

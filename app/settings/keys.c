@@ -6,9 +6,9 @@ hc_settings hc_settings_defaults(void) {
     hc_settings settings = {
         .job = {hc_model_defaults(), hc_device_defaults(), .comm = {.overlap = true},
                 .partition = {.balance = true}},
-        .verify = {.inject_rank = -1, .every = HC_WATCH_EVERY},
+        .verify = {.inject_rank = -1, .every = HC_WATCH_EVERY, .slowdown = 2},
         .bench = {.size = HC_SMALL, .duration = -1},
-        .diagnose = {.sysfs = "/sys", .budget = 30, .slowdown = 1.35, .link_slowdown = 1.7},
+        .diagnose = {.sysfs = "/sys", .budget = 30},
         .timeout = 300,
         .trace = {.spans = 200000},
         .ranks_per_node = 1,
@@ -211,7 +211,8 @@ const hc_key hc_keys[] = {
     {"verify.inject", AT(verify.inject), "A deliberate fault", .choices = hc_fault_names, SAME},
     {"verify.inject_rank", AT(verify.inject_rank), "The rank that has the fault", "", 0, 1e9,
      .unset = "last", SAME},
-    {"verify.seed", AT(verify.seed), "Chooses the fault's cell and step", "", 0, 1e15, SAME},
+    {"verify.seed", AT(verify.seed), "Chooses the fault's cell and step, or its bit", "", 0, 1e15, SAME},
+    {"verify.slowdown", AT(verify.slowdown), "The factor of slow_rank", "", 1, 1000, SAME},
 
     {"bench.size", AT(bench.size),
      "Size of the patch", ONE_OF("tiny", "small", "medium", "large"), SAME},
@@ -230,17 +231,29 @@ const hc_key hc_keys[] = {
     {"bench.expect", AT(bench.expect),
      "The expected digest, as printed by a run of one patch; new turns off the built-in "
      "reference, and blind holds copies and rounds only to each other", SAME},
+    {"bench.fresh_noise", AT(bench.fresh_noise),
+     "Each round after the first starts with new noise, and its copies are held to each other", SAME},
     {"bench.min_score", AT(bench.min_score),
      "The lowest score that passes, in cell-steps a second", "", 0, 1e30, .unset = "none", SAME},
 
     {"diagnose.only", AT(diagnose.only),
-     "Probes to run, of placement, ranks, links, gpu_aware, overlap, registration, collectives and "
-     "methods; with none given, all but methods", SAME},
+     "Probes to run, of placement, ranks, memory, noise, links, network, overlap, registration, "
+     "collectives, gpu_aware and methods; with none given, all but methods", SAME},
     {"diagnose.budget", AT(diagnose.budget), "Time for all probes together", "s", 0.01, 1e6, SAME},
+    {"diagnose.fill", AT(diagnose.fill),
+     "The share of memory to test, however long that takes; auto tests what fits the budget", "",
+     0, 1, .unset = "auto", SAME},
+    {"diagnose.pairs", AT(diagnose.pairs),
+     "The pairs of ranks to measure: a sample in at most 16 rounds, or all", ONE_OF("sample", "all"), SAME},
+    {"diagnose.baseline", AT(diagnose.baseline),
+     "An earlier report of diagnose; a host that has become slower is a suspect", SAME},
+    {"diagnose.drain_file", AT(diagnose.drain_file), "A file for the hosts to drain, one a line", SAME},
     {"diagnose.slowdown", AT(diagnose.slowdown),
-     "A rank that always takes this many times as long as is typical is a suspect", "", 1, 1e6, SAME},
+     "A rank that always takes this many times as long as is typical is a suspect; auto follows the noise",
+     "", 1, 1e6, .unset = "auto", SAME},
     {"diagnose.link_slowdown", AT(diagnose.link_slowdown),
-     "A link between nodes that is this many times slower than is typical is a suspect", "", 1, 1e6, SAME},
+     "A link between nodes that is this many times slower than is typical is a suspect; auto follows "
+     "the noise", "", 1, 1e6, .unset = "auto", SAME},
     {"diagnose.min_speed", AT(diagnose.min_speed),
      "A rank with fewer cell-steps a second is a suspect", "", 0, 1e30, .unset = "none", SAME},
     {"diagnose.min_memory_bandwidth", AT(diagnose.min_memory_bandwidth),
@@ -250,7 +263,7 @@ const hc_key hc_keys[] = {
     {"diagnose.max_latency", AT(diagnose.max_latency),
      "A link with more latency is a suspect", "s", 0, 1e6, .unset = "none", SAME},
     {"diagnose.sysfs", AT(diagnose.sysfs),
-     "Where sysfs is mounted, for the cores, adapters, PCIe links and energy of any command; none "
+     "Where sysfs is mounted, for the cores, adapters, PCIe links, sensors and energy of any command; none "
      "leaves it and NVML unread", SAME},
 
     {"machine.name", AT(machine.name), "The name of the machine, for the report", SAME},

@@ -143,6 +143,7 @@ static bool apply_to_process(const hc_settings *settings, hc_error *error) {
                        faulty, world->ranks - 1);
     if (world->rank == (faulty < 0 ? world->ranks - 1 : faulty))
         hc_fault_set(settings->verify.inject);
+    hc_fault_set_slowdown(settings->verify.slowdown);
     hc_world_set_timeout(settings->timeout);
     const hc_physics *physics = &settings->job.model.physics;
     if (settings->closure_converted)

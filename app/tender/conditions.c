@@ -103,6 +103,7 @@ static void check_run_rules(const hc_judgement *a) {
     } rules[] = {
         {!(number(a, "duration") >= HC_OFFICIAL_SECONDS), "it lasted under a minute"},
         {strcmp(text(a, "settings/verify.inject"), "none") != 0, "a fault was injected"},
+        {strcmp(text(a, "settings/bench.fresh_noise"), "on") == 0, "its rounds had fresh noise"},
         {hc_json_says(a->report, "backend", "emulated"), "the device was emulated"},
         {hc_json_is(a->report, "simulated_link"), "the link was simulated"},
         {a->asked->frozen->stacked && !stacked, "its copies were not stacked, one for each rank"},

@@ -100,9 +100,9 @@ const hc_census *hc_census_take(const hc_domain *domain) {
     static hc_census census;
     if (census.ranks > 0)
         return &census;
-    const hc_rank_info own = describe_self(domain);
+    census.own = describe_self(domain);
     census.ranks = hc_world_get()->ranks;
-    census.rank = hc_gather(MPI_COMM_WORLD, &own, sizeof own);
+    census.rank = hc_gather(MPI_COMM_WORLD, &census.own, sizeof census.own);
     if (census.rank)
         hc_census_compare(&census);
     census.crowded = hc_total_over(MPI_COMM_WORLD, census.crowded || hc_world_get()->crowded) > 0;

@@ -16,6 +16,9 @@ double hc_abort_delay(void);
 void hc_world_abort(hc_status status, const char *format, ...) HC_PRINTF(2, 3)
     __attribute__((noreturn));
 
+// Ends the job at a deadline, after rank 0's last words. If those or MPI hang, an alarm ends it.
+void hc_world_give_up(const hc_deadline *deadline) __attribute__((noreturn));
+
 // Between these collective calls, ranks can ping each other.
 void hc_roll_call_open(void);
 void hc_roll_call_close(void);
@@ -30,8 +33,8 @@ void hc_watchdog_start(void);
 // Stops watching the present blocking call, when the job is about to end with a better message.
 void hc_watchdog_disarm(void);
 
-// The last that this rank has begun, or NULL. If there was one, others may be within it now.
-const hc_peer_wait *hc_last_peer_wait(void);
+// The last with a remedy that this rank has begun, if any. Others may be within it now.
+hc_peer_wait hc_last_peer_wait(void);
 
 // From now on a blocking call has a short deadline, at which the watchdog calls `give_up`.
 void hc_watchdog_expect_end(void (*give_up)(void));
@@ -60,8 +63,8 @@ cpu_set_t hc_topology_binding(int threads);
 // The first cpu of the core that this one is on. If that is unknown, a cpu is its own core.
 int hc_topology_core_of(int cpu);
 
-// Fills in the cores, numa, node_gpus, gpu_numa and adapter, for a rank that runs on `cpu` and
-// whose bus_id and visible_gpus are set.
+// Fills in the cores, numa, node_gpus, gpu_numa, adapter and what is far, for a rank that runs on
+// `cpu` and whose bus_id and visible_gpus are set.
 void hc_topology_locate(hc_rank_info *info, int cpu);
 
 // Sets the world's `threads`, `stack_bytes` and `crowded`. By default a node gets no more threads

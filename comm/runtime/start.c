@@ -125,7 +125,7 @@ bool hc_world_start(hc_error *error) {
         hc_watchdog_start();
         hc_stop_signals_hold();
     }
-    hc_blocking_begin("the start of MPI");
+    hc_peer_wait_begin(&(hc_peer_wait){"the start of MPI"});
     int provided, length;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &world->rank);

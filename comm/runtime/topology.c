@@ -159,6 +159,15 @@ static hwloc_obj_t nearest_adapter(hwloc_obj_t place, hwloc_obj_osdev_type_t typ
     return NULL;
 }
 
+// Whether any of these cpus is among those nearest to a device. True if that is unknown.
+static bool is_near(hwloc_obj_t device, const cpu_set_t *cpus) {
+    hwloc_obj_t place = device ? hwloc_get_non_io_ancestor_obj(topology, device) : NULL;
+    bool near = !place || hwloc_bitmap_iszero(place->cpuset);
+    for (int cpu = 0; !near && cpu < CPU_SETSIZE; cpu++)
+        near = CPU_ISSET(cpu, cpus) && hwloc_bitmap_isset(place->cpuset, cpu);
+    return near;
+}
+
 void hc_topology_locate(hc_rank_info *info, int cpu) {
     hwloc_obj_t thread = topology ? hwloc_get_pu_obj_by_os_index(topology, cpu) : NULL;
     hwloc_obj_t gpu = topology ? hwloc_get_pcidev_by_busidstring(topology, info->bus_id) : NULL;
@@ -174,4 +183,7 @@ void hc_topology_locate(hc_rank_info *info, int cpu) {
     if (!adapter)
         adapter = nearest_adapter(gpu ? gpu : thread, HWLOC_OBJ_OSDEV_NETWORK);
     snprintf(info->adapter, sizeof info->adapter, "%s", adapter ? adapter->name : "");
+    info->far_from_gpu = !is_near(gpu, &info->cores[HC_LOGICAL]);
+    info->may_be_near_gpu = is_near(gpu, &info->permitted[HC_LOGICAL]);
+    info->far_from_adapter = !is_near(adapter, &info->cores[HC_LOGICAL]);
 }

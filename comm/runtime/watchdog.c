@@ -1,11 +1,13 @@
 // Ends the job when a call that cannot poll, such as MPI_Init or collective HDF5, does not return.
 // The same thread notices when the process has been suspended.
 #include "comm/runtime/internal.h"
+#include "memory/text.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { CHECK_EVERY_US = 200000, MAX_DEPTH = 8, END_SECONDS = 20 };
@@ -38,31 +40,37 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     int depth; // of nested blocking calls
     double since;
-    const char *what[MAX_DEPTH]; // from the outermost in
-    void (*give_up)(void);       // set once all work is done
+    struct {
+        hc_peer_wait wait;
+        bool for_peers;
+    } nested[MAX_DEPTH]; // from the outermost in
+    hc_peer_wait last_avoidable;
+    void (*give_up)(void); // set once all work is done
 } call;
 
-void hc_blocking_begin(const char *what) {
+static void begin(hc_peer_wait wait, bool for_peers) {
     pthread_mutex_lock(&lock);
-    call.what[call.depth++ % MAX_DEPTH] = what;
+    call.nested[call.depth % MAX_DEPTH].wait = wait;
+    call.nested[call.depth++ % MAX_DEPTH].for_peers = for_peers;
+    call.last_avoidable = wait.remedy ? wait : call.last_avoidable;
     call.since = hc_awake_time();
     pthread_mutex_unlock(&lock);
 }
 
-static const hc_peer_wait *_Atomic peer_wait;
-
-void hc_peer_wait_begin(const hc_peer_wait *wait) {
-    peer_wait = wait;
-    hc_blocking_begin(wait->what);
+void hc_blocking_begin(const char *what) {
+    begin((hc_peer_wait){what}, false);
 }
 
-const hc_peer_wait *hc_last_peer_wait(void) {
-    return peer_wait;
+void hc_peer_wait_begin(const hc_peer_wait *wait) {
+    begin(*wait, true);
+}
+
+hc_peer_wait hc_last_peer_wait(void) {
+    return call.last_avoidable;
 }
 
 static bool waits_for_peers(void) {
-    return call.depth > 0 && peer_wait &&
-           call.what[(call.depth - 1) % MAX_DEPTH] == peer_wait->what;
+    return call.depth > 0 && call.nested[(call.depth - 1) % MAX_DEPTH].for_peers;
 }
 
 void hc_blocking_end(void) {
@@ -84,39 +92,30 @@ void hc_watchdog_expect_end(void (*give_up)(void)) {
     pthread_mutex_unlock(&lock);
 }
 
-static void exit_on_alarm(int unused) {
-    (void)unused;
-    _exit(HC_EXIT_SYSTEM);
-}
-
-static void exit_after(double seconds) {
-    sigset_t alarm_only;
-    sigemptyset(&alarm_only);
-    sigaddset(&alarm_only, SIGALRM);
-    signal(SIGALRM, exit_on_alarm);
-    pthread_sigmask(SIG_UNBLOCK, &alarm_only, NULL);
-    alarm((unsigned)ceil(seconds));
-}
-
-// Only MPI_Abort tells the launcher the job's status: if a rank merely exits, MPICH's sometimes
-// returns 1 or 9. MPI promises nothing for a call from this thread, so that call has a deadline
-// too.
 static void abort_on_timeout(void) {
     const hc_world *world = hc_world_get();
+    const hc_peer_wait wait = call.nested[(call.depth - 1) % MAX_DEPTH].wait;
     char step[32] = "";
     if (world->step >= 0)
         snprintf(step, sizeof step, ", at step %lld", (long long)world->step);
-    exit_after(1 + hc_ping_timeout());
-    if (waits_for_peers())
-        hc_world_abort(HC_EXIT_SYSTEM,
-                       "Rank %d waited over %g s for %s%s.\nSome rank or link is stuck. With "
-                       "%s, a stuck rank is named.",
-                       world->rank, world->timeout, peer_wait->what, step, peer_wait->remedy);
-    hc_world_abort(HC_EXIT_SYSTEM,
-                   "rank %d stopped answering, on host %s.\nIt has spent over %g s in %s%s.\n"
-                   "That call may itself be waiting for a disk, a device or another rank.",
-                   world->rank, world->host, world->timeout,
-                   call.what[(call.depth - 1) % MAX_DEPTH], step);
+    hc_deadline deadline = {.rank = waits_for_peers() ? -1 : world->rank};
+    char *message = deadline.message;
+    if (waits_for_peers()) {
+        hc_append(message, sizeof deadline.message,
+                  "The job waited over %g s for %s%s.\nSome rank, link or disk stopped answering, "
+                  "and nothing shows which.",
+                  world->timeout, wait.what, step);
+        if (wait.remedy)
+            hc_append(message, sizeof deadline.message, " With %s, a stuck rank is named.",
+                      wait.remedy);
+    } else {
+        memcpy(deadline.host, world->host, sizeof deadline.host);
+        hc_append(message, sizeof deadline.message,
+                  "rank %d stopped answering, on host %s.\nIt has spent over %g s in %s%s.\n"
+                  "That call may itself be waiting for a disk or a device.",
+                  world->rank, world->host, world->timeout, wait.what, step);
+    }
+    hc_world_give_up(&deadline);
 }
 
 // The watchdog leaves time for a roll call (see wait.c), which can name the rank that is stuck.

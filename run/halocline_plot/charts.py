@@ -1,4 +1,4 @@
-"""The pictures of reports: scaling, the roofline, timers, links and halo methods."""
+"""The pictures of reports: scaling, the roofline, timers, links, halo methods and series."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def plot_curve(speed: Axes, efficiency: Axes, curve: Curve) -> None:
     base, units = curve.base, [run.units for run in curve.runs]
     # A line between two runs on equal units would show a trend where there is none.
     style = "o-" if len(set(units)) == len(units) else "o"
-    label = curve.label.replace("$", r"\$")  # Matplotlib would read a formula in a deck's name
+    label = plain(curve.label)
     (line,) = speed.loglog(units, [run.rate for run in curve.runs], style, label=label)
     ratios = [run.efficiency(base) for run in curve.runs]
     percent = [100 * ratio for ratio in ratios if ratio is not None]
@@ -102,8 +102,34 @@ def draw_timers(args: argparse.Namespace) -> Figure:
     return figure
 
 
+def plain(text: str) -> str:
+    """Matplotlib would read a formula in a name with dollar signs."""
+    return text.replace("$", r"\$")
+
+
+def label_hosts(axes: Axes, report: dict[str, Any], ranks: int) -> None:
+    """Names each run of ranks on one host. Of many it names those to drain, and some others."""
+    placed = report["probes"].get("placement", {}).get("ranks") or []
+    hosts = (report.get("hosts") or [rank["host"] for rank in placed])[:ranks]
+    starts = [n for n, host in enumerate(hosts) if n == 0 or host != hosts[n - 1]]
+    runs = [((a + b - 1) / 2, hosts[a]) for a, b in zip(starts, [*starts[1:], len(hosts)])]
+    drain = set(report.get("drain") or [])
+    names: dict[float, str] = {}
+    for middle, host in sorted(runs, key=lambda run: run[1] not in drain):
+        if all(abs(middle - taken) >= ranks / 40 for taken in names):
+            names[middle] = host
+    if not names:
+        return
+    for side, turn in (axes.secondary_xaxis("top"), 90), (axes.secondary_yaxis("right"), 0):
+        labels = [plain(host) for host in names.values()]
+        side.set_ticks(list(names), labels, rotation=turn, fontsize=8)
+        for label, host in zip(side.get_xticklabels() or side.get_yticklabels(), names.values()):
+            label.set_color("red" if host in drain else "black")
+
+
 def draw_links(args: argparse.Namespace) -> Figure:
-    links = read_report(args.report, "Use one from diagnose.", "probes")["probes"].get("links", {})
+    report = read_report(args.report, "Use one from diagnose.", "probes")
+    links = report["probes"].get("links", {})
     if not links.get("pairs"):
         raise BadInput(f"{args.report} has no links. Run that probe, on two ranks or more.")
     path = links["pairs"][-1]["path"]  # the one that halos take
@@ -124,10 +150,13 @@ def draw_links(args: argparse.Namespace) -> Figure:
     end = side * group - 0.5
     image = axes.imshow(matrix, cmap=colours, vmin=0, extent=(-0.5, end, end, -0.5))
     figure.colorbar(image, label=label)
-    slow = np.array([pair["ranks"] for pair in pairs if pair["slow"]]).reshape(-1, 2)
+    tails = report["probes"].get("network", {}).get("pairs") or []
+    slow = np.array(sorted({(*one["ranks"],) for one in pairs + tails if one["slow"]}))
+    slow = slow.reshape(-1, 2)
     axes.plot(slow.ravel(), slow[:, ::-1].ravel(), "rx")
     axes.locator_params(integer=True)
     axes.set(xlabel="Rank", ylabel="Rank", title=f"Links, {path} path: {len(slow)} slow (crossed)")
+    label_hosts(axes, report, ranks)
     return figure
 
 
@@ -154,4 +183,26 @@ def draw_methods(args: argparse.Namespace) -> Figure:
     where = f"{report['ranks']} ranks, {report['nodes']} node{'s' * (report['nodes'] != 1)}"
     link = ", simulated link" if report.get("simulated_link") else ""
     figure.suptitle(f"A step's halo exchanges: {report['backend']}, {where}{link}")
+    return figure
+
+
+def draw_series(args: argparse.Namespace) -> Figure:
+    report = read_report(args.report, "Use one from bench.", "series")
+    ends = np.array([0, *(point["seconds"] for point in report["series"])])
+    unit, name = (3600, "h") if ends[-1] > 7200 else (60, "min") if ends[-1] > 600 else (1, "s")
+    figure, axes = new_figure(4.5)
+    rates = [point["cell_steps_per_second"] for point in report["series"]]
+    axes.stairs(rates, ends / unit, baseline=None, linewidth=1.5)
+    for change in report.get("rate_changes") or []:
+        time = change["seconds"] / unit
+        axes.axvline(time, color="tab:red", linestyle=":")
+        words = f" {change['after'] / change['before'] - 1:+.0%} at {time:.3g} {name}"
+        place: Any = {"rotation": 90, "va": "top", "transform": axes.get_xaxis_transform()}
+        axes.text(time, 0.98, "\n" + words, color="tab:red", fontsize=8, **place)
+    slow = [f"{one['host']} (×{one['slowdown']:.2f})" for one in report.get("slow_hosts") or []]
+    hosts = ", ".join(slow[:4]) + " and more" * (len(slow) > 4) or "none"
+    state = "still running" if report.get("interim") else f"verdict {report['verdict']}"
+    title = f"{report['problem']} on {report['ranks']} ranks, {state}\nSlow hosts: {hosts}"
+    axes.set(xlabel=f"Time ({name})", ylabel="Cell-steps a second", title=plain(title))
+    axes.set(xlim=(0, ends[-1] / unit), ylim=(0, 1.15 * max(rates)))
     return figure

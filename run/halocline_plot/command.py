@@ -49,6 +49,7 @@ def parser() -> argparse.ArgumentParser:
     links.add_argument("report")
     links.add_argument("figure", nargs="?", default="bandwidth", choices=["bandwidth", "latency"])
     picture("methods", "the race of the halo methods").add_argument("report")
+    picture("series", "the rate of a benchmark through its run").add_argument("report")
     about = "one HTML page on an audit, for a committee"
     summary = pictures.add_parser("summary", help=about, description=about)
     summary.add_argument("report", help="a report of halocline audit")
@@ -88,6 +89,7 @@ def draw(args: argparse.Namespace) -> Figure:
         "timers": charts.draw_timers,
         "links": charts.draw_links,
         "methods": charts.draw_methods,
+        "series": charts.draw_series,
     }[args.picture](args)
 
 

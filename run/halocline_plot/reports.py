@@ -28,7 +28,17 @@ REPORT = {
     "partition": {"x": [int], "y": [int]},
     "timers": [TIMER],
     "roofline": {"triad_bytes_per_second": NUMBER, "flops_per_second": NUMBER, "kernels": [KERNEL]},
-    "probes": {"links": {"pairs": [PAIR]}, "methods": {"races": [RACE]}},
+    "probes": {
+        "placement": {"ranks": [{"host": str}]},
+        "links": {"pairs": [PAIR]},
+        "network": {"pairs": [PAIR]},
+        "methods": {"races": [RACE]},
+    },
+    "hosts": [str],
+    "drain": [str],
+    "series": [{"seconds": NUMBER, "cell_steps_per_second": NUMBER}],
+    "rate_changes": [{"seconds": NUMBER, "before": NUMBER, "after": NUMBER}],
+    "slow_hosts": [{"host": str, "slowdown": NUMBER}],
 }
 KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", bool: "a boolean"}
 

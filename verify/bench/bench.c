@@ -13,7 +13,7 @@ static void add_problem(json_t *tree, const hc_problem *problem) {
                 "revision", problem->revision, "size", problem->size, "copies", problem->across,
                 problem->up, "patch", patch->nx, patch->ny, patch->nz, "steps",
                 (json_int_t)problem->steps);
-    hc_json_add(tree, "{sb}", "blind", problem->blind);
+    hc_json_add(tree, "{sb sb sb}", "blind", problem->blind, "official", false, "interim", false);
 }
 
 // Copies that agree only with each other prove nothing without an audit. So no machine time is
@@ -92,6 +92,7 @@ static bool judge(hc_bench *bench, bool ok, hc_error *error) {
     hc_results_add_usage(results, &bench->run);
     if (ok && bench->roofline)
         hc_results_add_roofline(results, &bench->run);
+    hc_series_report(&bench->series, bench->job.model, results->tree);
     if (bench->rounds > 0)
         hc_bench_judge_rounds(bench);
     if (!stopped)
@@ -124,6 +125,7 @@ static void apply_run_rules(const hc_bench *bench, bool passed) {
         {!problem->expected.has_digest,
          problem->blind ? HC_BLIND_REASON : "there was no reference to compare with"},
         {problem->overruled, "bench.expect contradicts the built-in reference"},
+        {problem->settings.fresh_noise, "rounds with fresh noise have no reference"},
         {bench->elapsed < HC_OFFICIAL_SECONDS, HC_SHORT_REASON},
         {bench->verify.inject != HC_FAULT_NONE, "a fault was injected"},
         {settings->device.backend == HC_BACKEND_EMULATED, "the device was emulated"},

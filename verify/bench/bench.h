@@ -13,7 +13,7 @@
 // These calls are collective over the world.
 #pragma once
 
-#include "verify/results.h"
+#include "verify/bench/series.h"
 
 typedef enum { HC_TINY, HC_SMALL, HC_MEDIUM, HC_LARGE } hc_bench_size;
 
@@ -24,6 +24,7 @@ typedef struct {
     int64_t rounds, seed;
     double duration; // s; negative for auto, until a problem is made
     double min_score, fill;
+    bool fresh_noise;
 } hc_bench_settings;
 
 enum { HC_OFFICIAL_SECONDS = 60, HC_DAYS_A_YEAR = 365 };
@@ -117,9 +118,16 @@ typedef struct {
     bool roofline;
     hc_results *results;
 
+    // Unless it is NULL, every rank calls this about every `watch_every` seconds, off the clock.
+    // The results then hold the series so far.
+    void (*watcher)(void *context);
+    void *watcher_context;
+    double watch_every;
+
     // The same on every rank. A time is that of the timed steps, on the slowest rank.
     int64_t rounds;
-    double warm_up_seconds;
+    int64_t fresh_round; // the seed of the last round's fresh noise, or 0 if it had none
+    double watched_at;
     double elapsed, suspended;        // by the wall clock, with validation: running, and not
     double least, most, sum, squares; // of the rounds' times
     hc_slow_step slowest[HC_SLOWEST_STEPS];
@@ -131,11 +139,12 @@ typedef struct {
 
     // This rank's.
     hc_run run;
+    hc_series series;
     double began, began_awake; // by hc_now and by hc_awake_time
     bool holds_wrong_copy;
     hc_field start;       // the initial state
     hc_words trail;       // its part, step by step
-    hc_words first_trail; // its part of the first copy's, in the first round
+    hc_words first_trail; // its part of the first copy's, in the first round or a fresh one
     double *step_seconds; // of the last round, and then their sum
 } hc_bench;
 
@@ -162,6 +171,15 @@ bool hc_problem_fill(hc_problem *problem, hc_job_settings *job, int ranks, hc_er
 
 // Adds the checks of the rounds, and the suspects. Finding those may take one more round.
 void hc_bench_judge_rounds(hc_bench *bench);
+
+// Plays the last round again, and returns whether its copies are right this time.
+bool hc_bench_replay(hc_bench *bench);
+
+// What each copy of the last round must give, or NULL if that is not known.
+const uint64_t *hc_bench_expected_digest(const hc_bench *bench);
+
+// The sum over all steps and ranks.
+uint64_t hc_total_of_trail(hc_words *parts);
 
 // Starts the job, keeps its initial state, and takes the warm-up step.
 bool hc_bench_prepare_rounds(hc_bench *bench, hc_error *error);

@@ -157,6 +157,10 @@ bool hc_problem_lay_out(hc_problem *problem, const char *references, hc_job_sett
     choose_answer(problem, references);
     if (!choose_copies(problem, job, ranks, error))
         return false;
+    if (problem->settings.fresh_noise && hc_copy_count(problem) == 1)
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "bench.fresh_noise holds the copies to each other, and there is only one; "
+                       "give bench.copies=2x1");
     problem->recording &= hc_copy_count(problem) == 1;
     return repeat(problem, job, ranks, error);
 }

@@ -1,15 +1,14 @@
-// The rounds of a benchmark: rewind, step, compare. After a wrong round, finding who is to blame.
+// The rounds of a benchmark: rewind, step, compare.
 #include "comm/collective.h"
+#include "grid/maths.h"
 #include "grid/team.h"
 #include "verify/bench/bench.h"
+#include "verify/bench/noise_kernel.h"
 
-#include <limits.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-enum { REASON_BYTES = 160 };
+static const double NOISE = 0.01; // K, that bench.fresh_noise adds to the temperature
+static const double BETWEEN_PAUSES = 0.1; // s
 
 // Copies the state to or from `start`, which holds its levels one after another.
 static void copy_state(hc_bench *bench, bool save) {
@@ -42,64 +41,94 @@ bool hc_bench_prepare_rounds(hc_bench *bench, hc_error *error) {
     hc_timer_stop(&hc_setup_timer);
     const double start = hc_now();
     const bool ok = hc_run_until(&bench->run, 1, error);
-    bench->warm_up_seconds = hc_max_over(MPI_COMM_WORLD, hc_now() - start);
+    bench->series.step_seconds = hc_max_over(MPI_COMM_WORLD, hc_now() - start);
     return ok;
+}
+
+static void add_fresh_noise(const hc_bench *bench) {
+    const hc_model *model = bench->job.model;
+    const hc_shape *patch = &bench->problem->patch.shape;
+    const hc_launch launch = hc_grid_launch(&model->grid);
+    const uint64_t seed = hc_hash(hc_hash(bench->problem->settings.seed) + bench->fresh_round);
+    hc_add_noise(&launch, &(hc_add_noise_args){hc_model_field(model, HC_TEMPERATURE, 0).at,
+                                               model->grid.place.x, model->grid.place.y, patch->nx,
+                                               patch->ny, seed, (hc_real)NOISE});
 }
 
 static void rewind_model(hc_bench *bench) {
     hc_model_settle(bench->job.model);
     copy_state(bench, false);
+    if (bench->fresh_round)
+        add_fresh_noise(bench);
     hc_words_clear(&bench->trail);
+    hc_words_clear(&bench->first_trail);
     hc_model_start(bench->job.model);
 }
-
-// Asking the ranks about signals makes them wait for each other off the clock, which would hide
-// some of the machine's noise. So a round does it only about once a second.
-static int steps_between_signals(const hc_bench *bench) {
-    const double seconds =
-        bench->rounds > 0 ? bench->least / bench->trail.count : bench->warm_up_seconds;
-    return (int)fmin(ceil(1 / seconds), INT_MAX);
-}
-
-typedef struct {
-    hc_bench *bench;
-    hc_run *run;
-    int between_signals;
-} round_steps;
 
 static void extend_trails(hc_bench *bench, int step) {
     hc_model *model = bench->job.model;
     const hc_shape *all = &model->grid.shape, *patch = &bench->problem->patch.shape;
     hc_add_checksum(model, all->nx, all->ny, &bench->trail.word[step]);
-    if (bench->rounds == 0)
+    if (bench->rounds == 0 || bench->fresh_round)
         hc_add_checksum(model, patch->nx, patch->ny, bench->first_trail.word);
 }
 
+static void sample_series(hc_bench *bench) {
+    const double elapsed = hc_series_sample(&bench->series, hc_awake_time() - bench->began_awake);
+    if (!bench->watcher || elapsed < bench->watched_at + bench->watch_every)
+        return;
+    bench->watched_at = elapsed;
+    hc_series_report(&bench->series, bench->job.model, bench->results->tree);
+    bench->watcher(bench->watcher_context);
+}
+
+// A pause for signals and the series makes the ranks wait for each other off the clock, which would
+// hide some of the machine's noise. So it comes seldom, yet often enough to keep a watcher informed
+// when the steps suddenly take a hundred times as long.
+static double steps_between_pauses(const hc_bench *bench) {
+    return ceil(BETWEEN_PAUSES / bench->series.step_seconds);
+}
+
+static double seconds_on_messages(void) {
+    return hc_halo_post_timer.total.seconds + hc_halo_wait_timer.total.seconds +
+           hc_reduce_timer.total.seconds;
+}
+
+typedef struct {
+    hc_bench *bench;
+    hc_run *run; // the benchmark's own, unless the round is a replay
+} round_steps;
+
 static bool lead_steps(void *context, hc_error *error) {
-    const round_steps *r = context;
-    hc_run *run = r->run;
-    const int steps = r->bench->trail.count;
-    double *seconds = r->bench->step_seconds;
+    hc_bench *bench = ((const round_steps *)context)->bench;
+    hc_run *run = ((const round_steps *)context)->run;
+    const int steps = bench->trail.count;
+    const bool counts = run == &bench->run;
+    double *seconds = bench->step_seconds;
     bool ok = true;
     seconds[steps] = 0;
     for (int n = 0; ok && n < steps; n++) {
-        const double before = run->seconds;
+        const double before = run->seconds, waited = seconds_on_messages();
         ok = hc_run_until(run, n + 1, error);
         seconds[n] = run->seconds - before;
         seconds[steps] += seconds[n];
         hc_timer_start(&hc_checks_timer);
-        extend_trails(r->bench, n);
+        extend_trails(bench, n);
         hc_stream_wait(run->model->device, HC_STREAM_COMPUTE); // or the next step would pay for it
-        if (ok && n + 1 < steps && (n + 1) % r->between_signals == 0)
+        if (counts)
+            hc_series_add_step(&bench->series, seconds[n], seconds_on_messages() - waited);
+        if (ok && counts && n + 1 < steps &&
+            bench->series.unsampled.steps >= steps_between_pauses(bench)) {
+            sample_series(bench);
             ok = hc_carry_on(error);
+        }
         hc_timer_stop(&hc_checks_timer);
     }
     return ok;
 }
 
-static bool take_steps(hc_bench *bench, hc_run *run, int between_signals, hc_error *error) {
-    return hc_with_team(run->model->device, lead_steps, &(round_steps){bench, run, between_signals},
-                        error);
+static bool take_steps(hc_bench *bench, hc_run *run, hc_error *error) {
+    return hc_with_team(run->model->device, lead_steps, &(round_steps){bench, run}, error);
 }
 
 static void record_times(hc_bench *bench) {
@@ -126,7 +155,7 @@ static void record_times(hc_bench *bench) {
     bench->suspended = most[1];
 }
 
-static uint64_t total_of(hc_words *parts) {
+uint64_t hc_total_of_trail(hc_words *parts) {
     const hc_word *words = hc_words_read(parts);
     hc_word total = 0;
     for (int n = 0; n < parts->count; n++)
@@ -135,14 +164,20 @@ static uint64_t total_of(hc_words *parts) {
     return total;
 }
 
-// Where there is no reference, every copy must give what the first gave in the first round.
-static uint64_t expected_trail(const hc_bench *bench) {
+// Where there is no reference, every copy must give what the first gave in the first round, or with
+// fresh noise in this round.
+static uint64_t expected_trail(hc_bench *bench) {
     const hc_reference *expected = &bench->problem->expected;
-    return (expected->has_trail ? expected : &bench->first)->trail * hc_copy_count(bench->problem);
+    const uint64_t of_one = bench->fresh_round    ? hc_total_of_trail(&bench->first_trail)
+                            : expected->has_trail ? expected->trail
+                                                  : bench->first.trail;
+    return of_one * hc_copy_count(bench->problem);
 }
 
-// NULL if none is known. If the copies differed in the first round, the first may be the wrong one.
-static const uint64_t *expected_digest(const hc_bench *bench) {
+// If the copies differed in the first round, the first may be the wrong one.
+const uint64_t *hc_bench_expected_digest(const hc_bench *bench) {
+    if (bench->fresh_round)
+        return NULL;
     if (bench->problem->expected.has_digest)
         return &bench->problem->expected.digest;
     return bench->first_agreed ? &bench->first.digest : NULL;
@@ -150,7 +185,14 @@ static const uint64_t *expected_digest(const hc_bench *bench) {
 
 static hc_copy_digests digest_copies(const hc_bench *bench) {
     const hc_shape *patch = &bench->problem->patch.shape;
-    return hc_digest_copies(bench->job.model, patch->nx, patch->ny, expected_digest(bench));
+    return hc_digest_copies(bench->job.model, patch->nx, patch->ny, hc_bench_expected_digest(bench));
+}
+
+bool hc_bench_replay(hc_bench *bench) {
+    hc_error unused;
+    rewind_model(bench);
+    take_steps(bench, &(hc_run){bench->job.model, bench->trail.count, .warm = true}, &unused);
+    return digest_copies(bench).wrong == 0;
 }
 
 static void validate(hc_bench *bench) {
@@ -158,20 +200,21 @@ static void validate(hc_bench *bench) {
     for (int n = 0; n < model->plan_count; n++)
         hc_halo_settle(model->plans[n]); // a device's last stamps are counted only now
     const hc_copy_digests copies = digest_copies(bench);
-    const uint64_t trail = total_of(&bench->trail);
+    const uint64_t trail = hc_total_of_trail(&bench->trail);
     if (bench->rounds == 1) {
-        bench->first = (hc_reference){true, true, copies.first, total_of(&bench->first_trail)};
+        bench->first = (hc_reference){true, true, copies.first, hc_total_of_trail(&bench->first_trail)};
         bench->first_agreed = copies.alike;
     }
     bench->wrong_copies = copies.wrong;
     bench->copies_agree = copies.alike;
-    bench->holds_wrong_copy = copies.wrong_here && expected_digest(bench);
+    bench->holds_wrong_copy = copies.wrong_here && hc_bench_expected_digest(bench);
     bench->wrong_trail = trail != expected_trail(bench);
     bench->wrong_stamps = hc_total_over(MPI_COMM_WORLD, model->domain->counts.mismatches) > 0;
 }
 
 bool hc_bench_round(hc_bench *bench, hc_error *error) {
     hc_timer_start(&hc_checks_timer);
+    bench->fresh_round = bench->problem->settings.fresh_noise ? bench->rounds : 0;
     rewind_model(bench);
     if (bench->rounds == 0) {
         hc_run_monitor(&bench->run, &(hc_check_settings){.seed = bench->verify.seed});
@@ -181,13 +224,14 @@ bool hc_bench_round(hc_bench *bench, hc_error *error) {
     bool ok = hc_carry_on(error); // also a barrier
     hc_timer_stop(&hc_checks_timer);
 
-    ok = ok && take_steps(bench, &bench->run, steps_between_signals(bench), error);
+    ok = ok && take_steps(bench, &bench->run, error);
 
     hc_timer_start(&hc_checks_timer);
     hc_run_end_monitor(&bench->run, &bench->results->checks);
     if (!hc_world_get()->stopped_by) { // a part of a round has no reference
         bench->rounds++;
         validate(bench);
+        sample_series(bench);
         record_times(bench);
     }
     hc_timer_stop(&hc_checks_timer);
@@ -203,111 +247,4 @@ bool hc_bench_goes_on(const hc_bench *bench) {
         hc_checks_failure(&bench->results->checks))
         return false;
     return bench->rounds < wanted->rounds || bench->elapsed < wanted->duration;
-}
-
-// By the end of a round, waves and reductions have carried an error far. So the round is played
-// again. If it is right this time, the error began where the two trails first differ. Returns
-// whether that was so.
-static bool trace_to_origin(hc_bench *bench, char reason[REASON_BYTES]) {
-    const int steps = bench->trail.count;
-    hc_word *wrong = hc_allocate(steps, sizeof *wrong);
-    memcpy(wrong, bench->trail.copy, steps * sizeof *wrong);
-    hc_error unused;
-    rewind_model(bench);
-    take_steps(bench, &(hc_run){bench->job.model, steps, .warm = true}, INT_MAX, &unused);
-    const hc_word *again = hc_words_read(&bench->trail);
-    int own = 0;
-    while (own < steps && wrong[own] == again[own])
-        own++;
-    free(wrong);
-    int first = own;
-    hc_allreduce(MPI_COMM_WORLD, &first, 1, MPI_INT, MPI_MIN);
-    if (digest_copies(bench).wrong > 0 || first == steps)
-        return false;
-    if (own == first)
-        snprintf(reason, REASON_BYTES,
-                 "its cells were the first to go wrong, in step %d of round %lld", first + 1,
-                 (long long)bench->rounds);
-    return true;
-}
-
-// If the copies end alike, and so again when the round is replayed, nothing points at a rank.
-static bool may_be_mistyped(const hc_bench *bench) {
-    const hc_problem *problem = bench->problem;
-    return *problem->settings.expect && problem->expected.has_digest && bench->copies_agree &&
-           !hc_checks_failure(&bench->results->checks);
-}
-
-// Returns whether bench.expect is the suspect instead.
-static bool add_suspects(hc_bench *bench) {
-    char reason[REASON_BYTES] = "";
-    bool key = false;
-    if (bench->wrong_stamps) {
-        if (bench->job.domain->counts.mismatches > 0)
-            strcpy(reason, "it unpacked a message or a sum with the wrong stamp");
-    } else if (bench->wrong_copies > 0 || bench->wrong_trail) {
-        const uint64_t trail = total_of(&bench->trail);
-        const bool traced = trace_to_origin(bench, reason);
-        key = !traced && may_be_mistyped(bench) && total_of(&bench->trail) == trail;
-        if (!traced && !key && bench->holds_wrong_copy)
-            strcpy(reason, "it holds a part of a wrong copy");
-    }
-    const hc_census *census = hc_census_take(NULL);
-    char(*all)[REASON_BYTES] = hc_gather(MPI_COMM_WORLD, reason, REASON_BYTES);
-    for (int rank = 0; all && rank < census->ranks; rank++)
-        if (*all[rank])
-            hc_json_append(bench->results->tree, "suspects", "{si so ss}", "rank", rank, "host",
-                           hc_json_text(census->rank[rank].host), "reason", all[rank]);
-    free(all);
-    return key;
-}
-
-static void check_reference(hc_bench *bench, const char *advice) {
-    hc_checks *checks = &bench->results->checks;
-    const long long count = bench->rounds, copies = hc_copy_count(bench->problem);
-    if (bench->wrong_copies > 0)
-        hc_checks_add(checks, "reference", false, (double)bench->wrong_copies, 0,
-                      "%lld of %lld copies differ from %016llx in round %lld%s",
-                      (long long)bench->wrong_copies, copies,
-                      (unsigned long long)*expected_digest(bench), count, advice);
-    else if (bench->problem->expected.has_digest)
-        hc_checks_add(checks, "reference", true, 0, 0, "%lld digests", copies * count);
-    else
-        hc_checks_skip(checks, "reference", "this run makes one");
-}
-
-static void check_agreement(hc_bench *bench) {
-    hc_checks *checks = &bench->results->checks;
-    const long long count = bench->rounds, copies = hc_copy_count(bench->problem);
-    hc_checks_skip(checks, "reference", "the run is blind");
-    if (bench->wrong_copies > 0)
-        hc_checks_add(checks, "agreement", false, (double)bench->wrong_copies, 0,
-                      "in round %lld, %lld of %lld copies differ from the first copy of round 1",
-                      count, (long long)bench->wrong_copies, copies);
-    else if (copies * count > 1)
-        hc_checks_add(checks, "agreement", true, 0, 0, "%lld digests", copies * count);
-    else
-        hc_checks_skip(checks, "agreement", "one copy, one round");
-}
-
-void hc_bench_judge_rounds(hc_bench *bench) {
-    hc_checks *checks = &bench->results->checks;
-    const hc_problem *problem = bench->problem;
-    const long long count = bench->rounds;
-    const char *advice = add_suspects(bench)
-                             ? ", but all agree and a second try gave the same bits. Check that "
-                               "bench.expect is typed rightly, and was made with these settings"
-                             : "";
-    if (problem->blind)
-        check_agreement(bench);
-    else
-        check_reference(bench, advice);
-
-    if (bench->wrong_trail)
-        hc_checks_add(checks, "trail", false, 1, 0, "a step of round %lld had wrong bits%s", count,
-                      advice);
-    else if (problem->expected.has_trail || count * hc_copy_count(problem) > 1)
-        hc_checks_add(checks, "trail", true, 0, 0, "%lld steps", count * bench->trail.count);
-    else
-        hc_checks_skip(checks, "trail", "none to compare with");
 }

@@ -33,6 +33,7 @@ static void judge_links(hc_diagnosis *d, int rank, const hc_adapter *a) {
                          : "reseat the card, and check its slot and the BIOS",
                    "%s has PCIe x%g at %g GT/s%s, but can do x%g at %g GT/s", a->name, link.width,
                    link.speed, where, link.max_width, link.max_speed);
+        hc_drain(d, rank);
     }
 }
 
@@ -41,27 +42,42 @@ static double slot_rate(const hc_adapter *a) {
     return a->path.link[0].pcie.max_width * a->path.link[0].pcie.max_speed;
 }
 
+static hc_label key_of(const hc_adapter *a) {
+    hc_label key;
+    snprintf(key.text, sizeof key.text, "%g %g", a->rate, slot_rate(a));
+    return key;
+}
+
 // sysfs says neither how fast a port should be nor which slot a card belongs in. So the best of the
 // same name in the job is the standard.
 static void judge_against_best(hc_diagnosis *d, int rank, const hc_adapter *a, const json_t *best) {
-    const double rate = json_number_value(json_array_get(best, 0));
-    const double slot = json_number_value(json_array_get(best, 1));
+    const double rate = hc_json_get(best, "rate"), slot = hc_json_get(best, "slot");
     const hc_pcie link = a->path.link[0].pcie;
-    if (a->rate > 0 && a->rate < rate)
+    const bool slow_port = a->rate > 0 && a->rate < rate;
+    const bool slow_slot = slot_rate(a) > 0 && slot_rate(a) < slot;
+    if (slow_port)
         hc_suspect(d, rank, -1, "reseat or replace the cable, and check the switch port",
                    "%s runs at %g Gbit/s, but at %g on another node", a->name, a->rate, rate);
-    if (slot_rate(a) > 0 && slot_rate(a) < slot)
+    if (slow_slot)
         hc_suspect(d, rank, -1, "compare the card, its slot and the BIOS with another node's",
                    "%s is limited to PCIe x%g at %g GT/s, but can do more on another node", a->name,
                    link.max_width, link.max_speed);
+    // One node with a better card than the rest is no reason to drain the rest.
+    const double alike = hc_json_get(json_object_get(best, "with_rates"), key_of(a).text);
+    if ((slow_port || slow_slot) && 2 * alike <= hc_json_get(best, "count"))
+        hc_drain(d, rank);
 }
 
-// `best` maps a name to its greatest rate and slot rate so far.
+// `best` maps a name to what its adapters have shown so far: the greatest rate and slot rate, how
+// many there are, and how many have each pair of rates.
 static void note_best(json_t *best, const hc_adapter *a) {
-    const json_t *old = json_object_get(best, a->name);
-    json_object_set_new(best, a->name,
-                        json_pack("[ff]", fmax(json_number_value(json_array_get(old, 0)), a->rate),
-                                  fmax(json_number_value(json_array_get(old, 1)), slot_rate(a))));
+    if (!json_object_get(best, a->name))
+        json_object_set_new(best, a->name, json_pack("{s{}}", "with_rates"));
+    json_t *seen = json_object_get(best, a->name), *with_rates = json_object_get(seen, "with_rates");
+    hc_json_add(seen, "{sf sf sf}", "rate", fmax(hc_json_get(seen, "rate"), a->rate), "slot",
+                fmax(hc_json_get(seen, "slot"), slot_rate(a)), "count",
+                hc_json_get(seen, "count") + 1);
+    hc_json_add(with_rates, "{sf}", key_of(a).text, hc_json_get(with_rates, key_of(a).text) + 1);
 }
 
 static json_t *describe(int rank, const hc_adapter *a) {

@@ -1,4 +1,4 @@
-// The findings: suspects, advice and figures.
+// The recording of findings, advice and figures.
 #include "verify/diagnose/probes.h"
 
 #include <stdlib.h>
@@ -6,24 +6,55 @@
 void hc_suspect(hc_diagnosis *d, int rank, int peer, const char *remedy, const char *format, ...) {
     char reason[1024];
     HC_FORMAT(reason, format);
-    json_t *finding = json_pack("{ss so so}", "probe", d->probe, "reason", hc_json_text(reason),
-                                "remedy", hc_json_text(remedy));
-    if (peer >= 0)
-        json_object_set_new(finding, "peer", json_integer(peer));
-    if (!d->suspects[rank]) {
-        d->suspects[rank] =
-            json_pack("{si so}", "rank", rank, "host", hc_json_text(d->census->rank[rank].host));
-        json_object_update(d->suspects[rank], finding);
-    }
-    hc_json_append(d->suspects[rank], "findings", "o", finding);
+    json_array_append_new(d->against_ranks,
+                          json_pack("{si ss so so so*}", "rank", rank, "probe", d->probe, "reason",
+                                    hc_json_text(reason), "remedy", hc_json_text(remedy), "peer",
+                                    peer >= 0 ? json_integer(peer) : NULL));
+    d->findings++;
+}
+
+void hc_drain(hc_diagnosis *d, int rank) {
+    d->guilty[d->census->rank[rank].node] = true;
+}
+
+bool hc_is_particular(const hc_diagnosis *d, int ranks) {
+    return ranks < d->ranks || hc_world_get()->nodes == 1;
+}
+
+// `receiver` is the end that got a corrupted message, or -1.
+static void add_fault(hc_diagnosis *d, hc_pair *pair, const char *evidence, int receiver) {
+    pair->faults = pair->faults ? pair->faults : json_array();
+    json_array_append_new(pair->faults, json_pack("{ss ss si}", "probe", d->probe, "evidence",
+                                                  evidence, "receiver", receiver));
+    d->findings++;
+}
+
+void hc_slow_pair(hc_diagnosis *d, hc_pair *pair, const char *format, ...) {
+    char evidence[256];
+    HC_FORMAT(evidence, format);
+    add_fault(d, pair, evidence, -1);
+}
+
+void hc_corrupting_pair(hc_diagnosis *d, hc_pair *pair, int receiver, hc_halo_path path) {
+    add_fault(d, pair, hc_halo_path_name(path), receiver);
+}
+
+static void add_remark(hc_diagnosis *d, const char *list, const char *text) {
+    hc_json_append(d->results->tree, list, "{ss so}", "probe", d->probe, "text",
+                   hc_json_text(text));
+}
+
+void hc_unexplained(hc_diagnosis *d, const char *format, ...) {
+    char text[1024];
+    HC_FORMAT(text, format);
+    add_remark(d, "unexplained", text);
     d->findings++;
 }
 
 void hc_advise(hc_diagnosis *d, const char *format, ...) {
     char text[1024];
     HC_FORMAT(text, format);
-    hc_json_append(d->results->tree, "advice", "{ss so}", "probe", d->probe, "text",
-                   hc_json_text(text));
+    add_remark(d, "advice", text);
 }
 
 double hc_figure(hc_diagnosis *d, const char *name, double value) {
@@ -43,10 +74,15 @@ hc_channel hc_far_channel(const hc_diagnosis *d, hc_halo_path path) {
 
 void hc_suspect_corruption(hc_diagnosis *d, bool intact, const char *how, const char *remedy) {
     bool *all = hc_gather(MPI_COMM_WORLD, &intact, sizeof intact);
-    for (int rank = 0; all && rank < d->ranks; rank++)
-        if (!all[rank])
-            hc_suspect(d, rank, far_partner(rank, d->ranks), remedy,
-                       "a message from rank %d arrived corrupted, %s", far_partner(rank, d->ranks),
-                       how);
+    for (int rank = 0; all && rank < d->ranks; rank++) {
+        const int sender = far_partner(rank, d->ranks);
+        if (all[rank])
+            continue;
+        const bool sender_guilty = d->guilty[d->census->rank[sender].node] &&
+                                   !d->guilty[d->census->rank[rank].node];
+        hc_suspect(d, sender_guilty ? sender : rank, sender_guilty ? rank : sender, remedy,
+                   "a message %s rank %d arrived corrupted, %s", sender_guilty ? "to" : "from",
+                   sender_guilty ? rank : sender, how);
+    }
     free(all);
 }

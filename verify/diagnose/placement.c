@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
-enum { PARTS = 5 }; // of the software
+// Of the software. The launch chooses the first parts, and the host's system image has the rest.
+enum { PARTS = 5, FIRST_OF_SYSTEM = 3 };
 
 static const char *const part_names[PARTS] = {"halocline", "MPI", "HDF5", "GPU driver", "kernel"};
 
@@ -34,16 +35,27 @@ static void judge_versions(hc_diagnosis *d, const versions *all, int part) {
             hashes[rank] = hc_hash(hashes[rank] + (unsigned char)*at);
         hashes[d->ranks + rank] = hashes[rank];
     }
-    if (!hc_commonest(hashes + d->ranks, d->ranks, &usual))
-        usual = hashes[0];
+    const bool agreed = hc_commonest(hashes + d->ranks, d->ranks, &usual);
     int model = 0;
     while (hashes[model] != usual)
         model++;
-    for (int rank = 0; rank < d->ranks; rank++)
-        if (hashes[rank] != usual)
-            hc_suspect(d, rank, -1, "give the nodes the same image and modules",
-                       "its %s is \"%s\", but rank %d has \"%s\"", part_names[part],
-                       all[rank].text[part], model, all[model].text[part]);
+    for (int rank = 0; rank < d->ranks; rank++) {
+        if (hashes[rank] == usual)
+            continue;
+        if (!agreed) {
+            hc_unexplained(d,
+                           "The ranks differ in their %s, and no version is the most common: rank "
+                           "%d has \"%s\", and rank %d has \"%s\".",
+                           part_names[part], model, all[model].text[part], rank,
+                           all[rank].text[part]);
+            break;
+        }
+        hc_suspect(d, rank, -1, "give the nodes the same image and modules",
+                   "its %s is \"%s\", but rank %d has \"%s\"", part_names[part],
+                   all[rank].text[part], model, all[model].text[part]);
+        if (part >= FIRST_OF_SYSTEM)
+            hc_drain(d, rank);
+    }
     free(hashes);
 }
 
@@ -69,14 +81,40 @@ static void judge_sharing(hc_diagnosis *d, const hc_rank_info *info) {
                    info->bus_id, info->idle_gpus, info->node_gpus);
 }
 
+// A node may have no better place for a rank, so most of this is advice.
+static void judge_distances(hc_diagnosis *d) {
+    const hc_rank_info *first[2] = {NULL, NULL};
+    int far[2] = {0, 0}; // from the GPU, and from the adapter
+    for (const hc_rank_info *info = d->census->rank; info < d->census->rank + d->ranks; info++) {
+        const bool misbound = info->far_from_gpu && info->may_be_near_gpu && info->gpu_users == 1;
+        if (misbound)
+            hc_suspect(d, info->rank, -1, "bind each rank to cores of its GPU's NUMA node",
+                       "it is far from its GPU: its cores %s are on NUMA node %d, and the GPU at "
+                       "%s is on NUMA node %d",
+                       info->core_list, info->numa, info->bus_id, info->gpu_numa);
+        else if (info->far_from_gpu && far[0]++ == 0)
+            first[0] = info;
+        if (!misbound && info->far_from_adapter && hc_world_get()->nodes > 1 && far[1]++ == 0)
+            first[1] = info;
+    }
+    for (int n = 0; n < 2; n++)
+        if (first[n])
+            hc_advise(d,
+                      "%d of %d ranks are far from their %s, such as rank %d, on cores %s of %s, "
+                      "from %s. Bind them nearer if the node has room.",
+                      far[n], d->ranks, n == 0 ? "GPU" : "adapter", first[n]->rank,
+                      first[n]->core_list, first[n]->host,
+                      n == 0 ? first[n]->bus_id : first[n]->adapter);
+}
+
 static json_t *describe(const hc_rank_info *info, const versions *software) {
     json_t *parts = json_object();
     for (int part = 0; part < PARTS; part++)
         json_object_set_new(parts, part_names[part], hc_json_text(software->text[part]));
-    return json_pack("{si so ss si si si so si so so}", "rank", info->rank, "host",
+    return json_pack("{si so ss si si si so si so sb sb so}", "rank", info->rank, "host",
                      hc_json_text(info->host), "cores", info->core_list, "threads", info->threads,
                      "numa", info->numa, "gpu", info->gpu, "bus_id", hc_json_text(info->bus_id),
-                     "gpu_numa", info->gpu_numa, "adapter", hc_json_text(info->adapter), "versions",
+                     "gpu_numa", info->gpu_numa, "adapter", hc_json_text(info->adapter), "far_from_gpu", info->far_from_gpu, "far_from_adapter", info->far_from_adapter, "versions",
                      parts);
 }
 
@@ -99,6 +137,7 @@ const char *hc_probe_placement(hc_diagnosis *d) {
         unbound += is_unbound(&d->census->rank[rank]);
     }
     json_object_set_new(d->figures, "ranks", list);
+    judge_distances(d);
     for (int part = 0; part < PARTS; part++)
         judge_versions(d, all, part);
     if (unbound > 0)

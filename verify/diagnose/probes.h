@@ -1,32 +1,53 @@
-// What the probes share: the recording of findings, and the statistics that judge them.
+// What the probes share: the recording of findings, and the reading of sensors.
 #pragma once
 
 #include "comm/collective.h"
 #include "comm/ping_pong.h"
 #include "memory/text.h"
 #include "verify/diagnose/diagnosis.h"
+#include "verify/statistics.h"
 #include "verify/sysfs.h"
 
 // Collective. Returns NULL, or why the probe could not run.
 typedef const char *hc_probe(hc_diagnosis *d);
 
-hc_probe hc_probe_placement, hc_probe_ranks, hc_probe_links, hc_probe_gpu_aware, hc_probe_overlap,
+hc_probe hc_probe_placement, hc_probe_ranks, hc_probe_memory, hc_probe_noise, hc_probe_links,
+    hc_probe_network, hc_probe_baseline, hc_probe_gpu_aware, hc_probe_overlap,
     hc_probe_registration, hc_probe_collectives, hc_probe_methods;
 
 // The part of the links probe that reads sysfs. Collective, and true if there was something to
 // read.
 bool hc_inspect_adapters(hc_diagnosis *d);
 
-// On rank 0, makes a suspect of a rank. The format gives the evidence; `peer` is the other end of a
-// link, or -1.
+// findings.c. The next five calls are for rank 0, and their formats give the evidence.
+
+// Makes a suspect of a rank. `peer` is the other end of a link, or -1.
 void hc_suspect(hc_diagnosis *d, int rank, int peer, const char *remedy, const char *format, ...)
     HC_PRINTF(5, 6);
+
+// Follows hc_suspect if the fault lies in the rank's host, and not in the launch or in another
+// program.
+void hc_drain(hc_diagnosis *d, int rank);
+
+// Record faults of a pair. Which end is to blame, if either is, shows only from all pairs together.
+void hc_slow_pair(hc_diagnosis *d, hc_pair *pair, const char *format, ...) HC_PRINTF(3, 4);
+void hc_corrupting_pair(hc_diagnosis *d, hc_pair *pair, int receiver, hc_halo_path path);
+
+// Records a fault whose place the evidence does not show. The probe fails, and names nobody.
+void hc_unexplained(hc_diagnosis *d, const char *format, ...) HC_PRINTF(2, 3);
 
 // Records something to try that makes no rank a suspect.
 void hc_advise(hc_diagnosis *d, const char *format, ...) HC_PRINTF(2, 3);
 
 // Records one of the probe's figures, and returns it.
 double hc_figure(hc_diagnosis *d, const char *name, double value);
+
+// Whether a fault that so many of the job's ranks have may be laid on their hosts. What all of
+// several hosts have is more likely a setting.
+bool hc_is_particular(const hc_diagnosis *d, int ranks);
+
+// verdict.c: on rank 0, turns the findings so far into the results' `suspects` and `drain`.
+void hc_draw_verdict(hc_diagnosis *d);
 
 // The greatest over all ranks. Collective.
 static inline double hc_worst(double value) {
@@ -40,25 +61,7 @@ hc_channel hc_far_channel(const hc_diagnosis *d, hc_halo_path path);
 // Makes suspects of the ranks whose far channel corrupted a message. Collective.
 void hc_suspect_corruption(hc_diagnosis *d, bool intact, const char *how, const char *remedy);
 
-// What a healthy member takes: the median of these times, or the least if there are under four.
-// It sorts them.
-double hc_typical_time(double *seconds, int count);
-
-void hc_sort_times(double *seconds, int count); // the shortest first
-
-// `seconds` is [ranks][repeats]. Gives each rank its time over the typical one, in the repeat where
-// that is least. Noise only adds time and seldom strikes one rank every time, so a healthy rank
-// has about 1 or less.
-void hc_least_slowdowns(const double *seconds, int ranks, int repeats, double *slowdown);
-
-// The commonest of at least one value. False if another is as common. It sorts them.
-bool hc_commonest(uint64_t *values, int count, uint64_t *commonest);
-
-typedef struct {
-    int end[2]; // two places, such as nodes, numbered from 0
-    bool slow;
-} hc_edge;
-
-// Sets `guilty` for each place that has most of its edges slow, and to more than one other place.
-// A slow edge with no guilty end is itself to blame.
-void hc_blame_places(const hc_edge *edges, int count, int places, bool *guilty);
+// health.c: a probe reads the sensors of one part of the machine before its work and after it. The
+// second call is collective. It records and judges the readings, and releases `before`.
+json_t *hc_health_before(const hc_diagnosis *d, hc_part part);
+void hc_health_after(hc_diagnosis *d, hc_part part, json_t *before);

@@ -7,22 +7,37 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { REPEATS = 8, TRIES = 3 };
+enum { LEAST_REPEATS = 8, BATCH = 16, USUAL_REPEATS = 3 * BATCH, MOST_REPEATS = 6 * BATCH, TRIES = 3 };
 enum { SPEED, MEMORY, UPLOAD, DOWNLOAD, RATES };
 
-static const double LONGEST_REPEAT = 0.5; // s
+// A repeat's mean run shows all that delays a rank. Its best run shows what the hardware can do.
+enum { MEAN, BEST, KINDS };
+
+// A neighbour on the same hardware, as in a virtual machine, can slow a healthy core for seconds.
+// So a slow rank must be slow in nearly every repeat, and a doubt is settled with longer repeats.
+static const double FAST_REPEATS = 1.0 / 16;
+static const double USUAL_REPEAT = 0.1, LONG_REPEAT = 0.25; // s
+static const hc_rule RULES[KINDS] = {{.margin = 1.05, .spread = 0.07}, {.margin = 1.05, .spread = 0.05}};
 
 typedef struct {
-    double wall[REPEATS], busy[REPEATS]; // s for one run of the patch
+    float wall[KINDS][MOST_REPEATS], busy[KINDS][MOST_REPEATS]; // s for one run of the patch
     double rate[RATES];
     uint64_t digest, other; // of the first run, and of one that differed from it
-    int runs;
+    int runs, repeats;
     bool crowded;
 } record;
 
+// The best run is taken to be one in which every step is as fast as the fastest. A step is short
+// enough to fit between the disturbances of a busy machine.
+static void add_step(float seconds[KINDS][MOST_REPEATS], int repeat, double time, int64_t steps) {
+    const float run = (float)(time * (double)steps);
+    seconds[BEST][repeat] = seconds[MEAN][repeat] > 0 ? fminf(seconds[BEST][repeat], run) : run;
+    seconds[MEAN][repeat] += (float)time;
+}
+
 // Adds the time of one run from the initial state. A fault of the state strikes once, and after the
 // last step, where rounding cannot undo it.
-static void run_patch(const hc_diagnosis *d, record *own, int repeat) {
+static void run_patch(const hc_diagnosis *d, record *own) {
     hc_model *model = d->patch.model;
     const int64_t steps = d->patch_steps;
     hc_error error;
@@ -31,11 +46,14 @@ static void run_patch(const hc_diagnosis *d, record *own, int repeat) {
     hc_injection injection = hc_injection_plan(model, own->runs == 0 ? steps : 0, 0);
     injection.step = steps;
 
-    const double start = hc_now(), start_on_core = hc_thread_seconds();
-    if (!hc_run_until(&(hc_run){model, steps, .warm = true}, steps, &error))
-        hc_fatal(error.status, "%s", error.text);
-    own->wall[repeat] += hc_now() - start;
-    own->busy[repeat] += hc_thread_seconds() - start_on_core;
+    hc_run run = {model, steps, .warm = true};
+    for (int64_t step = 1; step <= steps; step++) {
+        const double start = hc_now(), start_on_core = hc_thread_seconds();
+        if (!hc_run_until(&run, step, &error))
+            hc_fatal(error.status, "%s", error.text);
+        add_step(own->wall, own->repeats, hc_now() - start, steps);
+        add_step(own->busy, own->repeats, hc_thread_seconds() - start_on_core, steps);
+    }
 
     hc_inject(&injection, model);
     const uint64_t digest = hc_digest(model);
@@ -45,18 +63,19 @@ static void run_patch(const hc_diagnosis *d, record *own, int repeat) {
         own->other = digest;
 }
 
+static double patch_work(const hc_diagnosis *d) {
+    return (double)hc_cell_count(&d->patch.settings->model) * (double)d->patch_steps;
+}
+
 // A repeat spans many of the scheduler's time slices, or it would miss a process on the same core.
-static void time_patch(const hc_diagnosis *d, double seconds, record *own) {
-    const double work = (double)hc_cell_count(&d->patch.settings->model) * (double)d->patch_steps;
-    for (int repeat = 0; repeat < REPEATS; repeat++) {
-        hc_barrier(MPI_COMM_WORLD);
-        int runs = 0;
-        for (const double start = hc_now(); runs == 0 || hc_now() < start + seconds; runs++)
-            run_patch(d, own, repeat);
-        own->wall[repeat] /= runs;
-        own->busy[repeat] /= runs;
-        own->rate[SPEED] = fmax(own->rate[SPEED], work / own->wall[repeat]);
-    }
+static void take_repeat(const hc_diagnosis *d, double seconds, record *own) {
+    const int repeat = own->repeats;
+    int runs = 0;
+    for (const double start = hc_now(); runs == 0 || hc_now() < start + seconds; runs++)
+        run_patch(d, own);
+    own->wall[MEAN][repeat] /= (float)runs;
+    own->busy[MEAN][repeat] /= (float)runs;
+    own->repeats++;
 }
 
 static void time_copies(hc_device *device, size_t bytes, record *own) {
@@ -83,7 +102,7 @@ static void judge_digests(hc_diagnosis *d, const record *all) {
     for (int rank = 0; rank < d->ranks; rank++)
         if (all[rank].digest == all[rank].other)
             steady[count++] = all[rank].digest;
-    const bool agreed = count > 0 && hc_commonest(steady, count, &usual);
+    const bool agreed = count == 0 || hc_commonest(steady, count, &usual);
     for (int rank = 0; rank < d->ranks; rank++) {
         const unsigned long long digest = all[rank].digest, other = all[rank].other;
         if (digest != other)
@@ -91,46 +110,148 @@ static void judge_digests(hc_diagnosis *d, const record *all) {
                 d, rank, -1, remedy,
                 "wrong arithmetic: its runs of one patch gave the digests %016llx and %016llx",
                 digest, other);
-        else if (!agreed)
-            hc_suspect(d, rank, -1, "add ranks on a third node to settle it",
-                       "wrong arithmetic here or elsewhere: its digest %016llx has no majority",
-                       digest);
-        else if (digest != usual)
+        else if (agreed && digest != usual)
             hc_suspect(d, rank, -1, remedy,
                        "wrong arithmetic: its digest is %016llx, but most ranks have %016llx",
                        digest, (unsigned long long)usual);
+        else
+            continue;
+        hc_drain(d, rank);
     }
+    if (!agreed)
+        hc_unexplained(d,
+                       "Some rank has wrong arithmetic: the digests differ, such as %016llx and "
+                       "%016llx, and none is the most common. Add ranks on another node.",
+                       (unsigned long long)steady[0], (unsigned long long)steady[count - 1]);
     free(steady);
 }
 
-// A rank that has to share with others of the job answers only for its time on a core. That says
-// nothing of a shared GPU, or of threads that wait for each other's turn.
+// A rank that has to share with others of the job answers only for its time on a core.
+static const float *times_of(const hc_diagnosis *d, const record *all, int rank, int kind) {
+    const bool alone = hc_rank_shares_nothing(&d->census->rank[rank]) && !all[rank].crowded;
+    return alone ? all[rank].wall[kind] : all[rank].busy[kind];
+}
+
+// Time on a core says nothing of a shared GPU, or of threads that wait for each other's turn.
+static bool can_be_judged(const hc_rank_info *info) {
+    return hc_rank_shares_nothing(info) || (info->gpu_users <= 1 && info->threads == 1);
+}
+
+// Gives each rank its mean time over the typical one, in the repeat where that is least.
+static void find_least_slowdowns(const hc_diagnosis *d, const record *all, double *slowdown) {
+    double *column = hc_allocate((size_t)d->ranks, sizeof *column);
+    for (int repeat = 0; repeat < all->repeats; repeat++) {
+        for (int rank = 0; rank < d->ranks; rank++)
+            column[rank] = times_of(d, all, rank, MEAN)[repeat];
+        const double typical = hc_typical_time(column, d->ranks);
+        for (int rank = 0; rank < d->ranks; rank++) {
+            const double ratio = typical > 0 ? times_of(d, all, rank, MEAN)[repeat] / typical : 1;
+            slowdown[rank] = repeat == 0 ? ratio : fmin(slowdown[rank], ratio);
+        }
+    }
+    free(column);
+}
+
+typedef struct {
+    hc_timing *timing[KINDS]; // by rank
+    hc_norm norm[KINDS];
+    double *least_slowdown;
+} speeds;
+
+static speeds compare_speeds(const hc_diagnosis *d, const record *all) {
+    speeds s = {.least_slowdown = hc_allocate((size_t)d->ranks, sizeof(double))};
+    find_least_slowdowns(d, all, s.least_slowdown);
+    for (int kind = 0; kind < KINDS; kind++) {
+        s.timing[kind] = hc_allocate((size_t)d->ranks, sizeof(hc_timing));
+        for (int rank = 0; rank < d->ranks; rank++) {
+            double seconds[MOST_REPEATS];
+            for (int n = 0; n < all->repeats; n++)
+                seconds[n] = times_of(d, all, rank, kind)[n];
+            if (can_be_judged(&d->census->rank[rank]))
+                s.timing[kind][rank] = hc_timing_of(seconds, all->repeats, FAST_REPEATS);
+        }
+        hc_rule rule = RULES[kind];
+        rule.given = d->settings->slowdown;
+        s.norm[kind] = hc_norm_of(s.timing[kind], d->ranks, rule);
+    }
+    return s;
+}
+
+static void destroy_speeds(speeds *s) {
+    free(s->timing[MEAN]);
+    free(s->timing[BEST]);
+    free(s->least_slowdown);
+}
+
+static hc_standing standing_of(const hc_diagnosis *d, const speeds *s, int rank) {
+    if (d->settings->slowdown > 0)
+        return s->timing[MEAN][rank].samples > 0 && s->least_slowdown[rank] > d->settings->slowdown
+                   ? HC_SLOW
+                   : HC_NORMAL;
+    return hc_imax(hc_judge(s->timing[MEAN][rank], s->norm[MEAN]),
+                   hc_judge(s->timing[BEST][rank], s->norm[BEST]));
+}
+
+// Whether more repeats could change the verdict. Collective.
+static bool is_unsettled(const hc_diagnosis *d, const record *own) {
+    record *all = hc_gather(MPI_COMM_WORLD, own, sizeof *own);
+    bool unsettled = d->baseline != NULL; // its limits do not know of this run's slow spells
+    if (all) {
+        speeds s = compare_speeds(d, all);
+        for (int rank = 0; rank < d->ranks; rank++)
+            unsettled |= standing_of(d, &s, rank) != HC_NORMAL;
+        destroy_speeds(&s);
+    }
+    free(all);
+    return hc_worst(unsettled) > 0;
+}
+
+static void time_patch(const hc_diagnosis *d, double seconds, record *own) {
+    const double start = hc_now();
+    while (own->repeats < MOST_REPEATS) {
+        const bool late = hc_worst(hc_now() - start) > seconds; // which also starts all together
+        const bool extra = own->repeats >= USUAL_REPEATS;
+        if ((late && own->repeats >= LEAST_REPEATS) ||
+            (extra && own->repeats % BATCH == 0 && !is_unsettled(d, own)))
+            break;
+        take_repeat(d, fmin(seconds / USUAL_REPEATS, extra ? LONG_REPEAT : USUAL_REPEAT), own);
+    }
+}
+
+static void accuse_of_slowness(hc_diagnosis *d, const record *all, const speeds *s, int rank) {
+    double on_core = 0;
+    for (int n = 0; n < all->repeats; n++)
+        on_core += all[rank].busy[MEAN][n] / all[rank].wall[MEAN][n] / (float)all->repeats;
+    const bool crowded_out = times_of(d, all, rank, MEAN) == all[rank].wall[MEAN] && on_core < 0.8;
+    const int kind = hc_judge(s->timing[BEST][rank], s->norm[BEST]) == HC_SLOW ? BEST : MEAN;
+    const bool own_fault = kind == BEST && !crowded_out;
+    const double seconds = hc_judged_time(s->timing[kind][rank], s->norm[kind]);
+    const hc_shape *patch = &d->patch.settings->model.shape;
+    hc_suspect(d, rank, -1,
+               own_fault ? "check the node's clocks, cooling, power cap and memory"
+                         : "look with top for another process on its cores",
+               "slow: %.2f times as long over %d x %d x %d cells, in %d repeats: %.3g M "
+               "cell-steps/s, where %.3g is typical, with a core %.0f%% of the time",
+               seconds / s->norm[kind].typical, patch->nx, patch->ny, patch->nz, all->repeats,
+               1e-6 * patch_work(d) / seconds, 1e-6 * patch_work(d) / s->norm[kind].typical,
+               100 * on_core);
+    if (own_fault)
+        hc_drain(d, rank);
+}
+
 static void judge_speeds(hc_diagnosis *d, const record *all, json_t *list) {
-    double *seconds = hc_allocate((size_t)d->ranks, (REPEATS + 1) * sizeof *seconds);
-    double *slowdown = seconds + (size_t)d->ranks * REPEATS;
+    speeds s = compare_speeds(d, all);
+    int judged = 0;
     for (int rank = 0; rank < d->ranks; rank++) {
-        const bool alone = hc_rank_shares_nothing(&d->census->rank[rank]) && !all[rank].crowded;
-        for (int n = 0; n < REPEATS; n++)
-            seconds[rank * REPEATS + n] = alone ? all[rank].wall[n] : all[rank].busy[n];
+        json_object_set_new(json_array_get(list, rank), "slowdown",
+                            hc_json_number(s.least_slowdown[rank]));
+        judged += s.timing[MEAN][rank].samples > 0;
+        if (standing_of(d, &s, rank) == HC_SLOW)
+            accuse_of_slowness(d, all, &s, rank);
     }
-    hc_least_slowdowns(seconds, d->ranks, REPEATS, slowdown);
-    for (int rank = 0; rank < d->ranks; rank++) {
-        const hc_rank_info *info = &d->census->rank[rank];
-        const bool judged =
-            hc_rank_shares_nothing(info) || (info->gpu_users <= 1 && info->threads == 1);
-        double on_core = 0;
-        for (int n = 0; n < REPEATS; n++)
-            on_core += all[rank].busy[n] / all[rank].wall[n] / REPEATS;
-        json_object_set_new(json_array_get(list, rank), "slowdown", hc_json_number(slowdown[rank]));
-        if (judged && slowdown[rank] > d->settings->slowdown)
-            hc_suspect(d, rank, -1,
-                       on_core < 0.8 ? "look with top for another process on its cores"
-                                     : "check the node's clocks, cooling, power cap and memory",
-                       "slow: at least %.2f times as long as the %s rank in all %d repeats, with a "
-                       "core %.0f%% of the time",
-                       slowdown[rank], d->ranks < 4 ? "fastest" : "median", REPEATS, 100 * on_core);
-    }
-    free(seconds);
+    hc_json_add(d->figures, "{si si}", "repeats", all->repeats, "judged", judged);
+    hc_figure(d, "detectable_slowdown", judged > 0 ? s.norm[BEST].detectable : NAN);
+    destroy_speeds(&s);
 }
 
 static void judge_rates(hc_diagnosis *d, const record *all, json_t *list) {
@@ -147,16 +268,24 @@ static void judge_rates(hc_diagnosis *d, const record *all, json_t *list) {
     };
     double *times = hc_allocate((size_t)d->ranks, sizeof *times);
     for (int n = 0; n < RATES && all->rate[n] > 0; n++) {
+        int missed = 0;
         for (int rank = 0; rank < d->ranks; rank++) {
-            const double rate = all[rank].rate[n];
-            times[rank] = 1 / rate;
-            json_object_set_new(json_array_get(list, rank), rates[n].field, hc_json_number(rate));
-            if (rate < rates[n].floor)
-                hc_suspect(d, rank, -1, "check the BIOS settings, clocks, memory and binding",
-                           "%s at %.3g %s, under %s", rates[n].label, rate / rates[n].scale,
-                           rates[n].unit, rates[n].key);
+            times[rank] = 1 / all[rank].rate[n];
+            missed += all[rank].rate[n] < rates[n].floor;
         }
-        hc_figure(d, rates[n].field, 1 / hc_typical_time(times, d->ranks));
+        const double typical = hc_figure(d, rates[n].field, 1 / hc_typical_time(times, d->ranks));
+        for (int rank = 0; rank < d->ranks; rank++) {
+            const double rate = all[rank].rate[n], scale = rates[n].scale;
+            json_object_set_new(json_array_get(list, rank), rates[n].field, hc_json_number(rate));
+            if (rate >= rates[n].floor)
+                continue;
+            hc_suspect(d, rank, -1, "check the BIOS settings, clocks, memory and binding",
+                       "%s at %.3g %s, where %s is %.3g and %.3g is typical", rates[n].label,
+                       rate / scale, rates[n].unit, rates[n].key, rates[n].floor / scale,
+                       typical / scale);
+            if (hc_is_particular(d, missed) && !d->census->crowded)
+                hc_drain(d, rank);
+        }
     }
     free(times);
 }
@@ -175,11 +304,15 @@ static void judge(hc_diagnosis *d, const record *all) {
 const char *hc_probe_ranks(hc_diagnosis *d) {
     const hc_backend backend = d->device->settings.backend;
     record own = {.crowded = hc_world_get()->crowded};
-    time_patch(d, fmin(0.6 * d->seconds / REPEATS, LONGEST_REPEAT), &own);
+    json_t *sensors = hc_health_before(d, HC_PROCESSORS);
+    time_patch(d, 0.75 * d->seconds, &own);
+    hc_health_after(d, HC_PROCESSORS, sensors);
+    for (int n = 0; n < own.repeats; n++)
+        own.rate[SPEED] = fmax(own.rate[SPEED], patch_work(d) / own.wall[MEAN][n]);
 
     // Touching fresh host memory is slow, so a small budget gets small arrays.
     const double full = (double)hc_triad_bytes(d->device);
-    const double bytes = backend == HC_BACKEND_CPU ? fmin(full, 2e7 * d->seconds) : full;
+    const double bytes = backend == HC_BACKEND_CPU ? fmin(full, 1.5e7 * d->seconds) : full;
     own.rate[MEMORY] = hc_measure_triad(d->device, MPI_COMM_WORLD, (size_t)bytes, TRIES);
     if (backend != HC_BACKEND_CPU)
         time_copies(d->device, (size_t)bytes / 8, &own);

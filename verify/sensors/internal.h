@@ -1,6 +1,7 @@
 // What the files of verify/sensors/ share: single sensors, and where they are found.
 #pragma once
 
+#include "verify/sensors/sensors.h"
 #include "verify/sysfs.h"
 
 typedef enum {
@@ -43,4 +44,5 @@ double hc_sensor_read(const hc_sensor *sensor);
 // One GPU in NVIDIA's management library, or NULL if there is no such library or GPU.
 hc_nvml *hc_nvml_open(const char *bus_id);
 double hc_nvml_joules(const hc_nvml *nvml); // since the driver was loaded, or NaN
+double hc_nvml_read(const hc_nvml *nvml, hc_reading kind); // or NaN
 void hc_nvml_close(hc_nvml *nvml);          // harmless on NULL

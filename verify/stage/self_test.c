@@ -1,4 +1,4 @@
-// The self-test. It leaves out hang and slow_rank, which change no result.
+// The self-test. It leaves out hang, slow_rank, stuck_bit and jitter, which change no result.
 #include "verify/answers/answers.h"
 #include "verify/stage/stage.h"
 

@@ -1,0 +1,205 @@
+// Pairs the ranks off, samples the pairs in passes, and compares like with like.
+#include "verify/diagnose/survey.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// A pair that seems slow gets PASSES_TO_ACCUSE, however little time is left.
+enum { PASSES = 3, PASSES_TO_ACCUSE = 4, MOST_PASSES = 9 };
+
+typedef struct {
+    int passes;
+    hc_pair_sample pass[MOST_PASSES];
+} pair_samples;
+
+static int partners_of(const hc_diagnosis *d, int rank, int *partner) {
+    if (d->settings->pairs == HC_PAIRS_SAMPLE)
+        return hc_pair_up(rank, d->ranks, d->domain->partition.px, d->ranks / hc_world_get()->nodes,
+                          partner);
+    for (int round = 0; round < hc_tournament_rounds(d->ranks); round++)
+        partner[round] = hc_tournament_partner(rank, d->ranks, round);
+    return hc_tournament_rounds(d->ranks);
+}
+
+static int by_round(const void *first, const void *second) {
+    const hc_pair *a = first, *b = second;
+    return a->round != b->round ? a->round - b->round : a->end[0] - b->end[0];
+}
+
+static void count_loads(hc_diagnosis *d) {
+    const hc_rank_info *ranks = d->census->rank;
+    hc_pair *const after_all = d->pairs + d->pair_count;
+    for (hc_pair *first = d->pairs, *end = first; first < after_all; first = end) {
+        int *load = hc_allocate((size_t)d->ranks, sizeof *load);
+        for (; end < after_all && end->round == first->round; end++)
+            for (int side = 0; side < 2; side++)
+                load[ranks[end->end[side]].node] +=
+                    ranks[end->end[0]].node != ranks[end->end[1]].node;
+        for (hc_pair *pair = first; pair < end; pair++) {
+            const int a = ranks[pair->end[0]].node, b = ranks[pair->end[1]].node;
+            pair->load = a == b ? 0 : hc_imax(load[a], load[b]);
+        }
+        free(load);
+    }
+}
+
+void hc_choose_pairs(hc_diagnosis *d) {
+    const int room = d->settings->pairs == HC_PAIRS_ALL ? d->ranks : HC_MAX_ROUNDS;
+    d->partner = hc_allocate((size_t)room, sizeof *d->partner);
+    if (d->rank == 0) {
+        d->pairs = hc_allocate((size_t)d->ranks / 2 * room + 1, sizeof *d->pairs);
+        for (int rank = 0; rank < d->ranks; rank++)
+            for (int round = partners_of(d, rank, d->partner) - 1; round >= 0; round--)
+                if (d->partner[round] > rank)
+                    d->pairs[d->pair_count++] = (hc_pair){{rank, d->partner[round]}, round};
+        qsort(d->pairs, (size_t)d->pair_count, sizeof *d->pairs, by_round);
+        count_loads(d);
+    }
+    d->rounds = partners_of(d, d->rank, d->partner);
+}
+
+static hc_pair_record summarise(const pair_samples *samples) {
+    hc_pair_record record = {0};
+    for (int measure = 0; measure < HC_MEASURES; measure++) {
+        double judged[MOST_PASSES], shown = 0;
+        int count = 0;
+        for (const hc_pair_sample *s = samples->pass; s < samples->pass + samples->passes; s++) {
+            record.corrupted |= s->corrupted;
+            shown += s->shown[measure];
+            if (s->judged[measure] > 0)
+                judged[count++] = s->judged[measure];
+        }
+        record.judged[measure] = hc_timing_of(judged, count, 0.25);
+        record.shown[measure] = count > 0 ? (float)(shown / count) : 0;
+    }
+    return record;
+}
+
+// Pairs that share their adapters with equally many others are alike.
+static void judge_alike(hc_survey *s, int load, int measure, hc_timing *timings) {
+    const hc_diagnosis *d = s->d;
+    int count = 0;
+    hc_rule rule = {0};
+    for (int n = 0; n < d->pair_count; n++)
+        if (d->pairs[n].load == load && s->results[n].record->judged[measure].samples > 0) {
+            timings[count++] = s->results[n].record->judged[measure];
+            rule = s->rule(d, measure, load > 0, s->results[n].record).rule;
+        }
+    const hc_norm norm = hc_norm_of(timings, count, rule);
+    for (int n = 0; count > 0 && n < d->pair_count; n++) {
+        if (d->pairs[n].load != load)
+            continue;
+        hc_pair_result *result = &s->results[n];
+        const hc_timing timing = result->record->judged[measure];
+        const hc_pair_rule own = s->rule(d, measure, load > 0, result->record);
+        if (own.skip || timing.samples == 0)
+            continue;
+        const hc_standing standing = hc_judge(timing, norm);
+        const double slowdown = hc_judged_time(timing, norm) / norm.typical;
+        if (standing == HC_SLOW && slowdown > result->slowdown)
+            *result = (hc_pair_result){result->record, HC_SLOW, measure, slowdown, norm.typical};
+        else if (own.ceiling > 0 && timing.least > own.ceiling && result->slowdown == 0)
+            *result = (hc_pair_result){result->record, HC_SLOW, measure};
+        else if (standing == HC_CLOSE && result->standing == HC_NORMAL)
+            result->standing = HC_CLOSE;
+        if (count > 1)
+            s->detectable[load > 0][measure] =
+                fmax(s->detectable[load > 0][measure], norm.detectable);
+    }
+}
+
+static void judge(hc_survey *s) {
+    const hc_diagnosis *d = s->d;
+    hc_timing *timings = hc_allocate((size_t)d->pair_count, sizeof *timings);
+    bool *done = hc_allocate((size_t)d->ranks, sizeof *done); // by load
+    for (int measure = 0; measure < HC_MEASURES; measure++)
+        s->detectable[0][measure] = s->detectable[1][measure] = NAN;
+    for (int n = 0; n < d->pair_count; n++)
+        s->results[n] = (hc_pair_result){
+            &s->records[(size_t)d->pairs[n].end[0] * d->rounds + d->pairs[n].round]};
+    for (const hc_pair *pair = d->pairs; pair < d->pairs + d->pair_count; done[pair++->load] = true)
+        for (int measure = 0; !done[pair->load] && measure < HC_MEASURES; measure++)
+            judge_alike(s, pair->load, measure, timings);
+    free(done);
+    free(timings);
+}
+
+// Judges the samples so far. Sets `wanted`, [ranks][rounds], where a pair should have more, and
+// returns whether any should.
+static bool review(hc_survey *s, const pair_samples *samples, bool *wanted) {
+    const hc_diagnosis *d = s->d;
+    hc_pair_record *own = hc_allocate((size_t)d->rounds, sizeof *own);
+    for (int round = 0; round < d->rounds; round++)
+        own[round] = summarise(&samples[round]);
+    free(s->records);
+    s->records = hc_gather(MPI_COMM_WORLD, own, d->rounds * (int)sizeof *own);
+    free(own);
+    if (s->records)
+        judge(s);
+    for (int n = 0; n < d->pair_count; n++)
+        for (int side = 0; side < 2; side++)
+            wanted[d->pairs[n].end[side] * d->rounds + d->pairs[n].round] =
+                s->results[n].standing != HC_NORMAL;
+    hc_broadcast(MPI_COMM_WORLD, wanted, d->ranks * d->rounds, 0);
+    return memchr(wanted, true, (size_t)d->ranks * d->rounds) != NULL;
+}
+
+// `wanted` is NULL for all pairs.
+static void take_pass(const hc_survey *s, pair_samples *samples, const bool *wanted) {
+    const hc_diagnosis *d = s->d;
+    for (int round = 0; round < d->rounds; round++) {
+        pair_samples *pair = &samples[round];
+        hc_channel channel = {d->domain,          d->device,           s->path, d->partner[round],
+                              d->census->crowded, .seed = pair->passes};
+        hc_barrier(MPI_COMM_WORLD);
+        if (channel.peer >= 0 && (!wanted || wanted[d->rank * d->rounds + round]))
+            s->sample(&channel, s->seconds / (2 * PASSES * d->rounds), &pair->pass[pair->passes++]);
+    }
+}
+
+static void record_corruption(const hc_survey *s) {
+    hc_diagnosis *d = s->d;
+    for (hc_pair *pair = d->pairs; pair < d->pairs + d->pair_count; pair++)
+        for (int side = 0; side < 2; side++)
+            if (s->records[(size_t)pair->end[side] * d->rounds + pair->round].corrupted)
+                hc_corrupting_pair(d, pair, pair->end[side], s->path);
+}
+
+void hc_survey_run(hc_survey *s) {
+    const hc_diagnosis *d = s->d;
+    pair_samples *samples = hc_allocate((size_t)d->rounds, sizeof *samples);
+    bool *wanted = hc_allocate((size_t)d->ranks, (size_t)d->rounds), reviewed = false;
+    s->results = hc_allocate((size_t)d->pair_count + 1, sizeof *s->results);
+    const double start = hc_now();
+    for (int passes = 1; passes <= MOST_PASSES; passes++) {
+        take_pass(s, samples, reviewed ? wanted : NULL);
+        const bool late = hc_worst(hc_now() - start) > s->seconds * passes / (passes + 1);
+        if (!late && passes < PASSES)
+            continue;
+        reviewed = true;
+        if (!review(s, samples, wanted) || (late && passes >= PASSES_TO_ACCUSE))
+            break;
+    }
+    if (s->records)
+        record_corruption(s);
+    free(wanted);
+    free(samples);
+}
+
+void hc_survey_destroy(hc_survey *s) {
+    free(s->results);
+    free(s->records);
+}
+
+double hc_survey_typical(const hc_survey *s, int measure, bool off_node) {
+    const hc_diagnosis *d = s->d;
+    double *times = hc_allocate((size_t)d->pair_count + 1, sizeof *times);
+    int count = 0;
+    for (int n = 0; n < d->pair_count; n++)
+        if ((d->pairs[n].load > 0) == off_node && s->results[n].record->shown[measure] > 0)
+            times[count++] = s->results[n].record->shown[measure];
+    const double typical = hc_typical_time(times, count);
+    free(times);
+    return typical;
+}
