@@ -5,8 +5,9 @@
 #include "grid/maths.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { EAGER_TESTS = 2000 };
+enum { EAGER_TESTS = 2000, YIELDS = 8 };
 static const char PARTNER[] = "its partner in a ping-pong";
 
 int hc_shifted_partner(int rank, int ranks, int shift, int phase) {
@@ -77,8 +78,18 @@ bool hc_channel_close(hc_channel *channel) {
 typedef struct {
     const hc_channel *channel;
     hc_messages *messages;
+    int polls;                       // for these messages
     double polled_at, longest_pause; // polled_at is 0 unless pauses are timed
 } poller;
+
+// Linux may answer a yield by running the same rank again, while its partner waits for that core.
+// That would pass for a slow link, so after a few yields the rank sleeps.
+static void give_core_up(int polls) {
+    if (polls < YIELDS)
+        sched_yield();
+    else
+        usleep(1);
+}
 
 static bool poll_once(void *context) {
     poller *p = context;
@@ -89,13 +100,15 @@ static bool poll_once(void *context) {
         p->polled_at = now;
     }
     if (!arrived && p->channel->crowded)
-        sched_yield();
+        give_core_up(p->polls);
+    p->polls += p->polls < YIELDS;
     return arrived;
 }
 
 // A look at the clock costs a good part of a message within a node, so the deadline comes later.
 static void complete(poller *p, hc_messages *m) {
     p->messages = m;
+    p->polls = 0;
     for (int n = 0; !poll_once(p); n++)
         if (n == EAGER_TESTS)
             hc_wait_until(poll_once, p, PARTNER);
@@ -133,10 +146,9 @@ void hc_channel_exchange(const hc_channel *channel) {
     end_exchange(&(poller){channel}, channel);
 }
 
-// Gives the other end's value. That is not part of what is measured, so it takes no path and no
-// simulated link.
-static double swap(const hc_channel *channel, double mine) {
-    double theirs;
+// The times are not part of what is measured, so they take no path and no simulated link.
+static hc_one_way_time agree_on(const hc_channel *channel, hc_one_way_time mine) {
+    hc_one_way_time theirs;
     const hc_message in = {
         .peer = channel->peer, .tag = HC_TAG_PROBE_TIMES, .bytes = sizeof mine, .address = &theirs};
     hc_message out = in;
@@ -146,77 +158,83 @@ static double swap(const hc_channel *channel, double mine) {
     hc_isend_post(channel->domain->comm, HC_SEND, out, &requests[1]);
     for (int n = 0; n < EAGER_TESTS && !hc_test(2, requests); n++)
         if (channel->crowded)
-            sched_yield();
+            give_core_up(n);
     hc_wait(2, requests, PARTNER);
-    return theirs;
+    return (hc_one_way_time){fmax(mine.wall, theirs.wall), fmin(mine.busy, theirs.busy)};
 }
 
-static double greater_of_both(const hc_channel *channel, double mine) {
-    return fmax(mine, swap(channel, mine));
-}
-
-double hc_ping_pong(const hc_channel *channel, int trips) {
-    swap(channel, 0); // so that both start together
+hc_one_way_time hc_ping_pong(const hc_channel *channel, int trips) {
+    agree_on(channel, (hc_one_way_time){0}); // so that both start together
     poller p = {channel};
-    const double start = hc_now();
+    const double start_on_core = hc_thread_seconds(), start = hc_now();
     for (int trip = 0; trip < trips; trip++)
         round_trip(&p);
     const double legs = (channel->peer == channel->domain->rank ? 1.0 : 2.0) * trips;
-    return greater_of_both(channel, (hc_now() - start) / legs);
+    return agree_on(channel, (hc_one_way_time){(hc_now() - start) / legs,
+                                               (hc_thread_seconds() - start_on_core) / legs});
 }
 
 // Both ends see the same times, and so take the same turns without being told.
 hc_one_way_time hc_ping_pong_for(const hc_channel *channel, double seconds) {
-    double spent = 2 * hc_ping_pong(channel, 1), sum = 0, least = INFINITY;
+    double spent = 2 * hc_ping_pong(channel, 1).wall, wall = 0, busy = INFINITY;
     int batches = 0;
     for (int trips = 1; spent < seconds || batches == 0;) {
-        const double one_way = hc_ping_pong(channel, trips), took = 2 * trips * one_way;
+        const hc_one_way_time batch = hc_ping_pong(channel, trips);
+        const double took = 2 * trips * batch.wall;
         spent += took;
         if (took < seconds / 16 && trips < 1 << 20) {
             trips *= 2;
             continue;
         }
         batches++;
-        sum += one_way;
-        least = fmin(least, one_way);
+        wall += batch.wall;
+        busy = fmin(busy, batch.busy);
     }
-    return (hc_one_way_time){sum / batches, least};
+    return (hc_one_way_time){wall / batches, busy};
 }
 
-// The first trip is left out: it also waits for the other end to begin. The load goes first at both
-// ends, so that MPI matches it first.
-static void time_batch(poller *p, const hc_channel *load, int count, hc_trips *trips) {
+// Returns the seconds one way. The load goes first at both ends, so that MPI matches it first.
+static double time_trip(poller *p, const hc_channel *load) {
+    if (load)
+        begin_exchange(load);
+    const double start = hc_now();
+    round_trip(p);
+    const double one_way = (hc_now() - start) / 2;
+    if (load)
+        end_exchange(p, load);
+    return one_way;
+}
+
+// Returns the time of all. A first trip is left out, since it also waits for the other end to
+// begin.
+static hc_one_way_time time_batch(poller *p, const hc_channel *load, int count, hc_trips *trips) {
+    const bool leads = p->channel->domain->rank < p->channel->peer;
     p->polled_at = hc_now();
-    for (int trip = 0; trip <= count; trip++) {
-        const double start = hc_now();
-        if (load)
-            begin_exchange(load);
-        const double sent = hc_now();
-        round_trip(p);
-        const double answered = hc_now();
-        if (load)
-            end_exchange(p, load);
-        if (trip > 0) {
-            trips->one_way[trips->count] = (answered - sent) / 2;
-            trips->whole[trips->count++] = hc_now() - start;
-        }
-    }
+    time_trip(p, load);
+    const double start_on_core = hc_thread_seconds(), start = hc_now();
+    for (int trip = 0; trip < count; trip++)
+        trips->one_way[trips->count++] = time_trip(p, load);
+    return agree_on(p->channel, (hc_one_way_time){leads ? hc_now() - start : 0,
+                                                  hc_thread_seconds() - start_on_core});
 }
 
 void hc_time_trips(const hc_channel *channel, const hc_channel *load, double seconds,
                    hc_trips *trips) {
-    enum { LARGEST_BATCH = 32 };
+    enum { LARGEST_BATCH = 32, ENOUGH_FOR_A_TAIL = 100 };
+    const double longest = load ? seconds : fmax(seconds, 0.1); // s
     poller p = {channel};
+    hc_one_way_time total = agree_on(channel, (hc_one_way_time){0});
+    double slowest = 0; // batch
     trips->count = 0;
-    swap(channel, 0);
-    const double start = hc_now(), start_on_core = hc_thread_seconds();
-    for (int batch = 1; batch > 0;) {
-        time_batch(&p, load, batch, trips);
-        batch = greater_of_both(channel, hc_now() - start) > seconds
-                    ? 0
-                    : hc_imin(hc_imin(2 * batch, LARGEST_BATCH), HC_MOST_TRIPS - trips->count);
+    for (int batch = load ? 1 : LARGEST_BATCH / 4; batch > 0;) {
+        const hc_one_way_time time = time_batch(&p, load, batch, trips);
+        total = (hc_one_way_time){total.wall + time.wall, total.busy + time.busy};
+        slowest = fmax(slowest, time.wall);
+        // One slow trip among hundreds is under the 99th percentile, so it does not end the test.
+        const bool done = trips->count <= ENOUGH_FOR_A_TAIL ? total.wall > longest
+                                                            : total.wall - slowest > seconds;
+        batch = done ? 0 : hc_imin(hc_imin(2 * batch, LARGEST_BATCH), HC_MOST_TRIPS - trips->count);
     }
-    const double off_core = fmax(0, hc_now() - start - (hc_thread_seconds() - start_on_core));
-    trips->off_core = off_core + swap(channel, off_core);
-    trips->longest_pause = greater_of_both(channel, p.longest_pause);
+    trips->whole = (hc_one_way_time){total.wall / trips->count, total.busy / trips->count};
+    trips->longest_pause = agree_on(channel, (hc_one_way_time){p.longest_pause}).wall;
 }

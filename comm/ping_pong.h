@@ -39,15 +39,17 @@ void hc_channel_open(hc_channel *channel, size_t bytes);
 // Gives them back. False if the last message was not the peer's payload.
 bool hc_channel_close(hc_channel *channel);
 
-// Seconds one way, the same at both ends: the mean of so many round trips.
-double hc_ping_pong(const hc_channel *channel, int trips);
-
-// Batches of round trips for about this long, after one to warm up. It gives their mean, which is
-// what other benchmarks give, and their least, which noise spoils last.
+// Seconds one way, the same at both ends.
 typedef struct {
-    double mean, least;
+    double wall;
+    double busy; // on a core, at the end that had less: waiting for a core adds nothing to it
 } hc_one_way_time;
 
+// The mean of so many round trips.
+hc_one_way_time hc_ping_pong(const hc_channel *channel, int trips);
+
+// Batches of round trips for about this long, after one to warm up. `wall` is their mean, which is
+// what other benchmarks give, and `busy` their least, which noise spoils last.
 hc_one_way_time hc_ping_pong_for(const hc_channel *channel, double seconds);
 
 // Both ends send their window at once, and wait for the other's.
@@ -59,14 +61,14 @@ enum { HC_MOST_TRIPS = 1000 };
 typedef struct {
     int count;
     double one_way[HC_MOST_TRIPS]; // s
-    double whole[HC_MOST_TRIPS];   // s until the load had arrived too
+    hc_one_way_time whole;         // the mean, for a round trip and its load together
 
-    // An end that loses its core delays a trip, which is no fault of the link. These are the
-    // longest time for which an end did not poll, and the time that both ends spent off a core.
-    double longest_pause, off_core;
+    // The longest time for which an end did not poll. An end that loses its core delays a trip,
+    // which is no fault of the link.
+    double longest_pause;
 } hc_trips;
 
-// Up to HC_MOST_TRIPS, for about this long. During each, `load` makes an exchange, unless it is
-// NULL.
+// Up to HC_MOST_TRIPS, for about this long. During each, `load` makes an exchange. If it is NULL,
+// they may go on for 0.1 s to get enough for a 99th percentile.
 void hc_time_trips(const hc_channel *channel, const hc_channel *load, double seconds,
                    hc_trips *trips);

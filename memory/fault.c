@@ -8,8 +8,8 @@
 static const double STALL = 0.5e-3, BETWEEN_STALLS = 4e-3; // s
 
 const char *const hc_fault_names[HC_FAULT_COUNT + 1] = {
-    "none", "halo_swap", "halo_corner", "halo_stale", "bit_flip",  "leak",
-    "nan",  "skip_sync", "local_wrap",  "hang",       "slow_rank", "stuck_bit", "jitter", NULL};
+    "none",      "halo_swap",  "halo_corner", "halo_stale", "bit_flip",  "leak",   "nan",
+    "skip_sync", "local_wrap", "hang",        "slow_rank",  "stuck_bit", "jitter", NULL};
 
 static hc_fault injected = HC_FAULT_NONE;
 static double slowdown = 2;

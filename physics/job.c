@@ -59,7 +59,8 @@ hc_rank_memory hc_job_rank_memory(const hc_job *job) {
     for (const char *letter = device->bus_id; *letter; letter++)
         gpu = hc_hash(gpu + (unsigned char)*letter);
     MPI_Comm node = hc_split_by_node(MPI_COMM_WORLD), sharers = hc_split(node, (int)(gpu >> 33));
-    const double own = (device->memory > 0 ? device->memory : hc_node_memory()) / hc_size_of(sharers);
+    const double own =
+        (device->memory > 0 ? device->memory : hc_node_memory()) / hc_size_of(sharers);
     hc_comm_free(&sharers);
     hc_comm_free(&node);
     return (hc_rank_memory){-hc_max_over(MPI_COMM_WORLD, -floor(own)),

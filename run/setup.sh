@@ -72,6 +72,7 @@ missing_for_hip_counts() {
 
 missing_for_hosts() {
     PATH=$PATH:/usr/sbin have ip || echo iproute2
+    PATH=$PATH:/usr/sbin have nft || echo nftables
 }
 
 apt_install() {

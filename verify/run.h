@@ -69,7 +69,8 @@ bool hc_run_passes_so_far(const hc_run *run);
 void hc_run_finish(hc_run *run, hc_checks *checks);
 
 // A run with a deliberate fault never passes. If no check has failed, this adds one that does, and
-// gives `why` the fault may have gone unseen. Slowness and jitter change no result, and so do not count.
+// gives `why` the fault may have gone unseen. Slowness and jitter change no result, and so do not
+// count.
 void hc_check_fault_was_caught(hc_checks *checks, hc_fault fault, const char *why);
 
 // The mean of the timed steps on the slowest rank, or NaN if there were none.

@@ -68,12 +68,14 @@ hc_timing hc_timing_of(double *seconds, int count, double share) {
 // The relative deviation of healthy members. Only those under the typical time count, since slow
 // ones would widen it. The divisors are the distances of the quantiles in a normal distribution.
 static double measure_spread(double *seconds, int count, double share) {
-    const double ratio = hc_quantile(seconds, count, share) / hc_quantile(seconds, count, share / 2);
+    const double ratio =
+        hc_quantile(seconds, count, share) / hc_quantile(seconds, count, share / 2);
     return log(ratio) / (share == 0.5 ? 0.674 : 0.476);
 }
 
 hc_norm hc_norm_of(const hc_timing *members, int count, hc_rule rule) {
-    double *seconds = hc_allocate((size_t)count + 1, 2 * sizeof *seconds), *errors = seconds + count;
+    double *seconds = hc_allocate((size_t)count + 1, 2 * sizeof *seconds),
+           *errors = seconds + count;
     hc_norm norm = {.fixed = rule.given > 0};
     int measured = 0;
     for (const hc_timing *member = members; member < members + count; member++)
@@ -82,12 +84,12 @@ hc_norm hc_norm_of(const hc_timing *members, int count, hc_rule rule) {
             errors[measured++] = member->error;
         }
     // Two bad hosts of five spoil seven pairs of ten, and so the median too.
-    const double share = measured < 4                                            ? 0
+    const double share = measured < 4                                           ? 0
                          : rule.of_pairs && !norm.fixed && measured < FEW_PAIRS ? 0.25
-                                                                                 : 0.5;
+                                                                                : 0.5;
     const double error = hc_quantile(errors, measured, 0.51); // of two, the greater
-    const double spread = fmax(fmax(measure_spread(seconds, measured, share), error),
-                               rule.spread / sqrt(measured));
+    const double spread =
+        fmax(fmax(measure_spread(seconds, measured, share), error), rule.spread / sqrt(measured));
     const double deviations = sqrt(2 * log(measured / FALSE_ALARMS));
     const double factor = norm.fixed ? rule.given : fmax(rule.margin, exp(deviations * spread));
     norm.typical = hc_quantile(seconds, measured, share);

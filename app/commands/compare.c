@@ -34,8 +34,9 @@ bool hc_compare_command(int count, char **arguments, hc_error *error) {
             ok = reports[named++] != NULL;
         }
     ok = ok && (named > 0 || hc_fail(error, HC_EXIT_INPUT, "name the reports to compare")) &&
-         (hc_json_says(reports[0], "command", "diagnose") ? hc_diagnoses_compare : hc_reports_compare)(
-             named, reports, arguments, options, error);
+         (hc_json_says(reports[0], "command", "diagnose")
+              ? hc_diagnoses_compare
+              : hc_reports_compare)(named, reports, arguments, options, error);
     for (int n = 0; n < named; n++)
         json_decref(reports[n]);
     free((void *)reports);

@@ -10,14 +10,15 @@
 static bool check_baseline(const json_t *baseline, const char *path, const json_t *now,
                            hc_error *error) {
     return hc_diagnoses_are_alike(baseline, now, error) ||
-           hc_fail(error, HC_EXIT_INPUT, "diagnose.baseline: in %.400s %.300s; run both alike", path,
-                   error->text);
+           hc_fail(error, HC_EXIT_INPUT, "diagnose.baseline: in %.400s %.300s; run both alike",
+                   path, error->text);
 }
 
 static bool read_baseline(const char *path, json_t **baseline, hc_error *error) {
     const bool reads = *path && hc_world_get()->rank == 0;
     *baseline = reads ? hc_report_read(path, error) : NULL;
-    return hc_agree(MPI_COMM_WORLD, !reads || (*baseline && hc_report_has_hosts(path, *baseline, error)), error);
+    return hc_agree(MPI_COMM_WORLD,
+                    !reads || (*baseline && hc_report_has_hosts(path, *baseline, error)), error);
 }
 
 static bool run_probes(hc_diagnosis *d, const hc_settings *settings, hc_error *error) {
@@ -26,7 +27,8 @@ static bool run_probes(hc_diagnosis *d, const hc_settings *settings, hc_error *e
         return false;
     hc_report_settings(d->results, settings); // the patch may have grown
     if (!hc_agree(MPI_COMM_WORLD,
-                  !d->baseline || check_baseline(d->baseline, settings->diagnose.baseline, tree, error),
+                  !d->baseline ||
+                      check_baseline(d->baseline, settings->diagnose.baseline, tree, error),
                   error))
         return false;
     while (hc_diagnosis_next(d) && hc_carry_on(error)) {

@@ -40,7 +40,8 @@ static void list_rows(comparison *c) {
     json_t *value;
     c->rows = hc_allocate(json_object_size(c->hosts[1]) + 1, HC_HOST_FIGURES * sizeof *c->rows);
     json_object_foreach (c->hosts[1], name, value)
-        for (hc_host_figure figure = same_patch ? HC_HOST_SPEED : HC_HOST_MEMORY; figure < HC_HOST_FIGURES; figure++) {
+        for (hc_host_figure figure = same_patch ? HC_HOST_SPEED : HC_HOST_MEMORY;
+             figure < HC_HOST_FIGURES; figure++) {
             const json_t *const host[2] = {json_object_get(c->hosts[0], name), value};
             c->rows[c->count] = (row){name, figure, hc_host_change_of(figure, c->reports, host)};
             c->count += !isnan(c->rows[c->count].change.slowdown);
@@ -74,14 +75,14 @@ static void print_names(const char *label, json_t *having, const json_t *lacking
 static json_t *set_of(const json_t *report, const char *list) {
     json_t *set = json_object();
     HC_EACH_ITEM (item, n, report, list)
-        json_object_set_new(set,
-                            json_is_string(item) ? json_string_value(item)
-                                                 : hc_json_get_text(item, "host"),
-                            json_true());
+        json_object_set_new(
+            set, json_is_string(item) ? json_string_value(item) : hc_json_get_text(item, "host"),
+            json_true());
     return set;
 }
 
-static void print_lists(const comparison *c, const char *list, const char *now, const char *before) {
+static void print_lists(const comparison *c, const char *list, const char *now,
+                        const char *before) {
     json_t *sets[2] = {set_of(c->reports[0], list), set_of(c->reports[1], list)};
     print_names(now, sets[1], sets[0]);
     print_names(before, sets[0], sets[1]);
@@ -98,7 +99,8 @@ static void print_versions(const comparison *c) {
             const json_t *was = json_object_get(json_object_get(c->hosts[0], name), "versions");
             char change[256] = "";
             hc_append(change, sizeof change, "%.40s: %.80s -> %.80s", part,
-                      hc_json_get_text(was, part), json_is_string(version) ? json_string_value(version) : "");
+                      hc_json_get_text(was, part),
+                      json_is_string(version) ? json_string_value(version) : "");
             if (json_object_get(was, part) && !json_equal(version, json_object_get(was, part)))
                 hc_json_append(changes, change, "s", name);
         }
@@ -133,7 +135,8 @@ static void print_text(const comparison *c) {
     hc_say_item("report", "%s, against %s", c->paths[1], c->paths[0]);
     json_t *changes = hc_report_differences(c->reports[1], c->reports[0]);
     for (size_t n = 0; n < json_array_size(changes); n++)
-        hc_say_item(n == 0 ? "differs in" : "", "%s", json_string_value(json_array_get(changes, n)));
+        hc_say_item(n == 0 ? "differs in" : "", "%s",
+                    json_string_value(json_array_get(changes, n)));
     json_decref(changes);
     print_names("new hosts", c->hosts[1], c->hosts[0]);
     print_names("hosts gone", c->hosts[0], c->hosts[1]);
@@ -147,11 +150,12 @@ static void print_text(const comparison *c) {
 static bool check_regression(const comparison *c, double least, hc_error *error) {
     for (const row *r = c->rows; r < c->rows + c->count; r++)
         if (r->figure != HC_HOST_TAIL && 1 / r->change.slowdown < least)
-            return hc_fail(error, HC_EXIT_CHECK,
-                           "a regression: in %.300s the %s of %.63s is %.3g%% slower than in %.300s, "
-                           "and --max-regression is %g%%",
-                           c->paths[1], figures[r->figure].label, r->host,
-                           100 * (1 - 1 / r->change.slowdown), c->paths[0], 100 * (1 - least));
+            return hc_fail(
+                error, HC_EXIT_CHECK,
+                "a regression: in %.300s the %s of %.63s is %.3g%% slower than in %.300s, "
+                "and --max-regression is %g%%",
+                c->paths[1], figures[r->figure].label, r->host, 100 * (1 - 1 / r->change.slowdown),
+                c->paths[0], 100 * (1 - least));
     return true;
 }
 
@@ -161,7 +165,8 @@ bool hc_diagnoses_compare(int count, json_t *const *reports, char *const *paths,
         if (!hc_report_has_hosts(paths[n], reports[n], error))
             return false;
     if (count < 2)
-        return hc_fail(error, HC_EXIT_INPUT, "name a later diagnosis to compare with %.400s", paths[0]);
+        return hc_fail(error, HC_EXIT_INPUT, "name a later diagnosis to compare with %.400s",
+                       paths[0]);
     if (options.csv)
         hc_say("report,host,figure,first,this,slowdown\n");
     bool ok = true;

@@ -45,8 +45,8 @@ json_t *hc_report_differences(const json_t *report, const json_t *base) {
     const char *name;
     json_object_foreach (names, name, value)
         if (strcmp(fact(was, name), fact(is, name)) != 0)
-            json_array_append_new(list,
-                                  json_sprintf("%s: %s -> %s", name, fact(was, name), fact(is, name)));
+            json_array_append_new(
+                list, json_sprintf("%s: %s -> %s", name, fact(was, name), fact(is, name)));
     json_decref(names);
     json_decref(was);
     json_decref(is);

@@ -67,7 +67,8 @@ static void print_sensors(const json_t *figures) {
 }
 
 static void print_memory(const json_t *figures) {
-    for (const char *const *space = (const char *const[]){"host", "device", NULL}; *space; space++) {
+    for (const char *const *space = (const char *const[]){"host", "device", NULL}; *space;
+         space++) {
         const json_t *test = json_object_get(figures, *space);
         if (test)
             hc_show(test, *space, "{bytes:bytes} a rank, or %.2g%% of its memory, at %.3g GB/s",

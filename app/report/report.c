@@ -124,7 +124,8 @@ static bool write_texts(const json_t *tree, const hc_settings *settings, hc_erro
     const bool last = !hc_json_is(tree, "interim");
     return hc_world_get()->rank > 0 ||
            ((!*report || (!last && hc_is_appended_to(report)) || write_json(tree, report, error)) &&
-            (!*drain || (!last && hc_is_appended_to(drain)) || write_drain_list(tree, drain, error)));
+            (!*drain || (!last && hc_is_appended_to(drain)) ||
+             write_drain_list(tree, drain, error)));
 }
 
 // Takes over the tree, which is a copy of that of a command that has not ended.
@@ -152,7 +153,8 @@ static struct {
 } open_report;
 
 static void name_silent_rank(json_t *tree, const hc_deadline *deadline) {
-    static const char reason[] = "it stopped answering", remedy[] = "look at the host and its cable";
+    static const char reason[] = "it stopped answering",
+                      remedy[] = "look at the host and its cable";
     json_t *host = hc_json_text(deadline->host), *suspect = NULL;
     HC_EACH_ITEM (known, n, tree, "suspects")
         suspect = hc_json_get(known, "rank") == deadline->rank ? (json_t *)known : suspect;

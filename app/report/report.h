@@ -93,8 +93,8 @@ typedef struct {
     double changed; // the time of the last change of rate
 } hc_watch;
 
-// The first prints a row of progress, and any new change of rate. The second prints all changes, and
-// the slow hosts.
+// The first prints a row of progress, and any new change of rate. The second prints all changes,
+// and the slow hosts.
 void hc_print_latest(const json_t *tree, hc_watch *watch);
 void hc_print_series(const json_t *tree);
 

@@ -74,8 +74,8 @@ static __attribute__((noreturn)) void pass_verdict(const hc_deadline *verdict) {
     hc_world_give_up(verdict);
 }
 
-// A rank whose own cable is out hears no answer either. So it also pings a rank on a third host: the
-// one before the first of its own. Returns -1 if the job has too few hosts.
+// A rank whose own cable is out hears no answer either. So it also pings a rank on a third host:
+// the one before the first of its own. Returns -1 if the job has too few hosts.
 static int choose_witness(void) {
     const hc_world *world = hc_world_get();
     const int witness = (world->node + world->ranks - 1) % world->ranks;
@@ -99,9 +99,10 @@ static __attribute__((noreturn)) void name_next_rank(const char *reason, bool wi
 
 static __attribute__((noreturn)) void name_nobody(const char *finding, const char *reason) {
     hc_deadline verdict = {.rank = -1};
-    hc_append(verdict.message, sizeof verdict.message,
-              "%s\n%s\nA link may be down or slow. Try `halocline diagnose`, or raise comm.timeout.",
-              finding, reason);
+    hc_append(
+        verdict.message, sizeof verdict.message,
+        "%s\n%s\nA link may be down or slow. Try `halocline diagnose`, or raise comm.timeout.",
+        finding, reason);
     answer_pings_for(hc_abort_delay());
     pass_verdict(&verdict);
 }
@@ -187,8 +188,7 @@ void hc_roll_call_open(void) {
     ring.next = (world->rank + 1) % world->ranks;
     const int previous = (world->rank + world->ranks - 1) % world->ranks;
     MPI_Irecv(ring.next_host, HC_HOST_SIZE, MPI_CHAR, ring.next, TAG_HOST, ring.comm, &requests[0]);
-    MPI_Isend(world->host, HC_HOST_SIZE, MPI_CHAR, previous, TAG_HOST, ring.comm,
-              &requests[1]);
+    MPI_Isend(world->host, HC_HOST_SIZE, MPI_CHAR, previous, TAG_HOST, ring.comm, &requests[1]);
     hc_wait(2, requests, "the next rank's host name");
     ring.open = true;
 }

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-static const double NOISE = 0.01; // K, that bench.fresh_noise adds to the temperature
+static const double NOISE = 0.01;         // K, that bench.fresh_noise adds to the temperature
 static const double BETWEEN_PAUSES = 0.1; // s
 
 // Copies the state to or from `start`, which holds its levels one after another.
@@ -185,7 +185,8 @@ const uint64_t *hc_bench_expected_digest(const hc_bench *bench) {
 
 static hc_copy_digests digest_copies(const hc_bench *bench) {
     const hc_shape *patch = &bench->problem->patch.shape;
-    return hc_digest_copies(bench->job.model, patch->nx, patch->ny, hc_bench_expected_digest(bench));
+    return hc_digest_copies(bench->job.model, patch->nx, patch->ny,
+                            hc_bench_expected_digest(bench));
 }
 
 bool hc_bench_replay(hc_bench *bench) {
@@ -202,7 +203,8 @@ static void validate(hc_bench *bench) {
     const hc_copy_digests copies = digest_copies(bench);
     const uint64_t trail = hc_total_of_trail(&bench->trail);
     if (bench->rounds == 1) {
-        bench->first = (hc_reference){true, true, copies.first, hc_total_of_trail(&bench->first_trail)};
+        bench->first =
+            (hc_reference){true, true, copies.first, hc_total_of_trail(&bench->first_trail)};
         bench->first_agreed = copies.alike;
     }
     bench->wrong_copies = copies.wrong;

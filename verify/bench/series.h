@@ -13,18 +13,18 @@ enum { HC_MOST_POINTS = 128, HC_MOST_RATE_CHANGES = 8 };
 
 // A stretch of the run.
 typedef struct {
-    double end;     // s since the first round began
+    double end; // s since the first round began
     double steps;
-    double seconds; // that they took; on the slowest rank, once it is sampled
-    double work;    // the part of this rank's seconds that it did not spend on messages
+    double seconds;    // that they took; on the slowest rank, once it is sampled
+    double work;       // the part of this rank's seconds that it did not spend on messages
     double least_work; // in one step
 } hc_stretch;
 
 // All zero is an empty series.
 typedef struct {
     int count;
-    hc_stretch point[HC_MOST_POINTS]; // when they are full, each two become one
-    double period;                    // s that a point lasts at least
+    hc_stretch point[HC_MOST_POINTS];       // when they are full, each two become one
+    double period;                          // s that a point lasts at least
     hc_stretch unsampled, open, unreported; // since the last sample, point and report
     double step_seconds;                    // in the last sample
 } hc_series;

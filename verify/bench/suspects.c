@@ -69,8 +69,8 @@ static void outvote(const hc_bench *bench, char reason[REASON_BYTES]) {
 // If the copies end alike, and so again when the round is replayed, nothing points at a rank.
 static bool may_be_mistyped(const hc_bench *bench) {
     const hc_problem *problem = bench->problem;
-    return *problem->settings.expect && problem->expected.has_digest && !bench->fresh_round && bench->copies_agree &&
-           !hc_checks_failure(&bench->results->checks);
+    return *problem->settings.expect && problem->expected.has_digest && !bench->fresh_round &&
+           bench->copies_agree && !hc_checks_failure(&bench->results->checks);
 }
 
 // Returns whether bench.expect is the suspect instead.
@@ -123,7 +123,8 @@ static void check_agreement(hc_bench *bench) {
     if (bench->wrong_copies > 0)
         hc_checks_add(checks, "agreement", false, (double)bench->wrong_copies, 0,
                       "in round %lld, %lld of %lld copies differ from the first copy of round %lld",
-                      count, (long long)bench->wrong_copies, copies, bench->fresh_round ? count : 1);
+                      count, (long long)bench->wrong_copies, copies,
+                      bench->fresh_round ? count : 1);
     else if (copies * count > 1)
         hc_checks_add(checks, "agreement", true, 0, 0, "%lld digests", copies * count);
     else

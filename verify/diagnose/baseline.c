@@ -30,8 +30,8 @@ static double detectable(const json_t *report, hc_host_figure figure) {
 static double limit_for(const comparison *c, hc_host_figure figure) {
     const hc_diagnose_settings *settings = c->d->settings;
     const double given = figure < HC_HOST_BANDWIDTH ? settings->slowdown : settings->link_slowdown;
-    const double noise = exp(
-        hypot(log(detectable(c->reports[0], figure)), log(detectable(c->reports[1], figure))));
+    const double noise =
+        exp(hypot(log(detectable(c->reports[0], figure)), log(detectable(c->reports[1], figure))));
     const double room = figure == HC_HOST_LATENCY ? 2 : 1;
     const double crowding = c->d->census->crowded && figure > HC_HOST_SPEED ? 2 : 1;
     return crowding * (given > 0 ? room * given : fmax(noise, LEAST_LIMITS[figure]));
@@ -75,12 +75,13 @@ static bool judge_pair(const comparison *c, hc_pair *pair, const char *name) {
     const hc_host_change rate = change_of(c, name, HC_HOST_BANDWIDTH);
     const hc_host_change time = change_of(c, name, HC_HOST_LATENCY);
     if (rate.slowdown > c->limit[HC_HOST_BANDWIDTH])
-        hc_slow_pair(c->d, pair, "the links of %s give %.3g GB/s at %s, where the baseline has %.3g",
-                     name, 1e-9 * rate.value[1], hc_bytes_text(rate.bytes).text,
-                     1e-9 * rate.value[0]);
+        hc_slow_pair(c->d, pair,
+                     "the links of %s give %.3g GB/s at %s, where the baseline has %.3g", name,
+                     1e-9 * rate.value[1], hc_bytes_text(rate.bytes).text, 1e-9 * rate.value[0]);
     else if (time.slowdown > c->limit[HC_HOST_LATENCY])
-        hc_slow_pair(c->d, pair, "the links of %s have a latency of %s at 8 B, where the baseline has %s",
-                     name, hc_seconds_text(time.value[1]).text, hc_seconds_text(time.value[0]).text);
+        hc_slow_pair(c->d, pair,
+                     "the links of %s have a latency of %s at 8 B, where the baseline has %s", name,
+                     hc_seconds_text(time.value[1]).text, hc_seconds_text(time.value[0]).text);
     else
         return false;
     return true;

@@ -19,9 +19,9 @@ typedef struct {
 } candidate;
 
 typedef struct {
-    bool *guilty;     // by place
+    bool *guilty;      // by place
     bool *has_healthy; // by place: it has an edge that is not slow
-    bool *has_slow;   // by rank
+    bool *has_slow;    // by rank
 } evidence;
 
 static int by_place(const void *first, const void *second) {

@@ -50,7 +50,8 @@ bool hc_choose_probes(const hc_diagnose_settings *settings, unsigned *chosen, hc
         if (n == PROBES)
             return hc_fail(
                 error, HC_EXIT_INPUT,
-                "diagnose.only has \"%.*s\", but the probes are placement, ranks, memory, noise, links, network, overlap, registration, collectives, gpu_aware and methods",
+                "diagnose.only has \"%.*s\", but the probes are placement, ranks, memory, noise, "
+                "links, network, overlap, registration, collectives, gpu_aware and methods",
                 (int)length, only);
         *chosen |= 1U << n;
         only += length;

@@ -78,8 +78,8 @@ void hc_suspect_corruption(hc_diagnosis *d, bool intact, const char *how, const 
         const int sender = far_partner(rank, d->ranks);
         if (all[rank])
             continue;
-        const bool sender_guilty = d->guilty[d->census->rank[sender].node] &&
-                                   !d->guilty[d->census->rank[rank].node];
+        const bool sender_guilty =
+            d->guilty[d->census->rank[sender].node] && !d->guilty[d->census->rank[rank].node];
         hc_suspect(d, sender_guilty ? sender : rank, sender_guilty ? rank : sender, remedy,
                    "a message %s rank %d arrived corrupted, %s", sender_guilty ? "to" : "from",
                    sender_guilty ? rank : sender, how);

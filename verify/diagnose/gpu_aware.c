@@ -13,7 +13,7 @@ static double try_path(hc_diagnosis *d, hc_halo_path path, const char *remedy) {
     bool intact = true;
     for (int large = 0; large < 2; large++) {
         hc_channel_open(&channel, large ? LARGE : SMALL);
-        seconds[large] = hc_worst(hc_ping_pong_for(&channel, fmin(d->seconds / 8, 0.1)).mean);
+        seconds[large] = hc_worst(hc_ping_pong_for(&channel, fmin(d->seconds / 8, 0.1)).wall);
         intact &= hc_channel_close(&channel);
     }
     hc_suspect_corruption(d, intact, path == HC_PATH_DIRECT ? "in device memory" : "when staged",

@@ -14,7 +14,8 @@ static const json_t *probe_of(const json_t *report, const char *name) {
 // The member for a rank's host, or NULL if the report does not name that.
 static json_t *host_of(json_t *hosts, const json_t *report, const json_t *rank) {
     const size_t n = json_is_integer(rank) ? (size_t)json_integer_value(rank) : SIZE_MAX;
-    const json_t *placed = json_array_get(json_object_get(probe_of(report, "placement"), "ranks"), n);
+    const json_t *placed =
+        json_array_get(json_object_get(probe_of(report, "placement"), "ranks"), n);
     const json_t *listed = json_array_get(json_object_get(report, "hosts"), n);
     const char *name = json_string_value(listed ? listed : json_object_get(placed, "host"));
     if (name && !json_object_get(hosts, name))
@@ -125,8 +126,9 @@ hc_host_change hc_host_change_of(hc_host_figure figure, const json_t *const repo
     for (int n = 0; n < 2; n++) {
         const double seconds = json_number_value(json_array_get(times[n], size));
         change.value[n] = figure == HC_HOST_BANDWIDTH ? change.bytes / seconds
-                          : figure == HC_HOST_LATENCY ? seconds
-                                                      : hc_json_get(host[n], hc_host_figure_names[figure]);
+                          : figure == HC_HOST_LATENCY
+                              ? seconds
+                              : hc_json_get(host[n], hc_host_figure_names[figure]);
     }
     const double ratio = change.value[1] / change.value[0];
     const bool known = isnormal(ratio) && ratio > 0 &&

@@ -10,17 +10,17 @@ static const double LONGEST_SAMPLE = 0.03; // s
 
 // A slow link stops at the size that would outlast its time.
 static void sample_pair(hc_channel *channel, double seconds, hc_pair_sample *sample) {
-    const double *least = sample->judged;
+    const double *shown = sample->shown;
     for (int n = 0; n < SIZES; n++) {
-        const double transfer = n < 2 ? 0 : (least[n - 1] - least[0]) / sizes[n - 1] * sizes[n];
+        const double transfer = n < 2 ? 0 : (shown[n - 1] - shown[0]) / sizes[n - 1] * sizes[n];
         if (4 * transfer > seconds)
             break;
         hc_channel_open(channel, sizes[n]);
         const hc_one_way_time time =
             hc_ping_pong_for(channel, fmin(seconds / (2 * SIZES), LONGEST_SAMPLE));
         sample->corrupted |= !hc_channel_close(channel);
-        sample->judged[n] = time.least;
-        sample->shown[n] = time.mean;
+        sample->judged[n] = time.busy;
+        sample->shown[n] = time.wall;
     }
 }
 
@@ -58,18 +58,18 @@ static hc_label rate_text(int size, double seconds) {
 static void report_slow(const hc_survey *s, hc_pair *pair, const hc_pair_result *result) {
     const hc_diagnose_settings *settings = s->d->settings;
     const int size = result->measure;
-    const double seconds = result->slowdown > 0 ? result->slowdown * result->typical
-                                                : result->record->judged[size].least;
+    const double seconds =
+        (result->slowdown > 0 ? result->record->shown : result->record->least_shown)[size];
     char against[96];
     if (result->slowdown > 0)
         snprintf(against, sizeof against, "where %s is typical",
-                 rate_text(size, result->typical).text);
+                 rate_text(size, s->typical[pair->load > 0][size]).text);
     else
-        snprintf(
-            against, sizeof against, "where diagnose.%s is %s",
-            size == 0 ? "max_latency" : "min_bandwidth",
-            rate_text(size, size == 0 ? settings->max_latency : sizes[size] / settings->min_bandwidth)
-                .text);
+        snprintf(against, sizeof against, "where diagnose.%s is %s",
+                 size == 0 ? "max_latency" : "min_bandwidth",
+                 rate_text(size, size == 0 ? settings->max_latency
+                                           : sizes[size] / settings->min_bandwidth)
+                     .text);
     hc_slow_pair(s->d, pair, "%s%s at %s (%s path), %s", size == 0 ? "latency " : "",
                  rate_text(size, seconds).text, hc_bytes_text(sizes[size]).text,
                  hc_halo_path_name(s->path), against);
@@ -93,7 +93,7 @@ static void add_typical(const hc_survey *s, bool off_node) {
     json_t *seconds = json_array();
     double detectable = NAN;
     for (int n = 0; n < SIZES; n++) {
-        const double typical = hc_survey_typical(s, n, off_node);
+        const double typical = s->typical[off_node][n];
         if (!isnan(typical))
             json_array_append_new(seconds, json_real(typical));
         if (n > 0 && !isnan(s->detectable[off_node][n]))

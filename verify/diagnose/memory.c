@@ -71,8 +71,8 @@ static void take_memory(hc_sweep *sweep, double wanted, double seconds) {
         if (more)
             hc_sweep_grow(sweep, (size_t)fmax(1, fmin(block, wanted - (double)sweep->bytes)));
         const double foreseen = hc_now() - start + 3 * HC_PATTERNS * sweep->seconds_to_read;
-        more = (double)sweep->bytes < wanted && 1.5 * foreseen < seconds &&
-               !hc_stop_was_signalled();
+        more =
+            (double)sweep->bytes < wanted && 1.5 * foreseen < seconds && !hc_stop_was_signalled();
     }
 }
 
@@ -111,8 +111,9 @@ static record test(const hc_diagnosis *d, hc_backend backend, allowance memory, 
 }
 
 static json_t *describe_bit(hc_wrong_bit bit) {
-    return json_pack("{so si si}", "address", json_sprintf("0x%llx", (unsigned long long)bit.address),
-                     "bit", bit.bit, "value", bit.value);
+    return json_pack("{so si si}", "address",
+                     json_sprintf("0x%llx", (unsigned long long)bit.address), "bit", bit.bit,
+                     "value", bit.value);
 }
 
 static void accuse(hc_diagnosis *d, int rank, const char *space, const record *r) {
@@ -129,16 +130,17 @@ static void accuse(hc_diagnosis *d, int rank, const char *space, const record *r
 }
 
 static void judge(hc_diagnosis *d, const char *space, const record *all) {
-    double *rates = hc_allocate((size_t)d->ranks, sizeof *rates), bytes = INFINITY, share = INFINITY;
+    double *rates = hc_allocate((size_t)d->ranks, sizeof *rates), bytes = INFINITY,
+           share = INFINITY;
     json_t *figures = json_object();
     bool cut_short = false;
     for (int rank = 0; rank < d->ranks; rank++) {
         const record *r = &all[rank];
-        hc_json_append(figures, "ranks", "{si sI so sI so* so*}", "rank", rank, "bytes",
-                       (json_int_t)r->bytes, "bytes_per_second", hc_json_number(r->bytes_per_second),
-                       "wrong_words", (json_int_t)r->wrong_words, "wrong",
-                       r->wrong_words ? describe_bit(r->first) : NULL, "injected",
-                       r->injected.address ? describe_bit(r->injected) : NULL);
+        hc_json_append(
+            figures, "ranks", "{si sI so sI so* so*}", "rank", rank, "bytes", (json_int_t)r->bytes,
+            "bytes_per_second", hc_json_number(r->bytes_per_second), "wrong_words",
+            (json_int_t)r->wrong_words, "wrong", r->wrong_words ? describe_bit(r->first) : NULL,
+            "injected", r->injected.address ? describe_bit(r->injected) : NULL);
         if (r->wrong_words > 0)
             accuse(d, rank, space, r);
         rates[rank] = r->bytes_per_second;

@@ -16,7 +16,9 @@ static const struct {
 } measures[MEASURES] = {
     {"latency", "a mean latency of %s at 8 B", 2.5, {5e-6, 200e-6}},
     {"tail_latency", "a 99th percentile of %s in its latency at 8 B", 3, {50e-6, 10e-3}},
-    {"loaded_tail_latency", "a 99th percentile of %s in its latency at 8 B under load", 3,
+    {"loaded_tail_latency",
+     "a 99th percentile of %s in its latency at 8 B under load",
+     3,
      {500e-6, 20e-3}},
     {"load_seconds", "%s for 256 KiB each way", 2.5, {20e-6, 1e-3}},
 };
@@ -36,15 +38,13 @@ static void sample_pair(hc_channel *channel, double seconds, hc_pair_sample *sam
 
     hc_time_trips(channel, NULL, 0.6 * seconds, &trips);
     take_tail(&trips, TAIL, sample);
-    for (int n = 0; n < trips.count; n++)
-        sample->shown[MEAN] += trips.one_way[n] / trips.count;
-    sample->judged[MEAN] = fmax(sample->shown[MEAN] - trips.off_core / (2 * trips.count),
-                                hc_quantile(trips.one_way, trips.count, 0.5));
+    sample->shown[MEAN] = trips.whole.wall / 2;
+    sample->judged[MEAN] = trips.whole.busy / 2;
 
     hc_time_trips(channel, &load, 0.3 * seconds, &trips);
     take_tail(&trips, LOADED_TAIL, sample);
-    sample->shown[LOAD_TIME] = hc_quantile(trips.whole, trips.count, 0.5);
-    sample->judged[LOAD_TIME] = hc_quantile(trips.whole, trips.count, 0.25);
+    sample->shown[LOAD_TIME] = trips.whole.wall;
+    sample->judged[LOAD_TIME] = trips.whole.busy;
 
     sample->corrupted = !hc_channel_close(&load);
     sample->corrupted |= !hc_channel_close(channel);
@@ -74,14 +74,14 @@ static void report_pairs(const hc_survey *s) {
         hc_json_append(d->figures, "pairs", "o", row);
         char figure[128];
         snprintf(figure, sizeof figure, measures[result->measure].words,
-                 hc_seconds_text(result->slowdown * result->typical).text);
+                 hc_seconds_text(result->record->shown[result->measure]).text);
         if (result->standing == HC_SLOW)
             hc_slow_pair(d, pair, "%s, where %s is typical", figure,
-                         hc_seconds_text(result->typical).text);
+                         hc_seconds_text(s->typical[pair->load > 0][result->measure]).text);
     }
     const bool off_node = hc_world_get()->nodes > 1;
     for (int measure = 0; measure < MEASURES; measure++)
-        hc_figure(d, measures[measure].field, hc_survey_typical(s, measure, off_node));
+        hc_figure(d, measures[measure].field, s->typical[off_node][measure]);
     hc_figure(d, "detectable_slowdown", s->detectable[off_node][TAIL]);
 }
 

@@ -12,7 +12,7 @@
 enum { PIECE_HASHES = 30000, MOST_PIECES = 4096 }; // a piece takes about 0.1 ms
 enum { BATCH = 8, MOST_REPEATS = 3 * BATCH };
 
-static const double INTERRUPTED = 1.5;      // times the median piece
+static const double INTERRUPTED = 1.5;       // times the median piece
 static const double SHORTEST_REPEAT = 0.012; // s, a few of the scheduler's time slices
 static const hc_rule RULE = {.margin = 1.04, .spread = 0.01};
 
@@ -196,10 +196,11 @@ const char *hc_probe_noise(hc_diagnosis *d) {
     int count = 0;
     for (int core = 0; core < CPU_SETSIZE; core++)
         if (CPU_ISSET(core, &cores)) {
-            workers[count] = (worker){.record = {core},
-                                      .pinned = pinned,
-                                      .suffers_faults = count == 0,
-                                      .seconds = fmax(0.9 * d->seconds / MOST_REPEATS, SHORTEST_REPEAT)};
+            workers[count] =
+                (worker){.record = {core},
+                         .pinned = pinned,
+                         .suffers_faults = count == 0,
+                         .seconds = fmax(0.9 * d->seconds / MOST_REPEATS, SHORTEST_REPEAT)};
             count++;
         }
     do

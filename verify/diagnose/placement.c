@@ -114,8 +114,9 @@ static json_t *describe(const hc_rank_info *info, const versions *software) {
     return json_pack("{si so ss si si si so si so sb sb so}", "rank", info->rank, "host",
                      hc_json_text(info->host), "cores", info->core_list, "threads", info->threads,
                      "numa", info->numa, "gpu", info->gpu, "bus_id", hc_json_text(info->bus_id),
-                     "gpu_numa", info->gpu_numa, "adapter", hc_json_text(info->adapter), "far_from_gpu", info->far_from_gpu, "far_from_adapter", info->far_from_adapter, "versions",
-                     parts);
+                     "gpu_numa", info->gpu_numa, "adapter", hc_json_text(info->adapter),
+                     "far_from_gpu", info->far_from_gpu, "far_from_adapter", info->far_from_adapter,
+                     "versions", parts);
 }
 
 // A rank that is alone on its node, with a thread for each core, has no use for binding.

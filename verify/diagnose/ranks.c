@@ -7,17 +7,20 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_REPEATS = 8, BATCH = 16, USUAL_REPEATS = 3 * BATCH, MOST_REPEATS = 6 * BATCH, TRIES = 3 };
+enum {
+    LEAST_REPEATS = 8,
+    BATCH = 16,
+    USUAL_REPEATS = 3 * BATCH,
+    MOST_REPEATS = 6 * BATCH,
+    TRIES = 3
+};
 enum { SPEED, MEMORY, UPLOAD, DOWNLOAD, RATES };
 
 // A repeat's mean run shows all that delays a rank. Its best run shows what the hardware can do.
 enum { MEAN, BEST, KINDS };
 
-// A neighbour on the same hardware, as in a virtual machine, can slow a healthy core for seconds.
-// So a slow rank must be slow in nearly every repeat, and a doubt is settled with longer repeats.
-static const double FAST_REPEATS = 1.0 / 16;
+// A doubt is settled with longer repeats.
 static const double USUAL_REPEAT = 0.1, LONG_REPEAT = 0.25; // s
-static const hc_rule RULES[KINDS] = {{.margin = 1.05, .spread = 0.07}, {.margin = 1.05, .spread = 0.05}};
 
 typedef struct {
     float wall[KINDS][MOST_REPEATS], busy[KINDS][MOST_REPEATS]; // s for one run of the patch
@@ -168,9 +171,9 @@ static speeds compare_speeds(const hc_diagnosis *d, const record *all) {
             for (int n = 0; n < all->repeats; n++)
                 seconds[n] = times_of(d, all, rank, kind)[n];
             if (can_be_judged(&d->census->rank[rank]))
-                s.timing[kind][rank] = hc_timing_of(seconds, all->repeats, FAST_REPEATS);
+                s.timing[kind][rank] = hc_timing_of(seconds, all->repeats, HC_FAST_REPEATS);
         }
-        hc_rule rule = RULES[kind];
+        hc_rule rule = HC_RULE_FOR_RANKS;
         rule.given = d->settings->slowdown;
         s.norm[kind] = hc_norm_of(s.timing[kind], d->ranks, rule);
     }
@@ -207,6 +210,11 @@ static bool is_unsettled(const hc_diagnosis *d, const record *own) {
 }
 
 static void time_patch(const hc_diagnosis *d, double seconds, record *own) {
+    int judged = 0;
+    for (int rank = 0; d->census->rank && rank < d->ranks; rank++)
+        judged += can_be_judged(&d->census->rank[rank]);
+    if (hc_worst(judged) < 2 && !*d->settings->baseline)
+        seconds /= 4; // there is nothing to compare, and the other probes can use the time
     const double start = hc_now();
     while (own->repeats < MOST_REPEATS) {
         const bool late = hc_worst(hc_now() - start) > seconds; // which also starts all together

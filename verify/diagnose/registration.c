@@ -7,7 +7,8 @@
 enum { STEP = 128 << 10, STEPS = 8, MOST_REPEATS = 5 };
 enum { ONE_HUNK, FRESH, DEFRAGMENTED, FRAGMENTED, POLICIES };
 
-static const double WORTH_SAYING = 1.2; // times as long
+static const double WORTH_SAYING = 1.2;  // times as long
+static const double LONGEST_OVERRUN = 2; // s
 
 static const struct {
     const char *name;
@@ -37,8 +38,8 @@ static outcome try_policy(const hc_diagnosis *d, int policy, bool first_use) {
     outcome result = {.intact = true};
     if (first_use) {
         hc_channel_open(&channel, STEP * STEPS);
-        result.first = hc_ping_pong(&channel, 1);
-        result.later = hc_ping_pong(&channel, 4);
+        result.first = hc_ping_pong(&channel, 1).wall;
+        result.later = hc_ping_pong(&channel, 4).wall;
         result.intact = hc_channel_close(&channel);
     }
     hc_barrier(MPI_COMM_WORLD);
@@ -84,6 +85,9 @@ const char *hc_probe_registration(hc_diagnosis *d) {
         best->first = fmin(best->first, hc_worst(use.first));
         best->later = fmin(best->later, hc_worst(use.later));
         intact &= use.intact;
+        const double foreseen = POLICIES * 2 * (STEPS + 1) * best->later;
+        if (foreseen > fmax(2 * d->seconds, LONGEST_OVERRUN))
+            return "a link is too slow for its part of the budget";
         for (int n = 0; n < POLICIES; n++) {
             const outcome result = try_policy(d, n, false);
             best[n].messages = fmin(best[n].messages, hc_worst(result.messages));

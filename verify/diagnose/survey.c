@@ -8,6 +8,8 @@
 // A pair that seems slow gets PASSES_TO_ACCUSE, however little time is left.
 enum { PASSES = 3, PASSES_TO_ACCUSE = 4, MOST_PASSES = 9 };
 
+static const double FAST_PASSES = 0.34; // that a slow pair may have: one of four, or two of nine
+
 typedef struct {
     int passes;
     hc_pair_sample pass[MOST_PASSES];
@@ -62,16 +64,19 @@ void hc_choose_pairs(hc_diagnosis *d) {
 static hc_pair_record summarise(const pair_samples *samples) {
     hc_pair_record record = {0};
     for (int measure = 0; measure < HC_MEASURES; measure++) {
-        double judged[MOST_PASSES], shown = 0;
+        double judged[MOST_PASSES], shown = 0, least = INFINITY;
         int count = 0;
         for (const hc_pair_sample *s = samples->pass; s < samples->pass + samples->passes; s++) {
             record.corrupted |= s->corrupted;
+            if (s->shown[measure] == 0)
+                continue;
             shown += s->shown[measure];
-            if (s->judged[measure] > 0)
-                judged[count++] = s->judged[measure];
+            least = fmin(least, s->shown[measure]);
+            judged[count++] = fmax(s->judged[measure], 1e-9); // a coarse clock may give 0
         }
-        record.judged[measure] = hc_timing_of(judged, count, 0.25);
+        record.judged[measure] = hc_timing_of(judged, count, FAST_PASSES);
         record.shown[measure] = count > 0 ? (float)(shown / count) : 0;
+        record.least_shown[measure] = (float)least;
     }
     return record;
 }
@@ -98,8 +103,9 @@ static void judge_alike(hc_survey *s, int load, int measure, hc_timing *timings)
         const hc_standing standing = hc_judge(timing, norm);
         const double slowdown = hc_judged_time(timing, norm) / norm.typical;
         if (standing == HC_SLOW && slowdown > result->slowdown)
-            *result = (hc_pair_result){result->record, HC_SLOW, measure, slowdown, norm.typical};
-        else if (own.ceiling > 0 && timing.least > own.ceiling && result->slowdown == 0)
+            *result = (hc_pair_result){result->record, HC_SLOW, measure, slowdown};
+        else if (own.ceiling > 0 && result->record->least_shown[measure] > own.ceiling &&
+                 result->slowdown == 0)
             *result = (hc_pair_result){result->record, HC_SLOW, measure};
         else if (standing == HC_CLOSE && result->standing == HC_NORMAL)
             result->standing = HC_CLOSE;
@@ -125,6 +131,21 @@ static void judge(hc_survey *s) {
     free(timings);
 }
 
+// A rank with two doubtful pairs may be at fault itself, so its other pairs are in doubt too.
+static void choose_retries(const hc_survey *s, bool *wanted) {
+    const hc_diagnosis *d = s->d;
+    int *doubts = hc_allocate((size_t)d->ranks, sizeof *doubts);
+    for (int n = 0; n < d->pair_count; n++)
+        for (int side = 0; side < 2; side++)
+            doubts[d->pairs[n].end[side]] += s->results[n].standing != HC_NORMAL;
+    for (int n = 0; n < d->pair_count; n++) {
+        const int *end = d->pairs[n].end, round = d->pairs[n].round;
+        wanted[end[0] * d->rounds + round] = wanted[end[1] * d->rounds + round] =
+            s->results[n].standing != HC_NORMAL || doubts[end[0]] > 1 || doubts[end[1]] > 1;
+    }
+    free(doubts);
+}
+
 // Judges the samples so far. Sets `wanted`, [ranks][rounds], where a pair should have more, and
 // returns whether any should.
 static bool review(hc_survey *s, const pair_samples *samples, bool *wanted) {
@@ -135,12 +156,10 @@ static bool review(hc_survey *s, const pair_samples *samples, bool *wanted) {
     free(s->records);
     s->records = hc_gather(MPI_COMM_WORLD, own, d->rounds * (int)sizeof *own);
     free(own);
-    if (s->records)
+    if (s->records) {
         judge(s);
-    for (int n = 0; n < d->pair_count; n++)
-        for (int side = 0; side < 2; side++)
-            wanted[d->pairs[n].end[side] * d->rounds + d->pairs[n].round] =
-                s->results[n].standing != HC_NORMAL;
+        choose_retries(s, wanted);
+    }
     hc_broadcast(MPI_COMM_WORLD, wanted, d->ranks * d->rounds, 0);
     return memchr(wanted, true, (size_t)d->ranks * d->rounds) != NULL;
 }
@@ -150,12 +169,24 @@ static void take_pass(const hc_survey *s, pair_samples *samples, const bool *wan
     const hc_diagnosis *d = s->d;
     for (int round = 0; round < d->rounds; round++) {
         pair_samples *pair = &samples[round];
-        hc_channel channel = {d->domain,          d->device,           s->path, d->partner[round],
-                              d->census->crowded, .seed = pair->passes};
+        hc_channel channel = {d->domain,         d->device,          s->path,
+                              d->partner[round], d->census->crowded, .seed = pair->passes};
         hc_barrier(MPI_COMM_WORLD);
         if (channel.peer >= 0 && (!wanted || wanted[d->rank * d->rounds + round]))
             s->sample(&channel, s->seconds / (2 * PASSES * d->rounds), &pair->pass[pair->passes++]);
     }
+}
+
+static double typical_time(const hc_survey *s, int measure, bool off_node) {
+    const hc_diagnosis *d = s->d;
+    double *times = hc_allocate((size_t)d->pair_count + 1, sizeof *times);
+    int count = 0;
+    for (int n = 0; n < d->pair_count; n++)
+        if ((d->pairs[n].load > 0) == off_node && s->results[n].record->shown[measure] > 0)
+            times[count++] = s->results[n].record->shown[measure];
+    const double typical = hc_typical_time(times, count);
+    free(times);
+    return typical;
 }
 
 static void record_corruption(const hc_survey *s) {
@@ -181,6 +212,9 @@ void hc_survey_run(hc_survey *s) {
         if (!review(s, samples, wanted) || (late && passes >= PASSES_TO_ACCUSE))
             break;
     }
+    for (int off_node = 0; s->records && off_node < 2; off_node++)
+        for (int measure = 0; measure < HC_MEASURES; measure++)
+            s->typical[off_node][measure] = typical_time(s, measure, off_node);
     if (s->records)
         record_corruption(s);
     free(wanted);
@@ -190,16 +224,4 @@ void hc_survey_run(hc_survey *s) {
 void hc_survey_destroy(hc_survey *s) {
     free(s->results);
     free(s->records);
-}
-
-double hc_survey_typical(const hc_survey *s, int measure, bool off_node) {
-    const hc_diagnosis *d = s->d;
-    double *times = hc_allocate((size_t)d->pair_count + 1, sizeof *times);
-    int count = 0;
-    for (int n = 0; n < d->pair_count; n++)
-        if ((d->pairs[n].load > 0) == off_node && s->results[n].record->shown[measure] > 0)
-            times[count++] = s->results[n].record->shown[measure];
-    const double typical = hc_typical_time(times, count);
-    free(times);
-    return typical;
 }

@@ -11,14 +11,15 @@ enum { HC_MEASURES = 6 };
 
 // What one pass finds of a pair. A time is 0 if the pass did not reach that measure.
 typedef struct {
-    double judged[HC_MEASURES], shown[HC_MEASURES]; // s
+    double shown[HC_MEASURES];  // s by the clock
+    double judged[HC_MEASURES]; // s without what an end lost by waiting for a core
     bool corrupted;
 } hc_pair_sample;
 
 // All passes of a pair, as one end saw them.
 typedef struct {
     hc_timing judged[HC_MEASURES];
-    float shown[HC_MEASURES]; // the mean
+    float shown[HC_MEASURES], least_shown[HC_MEASURES]; // the mean, and the least
     bool corrupted;
 } hc_pair_record;
 
@@ -26,14 +27,14 @@ typedef struct {
 typedef struct {
     hc_rule rule;   // the same for all pairs within a node, and for all between nodes
     bool skip;      // the pair serves only as a standard for others
-    double ceiling; // s that no sample may take, or 0
+    double ceiling; // s that the least shown time may not exceed, or 0
 } hc_pair_rule;
 
 typedef struct {
     const hc_pair_record *record; // of the lower rank
     hc_standing standing;         // the worst of its measures
     int measure;                  // at which it is slow
-    double slowdown, typical;     // there; both 0 if it is only over the ceiling
+    double slowdown;              // there; 0 if it is only over the ceiling
 } hc_pair_result;
 
 typedef struct {
@@ -49,9 +50,9 @@ typedef struct {
     // On rank 0.
     hc_pair_result *results; // one for each of d->pairs
     hc_pair_record *records; // [ranks][rounds]
-    // The least slowdown that would have shown in every pair within a node, or between two. It is
-    // NaN if no such pair had another to be compared with.
-    double detectable[2][HC_MEASURES];
+    // For pairs within a node, and between two: the shown time of a typical one, and the least
+    // slowdown that would have been found in any. Each is NaN if there are too few such pairs.
+    double typical[2][HC_MEASURES], detectable[2][HC_MEASURES];
 } hc_survey;
 
 // Chooses the partners, and lists d->pairs. A diagnosis calls it once.
@@ -60,6 +61,3 @@ void hc_choose_pairs(hc_diagnosis *d);
 // Collective. It records corrupted messages as findings, and leaves slow pairs to the caller.
 void hc_survey_run(hc_survey *survey);
 void hc_survey_destroy(hc_survey *survey);
-
-// On rank 0: the shown time of a typical pair within a node, or between two. NaN if there is none.
-double hc_survey_typical(const hc_survey *survey, int measure, bool off_node);

@@ -16,8 +16,8 @@ typedef struct {
 // Takes over the finding.
 static void add_finding(const verdict *v, int rank, json_t *finding) {
     if (!v->suspects[rank]) {
-        v->suspects[rank] = json_pack("{si so}", "rank", rank, "host",
-                                      hc_json_text(v->d->census->rank[rank].host));
+        v->suspects[rank] =
+            json_pack("{si so}", "rank", rank, "host", hc_json_text(v->d->census->rank[rank].host));
         json_object_update(v->suspects[rank], finding);
     }
     hc_json_append(v->suspects[rank], "findings", "o", finding);

@@ -125,8 +125,8 @@ json_t *hc_read_health(hc_part part, const char *sysfs, const char *bus_id, bool
 
     if (part == HC_ADAPTERS && whole_node)
         note(readings, HC_RETRANSMISSIONS, "TCP",
-             number_after(read_small_file("/proc/net/snmp").text, "Errors\nTcp:",
-                          RETRANSMITTED_SEGMENTS));
+             number_after(read_small_file("/proc/net/snmp").text,
+                          "Errors\nTcp:", RETRANSMITTED_SEGMENTS));
     hc_nvml *nvml = *bus_id && part != HC_ADAPTERS ? hc_nvml_open(bus_id) : NULL;
     for (hc_reading kind = 0; nvml && kind < HC_READINGS; kind++)
         if (hc_reading_kinds[kind].part == part)

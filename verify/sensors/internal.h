@@ -43,6 +43,6 @@ double hc_sensor_read(const hc_sensor *sensor);
 
 // One GPU in NVIDIA's management library, or NULL if there is no such library or GPU.
 hc_nvml *hc_nvml_open(const char *bus_id);
-double hc_nvml_joules(const hc_nvml *nvml); // since the driver was loaded, or NaN
+double hc_nvml_joules(const hc_nvml *nvml);                // since the driver was loaded, or NaN
 double hc_nvml_read(const hc_nvml *nvml, hc_reading kind); // or NaN
-void hc_nvml_close(hc_nvml *nvml);          // harmless on NULL
+void hc_nvml_close(hc_nvml *nvml);                         // harmless on NULL

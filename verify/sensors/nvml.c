@@ -26,7 +26,8 @@ hc_nvml *hc_nvml_open(const char *bus_id) {
         return NULL;
     int (*start)(void) = dlsym(library, "nvmlInit_v2");
     int (*find_gpu)(const char *, void **) = dlsym(library, "nvmlDeviceGetHandleByPciBusId_v2");
-    const hc_nvml calls = {.library = library, .read_energy = dlsym(library, "nvmlDeviceGetTotalEnergyConsumption"),
+    const hc_nvml calls = {.library = library,
+                           .read_energy = dlsym(library, "nvmlDeviceGetTotalEnergyConsumption"),
                            .shut_down = dlsym(library, "nvmlShutdown")};
     if (!start || !find_gpu || !calls.read_energy || !calls.shut_down || start() != NVML_SUCCESS)
         return NULL;

@@ -171,7 +171,8 @@ hc_add_python_test(in_bundle bundle ${CMAKE_CURRENT_SOURCE_DIR}/e2e/in_bundle.py
 # It skips unless with-slurm.sh has started CTest.
 hc_add_python_test(under_slurm slurm ${CMAKE_CURRENT_SOURCE_DIR}/e2e/under_slurm.py)
 
-# It skips unless with-hosts.sh has started CTest.
+# They skip unless with-hosts.sh has started CTest.
+hc_add_python_test(bring_up hosts ${CMAKE_CURRENT_SOURCE_DIR}/e2e/bring_up_on_hosts.py)
 hc_add_python_test(on_hosts hosts ${CMAKE_CURRENT_SOURCE_DIR}/e2e/on_hosts.py)
 
 if(NOT HALOCLINE_GPU STREQUAL "none")

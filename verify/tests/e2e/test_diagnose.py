@@ -8,7 +8,8 @@ import re
 
 import pytest
 
-PROBES = ["placement", "ranks", "links", "overlap", "registration", "collectives", "gpu_aware"]
+PROBES = ["placement", "ranks", "memory", "noise", "links", "network", "overlap", "registration"]
+PROBES += ["collectives", "gpu_aware"]
 LENIENT = ("diagnose.slowdown=1000", "diagnose.link_slowdown=1000")
 CORES = sorted(os.sched_getaffinity(0))
 
@@ -39,7 +40,7 @@ def named(job):
 def test_every_probe_runs_on_a_device(diagnose):
     job = diagnose("none", "device.backend=emulated", *LENIENT, ranks=3, budget=1, expect=0)
     assert {c["name"]: c["status"] for c in job.report["checks"]} == dict.fromkeys(PROBES, "pass")
-    assert job.report["suspects"] == []
+    assert job.report["suspects"] == job.report["drain"] == job.report["unexplained"] == []
     probes = job.report["probes"]
     assert {(*pair["ranks"], pair["path"]) for pair in probes["links"]["pairs"]} == {
         (a, b, path) for a, b in [(0, 1), (0, 2), (1, 2)] for path in ("host", "direct")
@@ -48,6 +49,10 @@ def test_every_probe_runs_on_a_device(diagnose):
     assert probes["ranks"]["to_device"] > 0 and probes["gpu_aware"]["staged"]["bandwidth"] > 0
     assert probes["registration"]["one_hunk"]["allocations"] == 1
     assert probes["registration"]["fresh"]["allocations"] == 2 * 16  # two for each message
+    assert probes["memory"]["host"]["bytes"] > 0 and probes["memory"]["device"]["bytes"] > 0
+    network = probes["network"]
+    assert all(network[name] > 0 for name in ("bisection_bandwidth", "all_to_all_bandwidth"))
+    assert len(network["pairs"]) == 3 and len(job.stdout.splitlines()) < 90
     assert max(map(len, job.stdout.splitlines())) <= 80
 
 
@@ -55,7 +60,7 @@ def test_the_patch_gives_the_digest_of_a_run(diagnose, halocline):
     job = diagnose("none", ranks=1, expect=0)
     digest = halocline("run", "diagnose", "device.backend=cpu", expect=0).report["digest"]
     assert job.report["probes"]["ranks"]["ranks"][0]["digest"] == digest
-    assert [c["name"] for c in job.report["checks"] if c["status"] == "pass"] == PROBES[:2]
+    assert [c["name"] for c in job.report["checks"] if c["status"] == "pass"] == PROBES[:4]
 
 
 @pytest.mark.parametrize("fault, ranks", [("bit_flip", 2), ("halo_stale", 3)])
@@ -64,6 +69,45 @@ def test_wrong_arithmetic_is_named(diagnose, fault, ranks):
     job = diagnose("ranks", *faulty, *LENIENT, ranks=ranks, expect=1)
     assert list(named(job)) == [0] and "wrong arithmetic" in named(job)[0]
     assert job.report["verdict"] == "fail" and job.report["suspects"][0]["host"] in job.stdout
+    assert job.report["drain"] == [job.report["suspects"][0]["host"]]
+
+
+def test_two_ranks_that_disagree_name_nobody(diagnose):
+    job = diagnose("ranks", "verify.inject=halo_stale", *LENIENT, budget=0.1, expect=1)
+    assert job.report["suspects"] == job.report["drain"] == []
+    assert "none is the most common" in job.report["unexplained"][0]["text"]
+
+
+def test_the_limit_that_follows_the_noise_finds_a_slow_rank(diagnose, tmp_path):
+    keys = ["verify.inject=slow_rank", "verify.slowdown=6", "diagnose.drain_file=drain"]
+    job = diagnose("ranks", *keys, expect=1)
+    assert list(named(job)) == [1] and "64 x 48 x 12 cells" in named(job)[1]
+    assert 1 < job.report["probes"]["ranks"]["detectable_slowdown"] < 6
+    assert (tmp_path / "drain").read_text() == job.report["hosts"][1] + "\n"
+
+
+@pytest.mark.parametrize("backend, space", [("cpu", "host"), ("emulated", "device")])
+def test_a_stuck_bit_is_named_with_its_address(diagnose, backend, space):
+    keys = ["verify.inject=stuck_bit", "verify.seed=7", "diagnose.fill=0.001"]
+    job = diagnose("memory", *keys, f"device.backend={backend}", expect=1)
+    memory = job.report["probes"]["memory"][space]
+    stuck = memory["ranks"][1]["injected"]
+    assert list(named(job)) == [1] and len(job.report["drain"]) == 1
+    assert f"{space} memory: bit {stuck['bit']} at address {stuck['address']}" in named(job)[1]
+    assert memory["share"] == pytest.approx(0.001, rel=0.01)
+
+
+def test_jitter_is_named_and_drains_nobody(diagnose, tmp_path):
+    (tmp_path / "drain").write_text("yesterday\n")
+    job = diagnose("noise", "verify.inject=jitter", "diagnose.drain_file=drain", expect=1)
+    assert list(named(job)) == [1] and "is disturbed" in named(job)[1]
+    assert (tmp_path / "drain").read_text() == ""
+
+
+def test_all_pairs_are_measured_on_request(diagnose):
+    job = diagnose("links", "diagnose.pairs=all", *LENIENT, ranks=7, budget=0.1, expect=0)
+    pairs = sorted(pair["ranks"] for pair in job.report["probes"]["links"]["pairs"])
+    assert pairs == [[a, b] for a in range(7) for b in range(a + 1, 7)]
 
 
 def test_a_slow_rank_is_named(diagnose):
@@ -96,6 +140,7 @@ def test_unbound_ranks_get_only_advice(diagnose):
         ("slow 1 3", [1, 3], "slow link to rank 3"),
         ("slow 2 -1", [2], "most links of this rank"),
         ("corrupt 3 0", [0], "from rank 3 arrived corrupted"),
+        ("corrupt 3 -1", [3], "to rank 2 arrived corrupted"),
     ],
 )
 def test_a_bad_link_is_told_from_a_bad_rank(diagnose, network, suspects, words):
@@ -142,6 +187,8 @@ def test_a_crash_on_a_device_pointer_names_the_setting(diagnose):
 def test_a_hung_rank_is_named(diagnose):
     job = diagnose("ranks", "verify.inject=hang", "comm.timeout=2", expect=3)
     assert re.findall(r"rank (\d+) stopped answering", job.stderr) == ["1"]
+    assert list(named(job)) == [1] and job.report["verdict"] == "fail"
+    assert "rank 1 stopped answering" in job.report["error"] and not job.report.get("interim")
 
 
 def test_an_unknown_probe_is_refused(diagnose):

@@ -58,6 +58,11 @@ def test_the_watchdog_ends_a_blocking_call(ended, way, call):
     assert "stopped answering" in ended[way].stderr and call in ended[way].stderr
 
 
+def test_a_start_that_hangs_names_nobody(ended):
+    assert "nothing shows which" in ended["init"].stderr
+    assert not re.search(r"rank \d|on host", ended["init"].stderr, re.IGNORECASE)
+
+
 @pytest.mark.parametrize("way", ["stop", "lost", "fatal", "block"])
 def test_the_launcher_is_told_the_status(ended, way):
     """Left to work it out from the ranks' exits, it is wrong a few times in a hundred."""

@@ -13,3 +13,4 @@ def test_a_hung_rank_is_named(halocline):
         job = halocline(*RUN, *keys, f"comm.method={method}", ranks=3, expect=3)
         assert re.findall(r"rank (\d+) stopped answering", job.stderr) == ["1"], method
         assert re.search(r"halo exchange of .*, at step [12]\.", job.stderr), method
+        assert [suspect["rank"] for suspect in job.report["suspects"]] == [1], method

@@ -263,9 +263,36 @@ def test_one_slow_link_shows_among_many_ranks(draw, tmp_path):
     assert [matrix[5, 69], matrix[69, 5], matrix[6, 70]] == pytest.approx([1, 1, 10])
 
 
+def test_links_have_the_names_of_hosts_and_always_of_those_to_drain(draw, tmp_path):
+    pairs = [
+        {"ranks": [n, n + 1], "path": "host", "bandwidth": 1, "slow": False} for n in range(399)
+    ]
+    hosts = [f"$n{rank // 2}" for rank in range(400)]
+    report = {"probes": {"links": {"pairs": pairs}}, "hosts": hosts, "drain": ["$n101"]}
+    (tmp_path / "d.json").write_text(json.dumps(report))
+    top = draw("links", str(tmp_path / "d.json")).child_axes[0]
+    names = {label.get_text(): label for label in top.get_xticklabels()}
+    assert 20 < len(names) <= 41
+    assert [name for name in names if names[name].get_color() == "red"] == [r"\$n101"]
+    assert names[r"\$n101"].get_position()[0] == 202.5
+
+
+def test_a_series_shows_each_rate_over_its_stretch(draw, tmp_path):
+    series = [{"seconds": 600 * n, "cell_steps_per_second": 8 / n} for n in (1, 2)]
+    report = {"problem": "p", "ranks": 2, "interim": True, "series": series}
+    report["rate_changes"] = [{"seconds": 600, "before": 8, "after": 4}]
+    report["slow_hosts"] = [{"host": "node3", "slowdown": 2}]
+    (tmp_path / "b.json").write_text(json.dumps(report))
+    axes = draw("series", str(tmp_path / "b.json"))
+    steps = axes.patches[0].get_data()
+    assert (list(steps.values), list(steps.edges)) == ([8, 4], [0, 10, 20])
+    assert "-50% at 10 min" in axes.texts[0].get_text() and "node3" in axes.get_title()
+
+
 @pytest.mark.parametrize(
     "words, cause",
     [
+        ("series two.json", "Use one from bench"),
         ("map out.h5 heat", "Choose from temperature"),
         ("map out.h5 --level 4", "the file has 4"),
         ("map two.json", "not a Halocline output file"),

@@ -11,6 +11,9 @@ import pytest
 import release_cases as cases
 from file_cases import assert_same_bits, attributes, h5py, load, np
 
+# A given value keeps its meaning. The default now follows the noise.
+NOW_AUTO = {"diagnose.slowdown": "1.35", "diagnose.link_slowdown": "1.7"}
+
 
 def released_facts(table, name, precision):
     """A table lists facts under the names of all the cases that have them."""
@@ -32,6 +35,7 @@ def test_keys_keep_their_defaults_and_take_what_they_took(halocline, precision):
     keys = cases.keys_of(halocline)
     listing = [line.strip() for line in halocline("keys", expect=0).stdout.splitlines()]
     for name, (default, takes) in cases.stored("keys", precision).items():
+        default = "auto" if name in NOW_AUTO else default
         assert name in keys
         assert keys[name][0] == default, name
         assert takes_as_much(keys[name][1], takes), f"{name} took {takes}, now {keys[name][1]}"
@@ -41,7 +45,8 @@ def test_keys_keep_their_defaults_and_take_what_they_took(halocline, precision):
 @pytest.mark.parametrize("deck", cases.DECKS)
 def test_built_in_decks_keep_their_settings(halocline, precision, deck):
     now = set(map(" = ".join, cases.settings_of(halocline, deck).items()))
-    assert sorted(released_facts("decks", deck, precision) - now) == []
+    changed = released_facts("decks", deck, precision) - now
+    assert changed == set(map(" = ".join, NOW_AUTO.items()))
 
 
 @pytest.mark.parametrize("name", cases.REPORTS)

@@ -184,7 +184,7 @@ static void a_simulated_link_delays_both_legs_of_a_ping_pong(void **state) {
     hc_domain *domain = open_domain(paths[0], HC_PERIODIC_XY, 0.02);
     hc_channel channel = channel_of(domain);
     hc_channel_open(&channel, 8);
-    assert_true(hc_ping_pong(&channel, 2) >= 0.0199);
+    assert_true(hc_ping_pong(&channel, 2).wall >= 0.0199);
     assert_true(hc_channel_close(&channel));
     close_domain(domain);
 }

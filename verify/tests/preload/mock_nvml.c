@@ -40,3 +40,25 @@ int nvmlDeviceGetTotalEnergyConsumption(void *gpu, unsigned long long *millijoul
         return UNINITIALIZED;
     return has_line && end > line ? SUCCESS : NOT_SUPPORTED;
 }
+
+int nvmlDeviceGetTemperature(void *gpu, int sensor, unsigned *celsius) {
+    *celsius = 83;
+    return gpu && sensor == 0 ? SUCCESS : NOT_SUPPORTED;
+}
+
+int nvmlDeviceGetClockInfo(void *gpu, int clock, unsigned *megahertz) {
+    *megahertz = clock == 1 ? 1410 : 0;
+    return gpu ? SUCCESS : NOT_SUPPORTED;
+}
+
+// The reasons are NVML_THROTTLED, as a number.
+int nvmlDeviceGetCurrentClocksThrottleReasons(void *gpu, unsigned long long *reasons) {
+    const char *text = getenv("NVML_THROTTLED");
+    *reasons = text ? strtoull(text, NULL, 0) : 0;
+    return gpu ? SUCCESS : NOT_SUPPORTED;
+}
+
+int nvmlDeviceGetTotalEccErrors(void *gpu, int type, int since, unsigned long long *count) {
+    *count = type == 0 && since == 0 ? 5 : 0;
+    return gpu ? SUCCESS : NOT_SUPPORTED;
+}

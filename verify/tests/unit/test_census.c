@@ -136,6 +136,23 @@ static void the_nearest_memory_and_adapter_are_found(void **state) {
     assert_string_equal(beside_ethernet.adapter, "mlx5_0");
 }
 
+// This process is taken to run on the sample's cpu 0, in its first package.
+static void devices_in_another_package_are_far(void **state) {
+    (void)state;
+    cpu_set_t before, first = {0};
+    CPU_SET(0, &first);
+    sched_getaffinity(0, sizeof before, &before);
+    if (sched_setaffinity(0, sizeof first, &first) != 0)
+        skip();
+    hc_topology_import(node_xml);
+    const hc_rank_info far = located(0, "0000:AF:00.0", 1), near = located(0, "0000:02:00.0", 1);
+    assert_true(far.far_from_gpu && far.far_from_adapter);
+    assert_int_equal(far.may_be_near_gpu, CPU_ISSET(1, &far.permitted[HC_LOGICAL]) ||
+                                              CPU_ISSET(3, &far.permitted[HC_LOGICAL]));
+    assert_true(!near.far_from_gpu && !near.far_from_adapter && !located(0, "", 0).far_from_gpu);
+    sched_setaffinity(0, sizeof before, &before);
+}
+
 static void without_a_topology_the_fields_are_unknown(void **state) {
     (void)state;
     hc_topology_import("not XML");
@@ -173,6 +190,7 @@ int main(void) {
         cmocka_unit_test(ranks_with_another_back_end_are_named),
         cmocka_unit_test(cores_and_gpus_are_counted_on_a_sample_node),
         cmocka_unit_test(the_nearest_memory_and_adapter_are_found),
+        cmocka_unit_test(devices_in_another_package_are_far),
         cmocka_unit_test(without_a_topology_the_fields_are_unknown),
         cmocka_unit_test(this_process_is_found_where_it_is_bound),
     };

@@ -1,75 +1,81 @@
 // The judgements of `halocline diagnose`, on made-up machines.
 #include "app/report/report.h"
-#include "grid/maths.h"
+#include "verify/diagnose/blame.h"
 #include "verify/diagnose/probes.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cmocka.h>
 
-static double uniform(uint64_t *state) {
-    return ((double)(hc_hash(++*state) >> 11) + 0.5) * 0x1p-53;
-}
+enum { MOST_HOSTS = 6 };
 
-static double normal(uint64_t *state) {
-    const double radius = sqrt(-2 * log(uniform(state)));
-    return radius * cos(2 * M_PI * uniform(state));
-}
-
-// Each rank has a speed of its own, each repeat adds noise, and one in fifty is held up badly.
-static void three_faults_among_ten_thousand(void **state) {
-    (void)state;
-    enum { RANKS = 10000, REPEATS = 8 };
-    static double seconds[RANKS * REPEATS], slowdown[RANKS];
-    const double limit = hc_settings_defaults().diagnose.slowdown;
-    for (uint64_t seed = 0; seed < 10; seed++) {
-        uint64_t random = seed << 32;
-        const double planted[RANKS] = {[0] = 2, [4321] = 1.6, [RANKS - 1] = 10};
-        for (int rank = 0; rank < RANKS; rank++) {
-            const double own = planted[rank] ? planted[rank] : 1 + 0.05 * normal(&random);
-            for (int n = 0; n < REPEATS; n++)
-                seconds[rank * REPEATS + n] =
-                    own * (1 + 0.05 * normal(&random)) * (uniform(&random) < 0.02 ? 5 : 1);
-        }
-        hc_least_slowdowns(seconds, RANKS, REPEATS, slowdown);
-        for (int rank = 0; rank < RANKS; rank++)
-            assert_int_equal(slowdown[rank] > limit, planted[rank] > 0);
+// Every two ranks on different hosts are an edge. `slow` lists the slow ones as pairs of digits,
+// and the guilty hosts come as digits too.
+static void assert_blame(int hosts, int ranks_each, const char *slow, const char *known,
+                         const char *expected) {
+    hc_edge edges[50];
+    int place[10], count = 0;
+    bool guilty[10] = {false};
+    for (int b = 0; b < hosts * ranks_each; b++) {
+        place[b] = b / ranks_each;
+        for (int a = 0; a < b; a++)
+            if (place[a] != place[b])
+                edges[count++] = (hc_edge){
+                    {a, b}, strstr(slow, (char[]){(char)('0' + a), (char)('0' + b), 0}) != NULL};
     }
+    for (; *known; known++)
+        guilty[*known - '0'] = true;
+    hc_blame_places(edges, count, place, hosts * ranks_each, guilty);
+    char found[MOST_HOSTS + 1] = "";
+    for (int host = 0; host < hosts; host++)
+        if (guilty[host])
+            hc_append(found, sizeof found, "%d", host);
+    assert_string_equal(found, expected);
 }
 
-static void few_ranks_are_held_to_the_fastest(void **state) {
+static void the_fewest_hosts_explain_the_slow_pairs(void **state) {
     (void)state;
-    double slowdown[4];
-    hc_least_slowdowns((double[]){2, 1, 2}, 3, 1, slowdown);
-    assert_true(slowdown[0] == 2 && slowdown[1] == 1 && slowdown[2] == 2);
-    hc_least_slowdowns((double[]){2, 1, 2, 2}, 4, 1, slowdown);
-    assert_true(slowdown[0] == 1 && slowdown[1] == 0.5);
-    hc_least_slowdowns((double[]){1, 1, 1, 9, 1, 9}, 2, 3, slowdown);
-    assert_true(slowdown[1] == 1);
+    assert_blame(3, 1, "01 12", "", "1");
+    assert_blame(5, 1, "02 12 23 24", "", "2");
+    assert_blame(5, 1, "02 12 23", "", "2");              // one pair was lucky
+    assert_blame(5, 1, "02 12 23 24 01 03", "", "2");     // host 0 has three of four slow too
+    assert_blame(5, 1, "01 02 03 04 12 13 14", "", "01"); // two bad hosts
+    assert_blame(4, 2, "02 03 04 05 06 07", "", "0");     // one bad adapter of two
+    assert_blame(5, 1, "01 02 03", "1", "01");
+    assert_blame(5, 1, "01 02 03", "12", "12"); // what is left is one link
 }
 
-static void a_tie_is_no_majority(void **state) {
+static void no_host_is_blamed_without_contrast(void **state) {
     (void)state;
-    uint64_t winner;
-    assert_true(hc_commonest((uint64_t[]){7, 3, 7, 9}, 4, &winner) && winner == 7);
-    assert_true(hc_commonest((uint64_t[]){5}, 1, &winner) && winner == 5);
-    assert_false(hc_commonest((uint64_t[]){7, 3, 7, 3, 9}, 5, &winner));
+    assert_blame(2, 1, "01", "", "");
+    assert_blame(2, 3, "03 04 05 13 14 15", "", "");
+    assert_blame(5, 1, "13", "", "");
+    assert_blame(5, 1, "13 14", "", "");
+    assert_blame(4, 1, "01 02 03 12 13 23", "", ""); // everything is slow
+    assert_blame(5, 1, "02 03 04 12 13 14", "", ""); // the link between two switches
 }
 
-static void a_bad_link_is_not_a_bad_node(void **state) {
+static void a_tournament_has_every_pair_once(void **state) {
     (void)state;
-    hc_edge edges[] = {{{0, 1}}, {{2, 3}}, {{1, 2}, true}, {{0, 2}}, {{1, 3}}, {{0, 3}}};
-    bool guilty[4];
-    hc_blame_places(edges, 6, 4, guilty);
-    assert_memory_equal(guilty, ((bool[]){0, 0, 0, 0}), sizeof guilty);
-    edges[1].slow = edges[3].slow = true;
-    hc_blame_places(edges, 6, 4, guilty);
-    assert_memory_equal(guilty, ((bool[]){0, 0, 1, 0}), sizeof guilty);
+    for (int ranks = 2; ranks < 20; ranks++)
+        for (int rank = 0; rank < ranks; rank++) {
+            int met = 0, meetings = 0;
+            for (int round = 0; round < hc_tournament_rounds(ranks); round++) {
+                const int partner = hc_tournament_partner(rank, ranks, round);
+                if (partner < 0)
+                    continue;
+                assert_int_equal(hc_tournament_partner(partner, ranks, round), rank);
+                met |= 1 << partner;
+                meetings++;
+            }
+            assert_true(meetings == ranks - 1 && (met | 1 << rank) == (1 << ranks) - 1);
+        }
 }
 
 static void rounds_pair_off_and_reach_every_neighbour(void **state) {
@@ -153,17 +159,23 @@ static void a_thousand_bad_nodes_fit_a_screen(void **state) {
     (void)state;
     enum { RANKS = 4000 };
     static hc_diagnosis d = {.ranks = RANKS, .probe = "ranks"};
-    static json_t *suspects[RANKS];
+    static bool guilty[RANKS];
     static hc_rank_info ranks[RANKS];
-    d.census = &(hc_census){RANKS, ranks}, d.suspects = suspects;
     json_t *tree = json_object();
+    d.census = &(hc_census){RANKS, ranks};
+    d.results = &(hc_results){tree};
+    d.against_ranks = json_array();
+    d.guilty = guilty;
     for (int rank = 0; rank < RANKS; rank++) {
         ranks[rank].node = rank / 4 * 4;
         snprintf(ranks[rank].host, HC_HOST_SIZE, "node%04d", rank / 4);
         for (int n = 0; n < 5; n++)
             hc_suspect(&d, rank, -1, "check the node's clocks and cooling", "slow");
-        hc_json_append(tree, "suspects", "o", suspects[rank]);
+        hc_drain(&d, rank);
     }
+    hc_draw_verdict(&d);
+    json_decref(d.against_ranks);
+    assert_int_equal(json_array_size(json_object_get(tree, "drain")), RANKS / 4);
     fflush(stdout);
     FILE *text = tmpfile();
     const int console = dup(STDOUT_FILENO);
@@ -182,10 +194,9 @@ static void a_thousand_bad_nodes_fit_a_screen(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(three_faults_among_ten_thousand),
-        cmocka_unit_test(few_ranks_are_held_to_the_fastest),
-        cmocka_unit_test(a_tie_is_no_majority),
-        cmocka_unit_test(a_bad_link_is_not_a_bad_node),
+        cmocka_unit_test(the_fewest_hosts_explain_the_slow_pairs),
+        cmocka_unit_test(no_host_is_blamed_without_contrast),
+        cmocka_unit_test(a_tournament_has_every_pair_once),
         cmocka_unit_test(rounds_pair_off_and_reach_every_neighbour),
         cmocka_unit_test(adapters_are_read_from_a_sample_tree),
         cmocka_unit_test(a_gpu_link_is_read_from_a_sample_tree),
