@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 enum { EAGER_TESTS = 2000, YIELDS = 8 };
+static const double SHORTEST_SLEEP = 50e-6; // s, the slack of Linux's timers
 static const char PARTNER[] = "its partner in a ping-pong";
 
 int hc_shifted_partner(int rank, int ranks, int shift, int phase) {
@@ -79,16 +80,25 @@ typedef struct {
     const hc_channel *channel;
     hc_messages *messages;
     int polls;                       // for these messages
+    double slept;
     double polled_at, longest_pause; // polled_at is 0 unless pauses are timed
 } poller;
 
 // Linux may answer a yield by running the same rank again, while its partner waits for that core.
-// That would pass for a slow link, so after a few yields the rank sleeps.
-static void give_core_up(int polls) {
-    if (polls < YIELDS)
+// That would pass for a slow link, so after a few yields the rank sleeps. Returns the time of the
+// sleep itself, without any wait for the core after it.
+static double give_core_up(int polls) {
+    if (polls < YIELDS) {
         sched_yield();
-    else
-        usleep(1);
+        return 0;
+    }
+    const double start = hc_now();
+    usleep(1);
+    return fmin(hc_now() - start, SHORTEST_SLEEP);
+}
+
+static double busy_seconds(const poller *p) {
+    return hc_thread_seconds() + p->slept;
 }
 
 static bool poll_once(void *context) {
@@ -100,7 +110,7 @@ static bool poll_once(void *context) {
         p->polled_at = now;
     }
     if (!arrived && p->channel->crowded)
-        give_core_up(p->polls);
+        p->slept += give_core_up(p->polls);
     p->polls += p->polls < YIELDS;
     return arrived;
 }
@@ -166,12 +176,12 @@ static hc_one_way_time agree_on(const hc_channel *channel, hc_one_way_time mine)
 hc_one_way_time hc_ping_pong(const hc_channel *channel, int trips) {
     agree_on(channel, (hc_one_way_time){0}); // so that both start together
     poller p = {channel};
-    const double start_on_core = hc_thread_seconds(), start = hc_now();
+    const double start_busy = busy_seconds(&p), start = hc_now();
     for (int trip = 0; trip < trips; trip++)
         round_trip(&p);
     const double legs = (channel->peer == channel->domain->rank ? 1.0 : 2.0) * trips;
     return agree_on(channel, (hc_one_way_time){(hc_now() - start) / legs,
-                                               (hc_thread_seconds() - start_on_core) / legs});
+                                               (busy_seconds(&p) - start_busy) / legs});
 }
 
 // Both ends see the same times, and so take the same turns without being told.
@@ -211,11 +221,11 @@ static hc_one_way_time time_batch(poller *p, const hc_channel *load, int count, 
     const bool leads = p->channel->domain->rank < p->channel->peer;
     p->polled_at = hc_now();
     time_trip(p, load);
-    const double start_on_core = hc_thread_seconds(), start = hc_now();
+    const double start_busy = busy_seconds(p), start = hc_now();
     for (int trip = 0; trip < count; trip++)
         trips->one_way[trips->count++] = time_trip(p, load);
     return agree_on(p->channel, (hc_one_way_time){leads ? hc_now() - start : 0,
-                                                  hc_thread_seconds() - start_on_core});
+                                                  busy_seconds(p) - start_busy});
 }
 
 void hc_time_trips(const hc_channel *channel, const hc_channel *load, double seconds,

@@ -42,7 +42,7 @@ bool hc_channel_close(hc_channel *channel);
 // Seconds one way, the same at both ends.
 typedef struct {
     double wall;
-    double busy; // on a core, at the end that had less: waiting for a core adds nothing to it
+    double busy; // at the end that had less; waiting for a core adds nothing to it
 } hc_one_way_time;
 
 // The mean of so many round trips.

@@ -1,5 +1,5 @@
-// Finds where a benchmark's rate changed for good, by binary segmentation: the series is cut where
-// its two parts differ most, and then each part in turn.
+// Finds where a benchmark's rate changed for good, by circular binary segmentation: the series is
+// cut before the span of points that differs most from the rest, and then each part in turn.
 #include "verify/bench/series.h"
 #include "verify/statistics.h"
 
@@ -35,26 +35,36 @@ typedef struct {
     double strength; // the difference of the parts, in the errors of one point; 0 for no cut
 } cut;
 
-// Means find the place. Medians then confirm it, which a short spike does not move.
+static bool lasts(const hc_stretch *points, int first, int end) {
+    return end - first >= LEAST_POINTS &&
+           points[end - 1].end - (first > 0 ? points[first - 1].end : 0) >= LEAST_SECONDS;
+}
+
+static bool is_change(const hc_stretch *points, int first, int at, int end, double noise) {
+    if (!lasts(points, first, at) || !lasts(points, at, end))
+        return false;
+    const double change = fabs(log(hc_median_step(points + first, points + at) /
+                                   hc_median_step(points + at, points + end)));
+    return change > log(LEAST_CHANGE) &&
+           change > DEVIATIONS * noise * sqrt(1.0 / (at - first) + 1.0 / (end - at));
+}
+
+// Means find the span. Medians then confirm its ends, which a short spike does not move.
 static cut best_cut(const hc_stretch *points, int first, int end, double noise) {
-    const double began = first > 0 ? points[first - 1].end : 0;
-    double total = 0, before = 0;
+    double sum[HC_MOST_POINTS + 1] = {0}; // of the levels before each point
     for (int n = first; n < end; n++)
-        total += level_of(&points[n]);
+        sum[n + 1] = sum[n] + level_of(&points[n]);
     cut best = {0};
-    for (int at = first + 1; at < end; at++) {
-        const int left = at - first, right = end - at;
-        const double time = points[at - 1].end, error = sqrt(1.0 / left + 1.0 / right);
-        before += level_of(&points[at - 1]);
-        const double strength = fabs(before / left - (total - before) / right) / error;
-        if (strength <= best.strength || hc_imin(left, right) < LEAST_POINTS ||
-            fmin(time - began, points[end - 1].end - time) < LEAST_SECONDS)
-            continue;
-        const double change = fabs(log(hc_median_step(points + first, points + at) /
-                                       hc_median_step(points + at, points + end)));
-        if (change > log(LEAST_CHANGE) && change > DEVIATIONS * noise * error)
-            best = (cut){at, strength};
-    }
+    for (int from = first + 1; from < end; from++)
+        for (int to = end; to > from; to--) {
+            const double inside = to - from, outside = end - first - inside;
+            const double span = sum[to] - sum[from];
+            const double strength =
+                fabs(span / inside - (sum[end] - span) / outside) / sqrt(1 / inside + 1 / outside);
+            if (strength > best.strength && is_change(points, first, from, to, noise) &&
+                (to == end || is_change(points, from, to, end, noise)))
+                best = (cut){from, strength};
+        }
     return best;
 }
 

@@ -8,12 +8,13 @@ enum { SIZES = HC_MEASURES };
 static const int sizes[SIZES] = {8, 512, 8 << 10, 64 << 10, 1 << 20, 4 << 20};
 static const double LONGEST_SAMPLE = 0.03; // s
 
-// A slow link stops at the size that would outlast its time.
+// A slow link stops at the size that would outlast its time. Messages under 64 KiB say little of its
+// rate, so it gets more time to reach that.
 static void sample_pair(hc_channel *channel, double seconds, hc_pair_sample *sample) {
-    const double *shown = sample->shown;
+    const double *busy = sample->judged;
     for (int n = 0; n < SIZES; n++) {
-        const double transfer = n < 2 ? 0 : (shown[n - 1] - shown[0]) / sizes[n - 1] * sizes[n];
-        if (4 * transfer > seconds)
+        const double transfer = n < 2 ? 0 : (busy[n - 1] - busy[0]) / sizes[n - 1] * sizes[n];
+        if (4 * transfer > (sizes[n] <= 64 << 10 ? fmax(seconds, 0.25) : seconds))
             break;
         hc_channel_open(channel, sizes[n]);
         const hc_one_way_time time =

@@ -7,7 +7,7 @@ import json
 import pytest
 
 QUICK = ["diagnose", "diagnose.only=placement,ranks", "diagnose.budget=0.1", "device.backend=cpu"]
-QUICK += ["diagnose.sysfs=none"]
+QUICK += ["diagnose.sysfs=none", "grid.nz=2", "time.steps=2"]
 
 
 @pytest.fixture(scope="module")

@@ -41,7 +41,7 @@ def test_a_log_gets_only_the_last_report(halocline):
     command = (
         f"{halocline.build.binary} {' '.join(TINY)} bench.duration=2.2 report.file=/dev/stdout"
     )
-    halocline("-c", f"{command} >log", program="sh", expect=0)
+    halocline("-c", f"{command} >>log", program="sh", expect=0)
     assert (halocline.directory / "log").read_text().count('"schema"') == 1
 
 

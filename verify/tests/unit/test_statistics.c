@@ -61,6 +61,7 @@ static void what_is_stated_as_detectable_is_detected(void **state) {
     enum { MEMBERS = 100, RUNS = 200 };
     uint64_t random = 0;
     int found = 0;
+    double mean_stated = 0;
     for (int run = 0; run < RUNS; run++) {
         hc_timing ranks[MEMBERS];
         for (int rank = 0; rank < MEMBERS; rank++)
@@ -68,9 +69,12 @@ static void what_is_stated_as_detectable_is_detected(void **state) {
         const double stated = hc_norm_of(ranks, MEMBERS, HC_RULE_FOR_RANKS).detectable;
         ranks[0] = sample_rank(stated, 0.1, &random);
         found += hc_judge(ranks[0], hc_norm_of(ranks, MEMBERS, HC_RULE_FOR_RANKS)) == HC_SLOW;
-        assert_true(stated < 1.4);
+        mean_stated += stated / RUNS;
     }
     assert_in_range(found, 181, RUNS);
+    // Theory gives the quantile an error of 3.3%, and 4.8 + 2 such errors make a factor of 1.25.
+    // The estimate of the error is meant to be high rather than low, but not twice as high.
+    assert_true(mean_stated > 1.25 && mean_stated < 1.25 * 1.25);
 }
 
 static hc_timing steady(float seconds, int samples) {
