@@ -79,7 +79,7 @@ bool hc_channel_close(hc_channel *channel) {
 typedef struct {
     const hc_channel *channel;
     hc_messages *messages;
-    int polls;                       // for these messages
+    int polls; // for these messages
     double slept;
     double polled_at, longest_pause; // polled_at is 0 unless pauses are timed
 } poller;
@@ -224,8 +224,8 @@ static hc_one_way_time time_batch(poller *p, const hc_channel *load, int count, 
     const double start_busy = busy_seconds(p), start = hc_now();
     for (int trip = 0; trip < count; trip++)
         trips->one_way[trips->count++] = time_trip(p, load);
-    return agree_on(p->channel, (hc_one_way_time){leads ? hc_now() - start : 0,
-                                                  busy_seconds(p) - start_busy});
+    return agree_on(p->channel,
+                    (hc_one_way_time){leads ? hc_now() - start : 0, busy_seconds(p) - start_busy});
 }
 
 void hc_time_trips(const hc_channel *channel, const hc_channel *load, double seconds,

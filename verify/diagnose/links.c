@@ -8,8 +8,8 @@ enum { SIZES = HC_MEASURES };
 static const int sizes[SIZES] = {8, 512, 8 << 10, 64 << 10, 1 << 20, 4 << 20};
 static const double LONGEST_SAMPLE = 0.03; // s
 
-// A slow link stops at the size that would outlast its time. Messages under 64 KiB say little of its
-// rate, so it gets more time to reach that.
+// A slow link stops at the size that would outlast its time. Messages under 64 KiB say little of
+// its rate, so it gets more time to reach that.
 static void sample_pair(hc_channel *channel, double seconds, hc_pair_sample *sample) {
     const double *busy = sample->judged;
     for (int n = 0; n < SIZES; n++) {

@@ -15,11 +15,6 @@ hc_probe hc_probe_placement, hc_probe_ranks, hc_probe_memory, hc_probe_noise, hc
     hc_probe_network, hc_probe_baseline, hc_probe_gpu_aware, hc_probe_overlap,
     hc_probe_registration, hc_probe_collectives, hc_probe_methods;
 
-// How the ranks probe judges. A neighbour on the same hardware, as in a virtual machine, can slow a
-// healthy core for seconds. So a slow rank must be slow in all but this share of the repeats.
-#define HC_FAST_REPEATS (1.0 / 16)
-#define HC_RULE_FOR_RANKS ((hc_rule){.margin = 1.05, .spread = 0.05})
-
 // The part of the links probe that reads sysfs. Collective, and true if there was something to
 // read.
 bool hc_inspect_adapters(hc_diagnosis *d);

@@ -1,5 +1,5 @@
 // The ranks probe: every rank runs the same patch of ocean alone, all at the same time.
-#include "verify/diagnose/probes.h"
+#include "verify/diagnose/speeds.h"
 
 #include "verify/roofline/roofline.h"
 #include "verify/state/state.h"
@@ -7,28 +7,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    LEAST_REPEATS = 8,
-    BATCH = 16,
-    USUAL_REPEATS = 3 * BATCH,
-    MOST_REPEATS = 6 * BATCH,
-    TRIES = 3
-};
-enum { SPEED, MEMORY, UPLOAD, DOWNLOAD, RATES };
+enum { LEAST_REPEATS = 8, USUAL_REPEATS = MOST_REPEATS / 2, TRIES = 3 };
 
-// A repeat's mean run shows all that delays a rank. Its best run shows what the hardware can do.
-enum { MEAN, BEST, KINDS };
-
-// A doubt is settled with longer repeats.
 static const double USUAL_REPEAT = 0.1, LONG_REPEAT = 0.25; // s
-
-typedef struct {
-    float wall[KINDS][MOST_REPEATS], busy[KINDS][MOST_REPEATS]; // s for one run of the patch
-    double rate[RATES];
-    uint64_t digest, other; // of the first run, and of one that differed from it
-    int runs, repeats;
-    bool crowded;
-} record;
+static const double SECONDS_TO_CONFIRM = 6;                 // a narrow case, whatever the budget
 
 // The best run is taken to be one in which every step is as fast as the fastest. A step is short
 // enough to fit between the disturbances of a busy machine.
@@ -40,7 +22,7 @@ static void add_step(float seconds[KINDS][MOST_REPEATS], int repeat, double time
 
 // Adds the time of one run from the initial state. A fault of the state strikes once, and after the
 // last step, where rounding cannot undo it.
-static void run_patch(const hc_diagnosis *d, record *own) {
+static void run_patch(const hc_diagnosis *d, hc_rank_record *own) {
     hc_model *model = d->patch.model;
     const int64_t steps = d->patch_steps;
     hc_error error;
@@ -66,12 +48,8 @@ static void run_patch(const hc_diagnosis *d, record *own) {
         own->other = digest;
 }
 
-static double patch_work(const hc_diagnosis *d) {
-    return (double)hc_cell_count(&d->patch.settings->model) * (double)d->patch_steps;
-}
-
 // A repeat spans many of the scheduler's time slices, or it would miss a process on the same core.
-static void take_repeat(const hc_diagnosis *d, double seconds, record *own) {
+static void take_repeat(const hc_diagnosis *d, double seconds, hc_rank_record *own) {
     const int repeat = own->repeats;
     int runs = 0;
     for (const double start = hc_now(); runs == 0 || hc_now() < start + seconds; runs++)
@@ -81,7 +59,48 @@ static void take_repeat(const hc_diagnosis *d, double seconds, record *own) {
     own->repeats++;
 }
 
-static void time_copies(hc_device *device, size_t bytes, record *own) {
+// A rank that may run on several cores takes them in turn. Otherwise it would tend to stay on one,
+// and answer for whatever else slows that core.
+static void move_to_next_core(const hc_diagnosis *d, int repeat) {
+    const cpu_set_t *cores = &d->census->own.cores[HC_LOGICAL];
+    if (hc_world_get()->threads > 1 || CPU_COUNT(cores) < 2)
+        return;
+    int core = 0;
+    for (int turn = (d->rank + repeat) % CPU_COUNT(cores); !CPU_ISSET(core, cores) || turn-- > 0;)
+        core++;
+    cpu_set_t before, one = {0};
+    CPU_SET(core, &one);
+    sched_getaffinity(0, sizeof before, &before);
+    sched_setaffinity(0, sizeof one, &one);
+    sched_setaffinity(0, sizeof before, &before);
+}
+
+static void time_patch(const hc_diagnosis *d, double seconds, hc_rank_record *own) {
+    int judged = 0;
+    for (int rank = 0; d->census->rank && rank < d->ranks; rank++)
+        judged += hc_speed_can_be_judged(&d->census->rank[rank]);
+    if (hc_worst(judged) < 2 && !*d->settings->baseline)
+        seconds /= 4; // there is nothing to compare, and the other probes can use the time
+    const double start = hc_now();
+    for (int review = LEAST_REPEATS; own->repeats < MOST_REPEATS;) {
+        const double spent = hc_worst(hc_now() - start); // which also starts all together
+        const bool late = spent > seconds, extra = late || own->repeats >= USUAL_REPEATS;
+        if (extra && own->repeats >= review) {
+            const hc_doubt doubt = hc_review_speeds(d, own);
+            if (doubt == HC_SETTLED || (late && (doubt != HC_NARROW || spent > SECONDS_TO_CONFIRM)))
+                break;
+            review = own->repeats + LEAST_REPEATS / 2;
+        }
+        move_to_next_core(d, own->repeats);
+        take_repeat(d,
+                    review > LEAST_REPEATS
+                        ? fmin(fmax(seconds, SECONDS_TO_CONFIRM) / USUAL_REPEATS, LONG_REPEAT)
+                        : fmin(seconds / USUAL_REPEATS, USUAL_REPEAT),
+                    own);
+    }
+}
+
+static void time_copies(hc_device *device, size_t bytes, hc_rank_record *own) {
     hc_arena *arenas[2] = {hc_device_arena(device, HC_SPACE_PINNED),
                            hc_device_arena(device, HC_SPACE_DEVICE)};
     void *blocks[2] = {hc_arena_take(arenas[0], bytes), hc_arena_take(arenas[1], bytes)};
@@ -98,7 +117,7 @@ static void time_copies(hc_device *device, size_t bytes, record *own) {
         hc_arena_give_back(arenas[n], blocks[n]);
 }
 
-static void judge_digests(hc_diagnosis *d, const record *all) {
+static void judge_digests(hc_diagnosis *d, const hc_rank_record *all) {
     static const char remedy[] = "drain the node; test its memory, and check clocks and voltages";
     uint64_t *steady = hc_allocate((size_t)d->ranks, sizeof *steady), usual = all->digest;
     int count = 0;
@@ -129,140 +148,7 @@ static void judge_digests(hc_diagnosis *d, const record *all) {
     free(steady);
 }
 
-// A rank that has to share with others of the job answers only for its time on a core.
-static const float *times_of(const hc_diagnosis *d, const record *all, int rank, int kind) {
-    const bool alone = hc_rank_shares_nothing(&d->census->rank[rank]) && !all[rank].crowded;
-    return alone ? all[rank].wall[kind] : all[rank].busy[kind];
-}
-
-// Time on a core says nothing of a shared GPU, or of threads that wait for each other's turn.
-static bool can_be_judged(const hc_rank_info *info) {
-    return hc_rank_shares_nothing(info) || (info->gpu_users <= 1 && info->threads == 1);
-}
-
-// Gives each rank its mean time over the typical one, in the repeat where that is least.
-static void find_least_slowdowns(const hc_diagnosis *d, const record *all, double *slowdown) {
-    double *column = hc_allocate((size_t)d->ranks, sizeof *column);
-    for (int repeat = 0; repeat < all->repeats; repeat++) {
-        for (int rank = 0; rank < d->ranks; rank++)
-            column[rank] = times_of(d, all, rank, MEAN)[repeat];
-        const double typical = hc_typical_time(column, d->ranks);
-        for (int rank = 0; rank < d->ranks; rank++) {
-            const double ratio = typical > 0 ? times_of(d, all, rank, MEAN)[repeat] / typical : 1;
-            slowdown[rank] = repeat == 0 ? ratio : fmin(slowdown[rank], ratio);
-        }
-    }
-    free(column);
-}
-
-typedef struct {
-    hc_timing *timing[KINDS]; // by rank
-    hc_norm norm[KINDS];
-    double *least_slowdown;
-} speeds;
-
-static speeds compare_speeds(const hc_diagnosis *d, const record *all) {
-    speeds s = {.least_slowdown = hc_allocate((size_t)d->ranks, sizeof(double))};
-    find_least_slowdowns(d, all, s.least_slowdown);
-    for (int kind = 0; kind < KINDS; kind++) {
-        s.timing[kind] = hc_allocate((size_t)d->ranks, sizeof(hc_timing));
-        for (int rank = 0; rank < d->ranks; rank++) {
-            double seconds[MOST_REPEATS];
-            for (int n = 0; n < all->repeats; n++)
-                seconds[n] = times_of(d, all, rank, kind)[n];
-            if (can_be_judged(&d->census->rank[rank]))
-                s.timing[kind][rank] = hc_timing_of(seconds, all->repeats, HC_FAST_REPEATS);
-        }
-        hc_rule rule = HC_RULE_FOR_RANKS;
-        rule.given = d->settings->slowdown;
-        s.norm[kind] = hc_norm_of(s.timing[kind], d->ranks, rule);
-    }
-    return s;
-}
-
-static void destroy_speeds(speeds *s) {
-    free(s->timing[MEAN]);
-    free(s->timing[BEST]);
-    free(s->least_slowdown);
-}
-
-static hc_standing standing_of(const hc_diagnosis *d, const speeds *s, int rank) {
-    if (d->settings->slowdown > 0)
-        return s->timing[MEAN][rank].samples > 0 && s->least_slowdown[rank] > d->settings->slowdown
-                   ? HC_SLOW
-                   : HC_NORMAL;
-    return hc_imax(hc_judge(s->timing[MEAN][rank], s->norm[MEAN]),
-                   hc_judge(s->timing[BEST][rank], s->norm[BEST]));
-}
-
-// Whether more repeats could change the verdict. Collective.
-static bool is_unsettled(const hc_diagnosis *d, const record *own) {
-    record *all = hc_gather(MPI_COMM_WORLD, own, sizeof *own);
-    bool unsettled = d->baseline != NULL; // its limits do not know of this run's slow spells
-    if (all) {
-        speeds s = compare_speeds(d, all);
-        for (int rank = 0; rank < d->ranks; rank++)
-            unsettled |= standing_of(d, &s, rank) != HC_NORMAL;
-        destroy_speeds(&s);
-    }
-    free(all);
-    return hc_worst(unsettled) > 0;
-}
-
-static void time_patch(const hc_diagnosis *d, double seconds, record *own) {
-    int judged = 0;
-    for (int rank = 0; d->census->rank && rank < d->ranks; rank++)
-        judged += can_be_judged(&d->census->rank[rank]);
-    if (hc_worst(judged) < 2 && !*d->settings->baseline)
-        seconds /= 4; // there is nothing to compare, and the other probes can use the time
-    const double start = hc_now();
-    while (own->repeats < MOST_REPEATS) {
-        const bool late = hc_worst(hc_now() - start) > seconds; // which also starts all together
-        const bool extra = own->repeats >= USUAL_REPEATS;
-        if ((late && own->repeats >= LEAST_REPEATS) ||
-            (extra && own->repeats % BATCH == 0 && !is_unsettled(d, own)))
-            break;
-        take_repeat(d, fmin(seconds / USUAL_REPEATS, extra ? LONG_REPEAT : USUAL_REPEAT), own);
-    }
-}
-
-static void accuse_of_slowness(hc_diagnosis *d, const record *all, const speeds *s, int rank) {
-    double on_core = 0;
-    for (int n = 0; n < all->repeats; n++)
-        on_core += all[rank].busy[MEAN][n] / all[rank].wall[MEAN][n] / (float)all->repeats;
-    const bool crowded_out = times_of(d, all, rank, MEAN) == all[rank].wall[MEAN] && on_core < 0.8;
-    const int kind = hc_judge(s->timing[BEST][rank], s->norm[BEST]) == HC_SLOW ? BEST : MEAN;
-    const bool own_fault = kind == BEST && !crowded_out;
-    const double seconds = hc_judged_time(s->timing[kind][rank], s->norm[kind]);
-    const hc_shape *patch = &d->patch.settings->model.shape;
-    hc_suspect(d, rank, -1,
-               own_fault ? "check the node's clocks, cooling, power cap and memory"
-                         : "look with top for another process on its cores",
-               "slow: %.2f times as long over %d x %d x %d cells, in %d repeats: %.3g M "
-               "cell-steps/s, where %.3g is typical, with a core %.0f%% of the time",
-               seconds / s->norm[kind].typical, patch->nx, patch->ny, patch->nz, all->repeats,
-               1e-6 * patch_work(d) / seconds, 1e-6 * patch_work(d) / s->norm[kind].typical,
-               100 * on_core);
-    if (own_fault)
-        hc_drain(d, rank);
-}
-
-static void judge_speeds(hc_diagnosis *d, const record *all, json_t *list) {
-    speeds s = compare_speeds(d, all);
-    int judged = 0;
-    for (int rank = 0; rank < d->ranks; rank++) {
-        json_object_set_new(json_array_get(list, rank), "slowdown",
-                            hc_json_number(s.least_slowdown[rank]));
-        judged += s.timing[MEAN][rank].samples > 0;
-        if (standing_of(d, &s, rank) == HC_SLOW)
-            accuse_of_slowness(d, all, &s, rank);
-    }
-    hc_json_add(d->figures, "{si si}", "repeats", all->repeats, "judged", judged);
-    hc_figure(d, "detectable_slowdown", judged > 0 ? s.norm[BEST].detectable : NAN);
-    destroy_speeds(&s);
-}
-
-static void judge_rates(hc_diagnosis *d, const record *all, json_t *list) {
+static void judge_rates(hc_diagnosis *d, const hc_rank_record *all, json_t *list) {
     const struct {
         const char *label, *field, *unit, *key;
         double scale, floor;
@@ -298,25 +184,25 @@ static void judge_rates(hc_diagnosis *d, const record *all, json_t *list) {
     free(times);
 }
 
-static void judge(hc_diagnosis *d, const record *all) {
+static void judge(hc_diagnosis *d, const hc_rank_record *all) {
     json_t *list = json_array();
     for (int rank = 0; rank < d->ranks; rank++)
         json_array_append_new(list, json_pack("{si si so}", "rank", rank, "runs", all[rank].runs,
                                               "digest", hc_json_digest(all[rank].other)));
     judge_digests(d, all);
-    judge_speeds(d, all, list);
+    hc_judge_speeds(d, all, list);
     judge_rates(d, all, list);
     json_object_set_new(d->figures, "ranks", list);
 }
 
 const char *hc_probe_ranks(hc_diagnosis *d) {
     const hc_backend backend = d->device->settings.backend;
-    record own = {.crowded = hc_world_get()->crowded};
+    hc_rank_record own = {.crowded = hc_world_get()->crowded};
     json_t *sensors = hc_health_before(d, HC_PROCESSORS);
     time_patch(d, 0.75 * d->seconds, &own);
     hc_health_after(d, HC_PROCESSORS, sensors);
     for (int n = 0; n < own.repeats; n++)
-        own.rate[SPEED] = fmax(own.rate[SPEED], patch_work(d) / own.wall[MEAN][n]);
+        own.rate[SPEED] = fmax(own.rate[SPEED], hc_patch_work(d) / own.wall[MEAN][n]);
 
     // Touching fresh host memory is slow, so a small budget gets small arrays.
     const double full = (double)hc_triad_bytes(d->device);
@@ -325,7 +211,7 @@ const char *hc_probe_ranks(hc_diagnosis *d) {
     if (backend != HC_BACKEND_CPU)
         time_copies(d->device, (size_t)bytes / 8, &own);
 
-    record *all = hc_gather(MPI_COMM_WORLD, &own, sizeof own);
+    hc_rank_record *all = hc_gather(MPI_COMM_WORLD, &own, sizeof own);
     if (all)
         judge(d, all);
     free(all);

@@ -39,7 +39,7 @@ static outcome try_policy(const hc_diagnosis *d, int policy, bool first_use) {
     if (first_use) {
         hc_channel_open(&channel, STEP * STEPS);
         result.first = hc_ping_pong(&channel, 1).wall;
-        result.later = hc_ping_pong(&channel, 4).wall;
+        result.later = hc_ping_pong(&channel, result.first > 0.1 ? 1 : 4).wall;
         result.intact = hc_channel_close(&channel);
     }
     hc_barrier(MPI_COMM_WORLD);

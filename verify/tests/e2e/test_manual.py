@@ -12,6 +12,8 @@ PAGES = [README, *sorted(ROOT.glob("docs/**/*.md"))]
 COMMANDS = {"run", "verify", "bench", "suite", "audit", "diagnose", "plan", "compare"}
 SOURCE_FOLDERS = ("memory", "grid", "comm", "physics", "verify", "app")
 FOLDERS = (*SOURCE_FOLDERS, "run", "inputs", "docs", ".ci")
+# Only a long run has these. test_burn_in.py and bring_up_on_hosts.py read them.
+TAKE_TIME = ("slow_hosts[]", "rate_changes[]")
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
@@ -51,12 +53,21 @@ def matches(field, path):
 
 @pytest.fixture(scope="module")
 def reports(shared_halocline):
-    """Reports of every command, passed and failed. The last has an adapter and some advice."""
+    """Reports of every command, passed and failed. The last have an adapter, sensors and advice."""
     adapter = shared_halocline.directory / "sys/class/net/eth0"
     (adapter / "device").mkdir(parents=True)
     (adapter / "operstate").write_text("up\n")
     (adapter / "speed").write_text("1000\n")
-    more = (1, None, f"{cases.DIAGNOSE} diagnose.sysfs=sys diagnose.only=ranks,links")
+    for sensor in "class/hwmon/hwmon0/temp1_input", "devices/system/edac/mc/mc0/ce_count":
+        path = shared_halocline.directory / "sys" / sensor
+        path.parent.mkdir(parents=True)
+        path.write_text("1\n")
+    sensed = f"{cases.DIAGNOSE} diagnose.sysfs=sys diagnose.only=ranks,links,memory,noise,network"
+    more = [
+        (2, 1, f"{sensed} verify.inject=stuck_bit report.file=old.json"),
+        (2, 1, f"{sensed} verify.inject=halo_stale diagnose.baseline=old.json"),
+        (1, 0, f"{cases.DIAGNOSE} diagnose.only=ranks diagnose.baseline=old.json"),
+    ]
     saved = (1, 0, "run gyre time.steps=1 output.file=start.h5")
     from_file = (1, 0, "run gyre time.steps=1 init.file=start.h5")
     race = (2, 0, f"diagnose diagnose.only=methods diagnose.budget=0.01 grid.nz=1 {cases.EMULATED}")
@@ -65,7 +76,7 @@ def reports(shared_halocline):
     link = "plan.bandwidth=1e9 plan.latency=1e-6"
     tendered.append((1, 0, f"plan bench-coast --ranks=2 plan.from=suite.json {link}"))
     found = []
-    for ranks, status, line in [*cases.REPORTS.values(), saved, from_file, race, *tendered, more]:
+    for ranks, status, line in [*cases.REPORTS.values(), saved, from_file, race, *tendered, *more]:
         backend = [] if cases.EMULATED in line else ["device.backend=cpu"]
         found.append(shared_halocline(*line.split(), *backend, ranks=ranks, expect=status).report)
     return found
@@ -82,6 +93,7 @@ def test_each_field_is_listed_and_each_listed_field_is_written(reports, command)
     written_by_any = {path for report in reports for path in leaves(report)}
     expected = [name for name, meaning in listed.items() if not re.match(r"GPU \w+ only", meaning)]
     unseen = [name for name in expected if not any(matches(name, path) for path in written_by_any)]
+    unseen = [name for name in unseen if not name.startswith(TAKE_TIME)]
     assert unseen == [], "no report has these"
 
 

@@ -44,7 +44,7 @@ static void the_fewest_hosts_explain_the_slow_pairs(void **state) {
     assert_blame(3, 1, "01 12", "", "1");
     assert_blame(5, 1, "02 12 23 24", "", "2");
     assert_blame(5, 1, "02 12 23", "", "2");              // one pair was lucky
-    assert_blame(5, 1, "02 12 23 24 01", "", "2");     // and a slow link
+    assert_blame(5, 1, "02 12 23 24 01", "", "2");        // and a slow link
     assert_blame(5, 1, "01 02 03 04 12 13 14", "", "01"); // two bad hosts
     assert_blame(4, 2, "02 03 04 05 06 07", "", "0");     // one bad adapter of two
     assert_blame(5, 1, "01 02 03", "1", "01");

@@ -1,7 +1,7 @@
 // Slow members of made-up groups, and changes in made-up series.
 #include "grid/maths.h"
 #include "verify/bench/series.h"
-#include "verify/diagnose/probes.h"
+#include "verify/diagnose/speeds.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
