@@ -46,9 +46,15 @@ static void check_blocks(hc_sweep *sweep, int first, int pattern) {
     hc_words_destroy(&found);
 }
 
+// Planes that lie a large power of two apart compete for the same sets of the caches, and take four
+// times as long. An odd count of rows prevents that.
+static size_t rows_for(size_t bytes) {
+    return (bytes + HC_LEAST_BLOCK - 1) / HC_LEAST_BLOCK | 1;
+}
+
 // The first write makes the system find pages for the block, which is no part of the memory's rate.
 void hc_sweep_grow(hc_sweep *sweep, size_t bytes) {
-    hc_block block = {.bytes = (bytes + HC_LEAST_BLOCK - 1) / HC_LEAST_BLOCK * HC_LEAST_BLOCK};
+    hc_block block = {.bytes = rows_for(bytes) * HC_LEAST_BLOCK};
     block.words = hc_arena_take(hc_device_arena(sweep->device, HC_SPACE_DEVICE), block.bytes);
     sweep->block = realloc(sweep->block, (sweep->blocks + 1) * sizeof block);
     if (!sweep->block)

@@ -36,7 +36,7 @@ typedef struct {
     hc_wrong_bit first;     // that was found
 } hc_sweep;
 
-// Takes one more block, of these bytes rounded up to a multiple of HC_LEAST_BLOCK.
+// Takes one more block, of these bytes rounded up to an odd multiple of HC_LEAST_BLOCK.
 void hc_sweep_grow(hc_sweep *sweep, size_t bytes);
 
 // Writes a pattern to all blocks, and then checks them all. So a write that lands at another
