@@ -73,6 +73,23 @@ static double measure_spread(double *seconds, int count, double share) {
     return log(ratio) / (share == 0.5 ? 0.674 : 0.476);
 }
 
+hc_timing hc_timing_of_all(const hc_timing *members, int count) {
+    double *least = hc_allocate((size_t)count, 3 * sizeof *least);
+    double *low = least + count, *errors = low + count;
+    for (int n = 0; n < count; n++) {
+        least[n] = members[n].least;
+        low[n] = members[n].low;
+        errors[n] = members[n].error;
+    }
+    const hc_timing all = {
+        .samples = members->samples,
+        .least = (float)hc_typical_time(least, count),
+        .low = (float)hc_typical_time(low, count),
+        .error = (float)fmax(hc_quantile(errors, count, 0.5), measure_spread(low, count, 0.5))};
+    free(least);
+    return all;
+}
+
 hc_norm hc_norm_of(const hc_timing *members, int count, hc_rule rule) {
     double *seconds = hc_allocate((size_t)count + 1, 2 * sizeof *seconds),
            *errors = seconds + count;

@@ -34,6 +34,9 @@ typedef struct {
 // them.
 hc_timing hc_timing_of(double *seconds, int count, double share);
 
+// Several members as one: their typical times, with their spread as a part of the error.
+hc_timing hc_timing_of_all(const hc_timing *members, int count);
+
 // How far healthy members may differ, however quiet the machine is.
 typedef struct {
     double margin; // a member that takes under this many times the typical time is never slow

@@ -31,7 +31,7 @@ static bool run_probes(hc_diagnosis *d, const hc_settings *settings, hc_error *e
                       check_baseline(d->baseline, settings->diagnose.baseline, tree, error),
                   error))
         return false;
-    while (hc_diagnosis_next(d) && hc_carry_on(error)) {
+    while (hc_carry_on(error) && hc_diagnosis_next(d)) {
         char why[80];
         snprintf(why, sizeof why, "the probe %s has not finished", hc_diagnosis_next(d));
         hc_report_refresh(d->results, settings, why);

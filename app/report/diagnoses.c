@@ -44,7 +44,8 @@ static void list_rows(comparison *c) {
              figure < HC_HOST_FIGURES; figure++) {
             const json_t *const host[2] = {json_object_get(c->hosts[0], name), value};
             c->rows[c->count] = (row){name, figure, hc_host_change_of(figure, c->reports, host)};
-            c->count += !isnan(c->rows[c->count].change.slowdown);
+            c->count +=
+                hc_is_same_host(host[0], host[1]) && !isnan(c->rows[c->count].change.slowdown);
         }
 }
 
@@ -148,6 +149,11 @@ static void print_text(const comparison *c) {
 
 // A tail varies too much to be held to a percentage.
 static bool check_regression(const comparison *c, double least, hc_error *error) {
+    if (least > 0 && c->count == 0)
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "--max-regression has nothing to judge: no host has a figure in both %.300s "
+                       "and %.300s, with as many ranks and the same patch",
+                       c->paths[0], c->paths[1]);
     for (const row *r = c->rows; r < c->rows + c->count; r++)
         if (r->figure != HC_HOST_TAIL && 1 / r->change.slowdown < least)
             return hc_fail(

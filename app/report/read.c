@@ -100,6 +100,8 @@ bool hc_report_has_hosts(const char *path, const json_t *report, hc_error *error
                        "%.400s is not a report of diagnose, and a diagnosis can be compared only "
                        "with another",
                        path);
+    if (hc_json_is(report, "interim"))
+        return hc_fail(error, HC_EXIT_INPUT, "%.400s is of a diagnosis that did not finish", path);
     if (hc_json_is(report, "stand_in") && !hc_gpu_is_stand_in())
         return hc_fail(error, HC_EXIT_INPUT, "%.400s is from the stand-in, which measures nothing",
                        path);

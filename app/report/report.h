@@ -60,7 +60,7 @@ bool hc_reports_compare(int count, json_t *const *reports, char *const *paths,
 bool hc_diagnoses_compare(int count, json_t *const *reports, char *const *paths,
                           hc_comparison_options options, hc_error *error);
 
-// Fails with HC_EXIT_INPUT unless a report is of `diagnose`, and says which host each rank was on.
+// Fails with HC_EXIT_INPUT unless a report is the last of a `diagnose`, and names each rank's host.
 bool hc_report_has_hosts(const char *path, const json_t *report, hc_error *error);
 
 // Fails, naming a difference, unless two diagnoses ran the same patch on the same back end.

@@ -102,7 +102,7 @@ static void abort_on_timeout(void) {
     char *message = deadline.message;
     if (waits_for_peers()) {
         hc_append(message, sizeof deadline.message,
-                  "The job waited over %g s for %s%s.\nSome rank, link or disk stopped answering, "
+                  "The job waited over %g s for %s%s.\nSome rank, link or disk is stuck, "
                   "and nothing shows which.",
                   world->timeout, wait.what, step);
         if (wait.remedy)

@@ -1,6 +1,5 @@
 // The baseline probe: holds each host to its own figures in an earlier report. It measures nothing.
-#include "verify/diagnose/hosts.h"
-#include "verify/diagnose/probes.h"
+#include "verify/diagnose/speeds.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,8 +16,9 @@ typedef struct {
 
 static double detectable(const json_t *report, hc_host_figure figure) {
     const json_t *probes = json_object_get(report, "probes");
-    if (figure < HC_HOST_BANDWIDTH)
-        return fmax(1, hc_json_get(json_object_get(probes, "ranks"), "detectable_slowdown"));
+    const json_t *of_ranks = json_object_get(json_object_get(probes, "ranks"), "detectable_slowdown");
+    if (figure < HC_HOST_BANDWIDTH) // null if threads that share cores made every speed uncertain
+        return json_is_null(of_ranks) ? 2 : fmax(1, json_number_value(of_ranks));
     double most = 1;
     HC_EACH_ITEM (pair, n, json_object_get(probes, "links"), "typical")
         if (hc_json_is(pair, "off_node"))
@@ -37,11 +37,10 @@ static double limit_for(const comparison *c, hc_host_figure figure) {
     return crowding * (given > 0 ? room * given : fmax(noise, LEAST_LIMITS[figure]));
 }
 
-// A host with other ranks than it had shares its memory and its adapters differently.
 static hc_host_change change_of(const comparison *c, const char *name, hc_host_figure figure) {
     const json_t *const host[2] = {json_object_get(c->hosts[0], name),
                                    json_object_get(c->hosts[1], name)};
-    if (!host[0] || hc_json_get(host[0], "ranks") != hc_json_get(host[1], "ranks"))
+    if (!hc_is_same_host(host[0], host[1]))
         return (hc_host_change){.slowdown = NAN};
     return hc_host_change_of(figure, c->reports, host);
 }
@@ -65,34 +64,46 @@ static void judge_own_work(const comparison *c, hc_host_figure figure) {
                    "slower than in the baseline: %s at %.3g %s, where this host had %.3g",
                    of_patch ? "the patch" : "the triad", scale * change.value[1],
                    of_patch ? "M cell-steps/s" : "GB/s", scale * change.value[0]);
-        if (hc_is_particular(d, slower))
+        if (hc_is_particular(slower, d->ranks) && hc_speed_can_be_judged(&d->census->rank[rank]))
             hc_drain(d, rank);
     }
 }
 
-// Returns whether it has recorded a fault.
-static bool judge_pair(const comparison *c, hc_pair *pair, const char *name) {
-    const hc_host_change rate = change_of(c, name, HC_HOST_BANDWIDTH);
-    const hc_host_change time = change_of(c, name, HC_HOST_LATENCY);
-    if (rate.slowdown > c->limit[HC_HOST_BANDWIDTH])
-        hc_slow_pair(c->d, pair,
-                     "the links of %s give %.3g GB/s at %s, where the baseline has %.3g", name,
-                     1e-9 * rate.value[1], hc_bytes_text(rate.bytes).text, 1e-9 * rate.value[0]);
-    else if (time.slowdown > c->limit[HC_HOST_LATENCY])
-        hc_slow_pair(c->d, pair,
-                     "the links of %s have a latency of %s at 8 B, where the baseline has %s", name,
-                     hc_seconds_text(time.value[1]).text, hc_seconds_text(time.value[0]).text);
-    else
-        return false;
-    return true;
+// A link that the baseline did not measure is held to the slower of its two hosts.
+static hc_host_change change_of_link(const comparison *c, const char *const names[2],
+                                     hc_host_figure figure) {
+    const json_t *link[2];
+    for (int n = 0; n < 2; n++)
+        link[n] = json_object_get(json_object_get(json_object_get(c->hosts[n], names[0]), "links"),
+                                  names[1]);
+    hc_host_change change[2];
+    for (int end = 0; end < 2; end++) {
+        const json_t *host = json_object_get(c->hosts[0], names[end]);
+        if (!hc_is_same_host(host, json_object_get(c->hosts[1], names[end])))
+            return (hc_host_change){.slowdown = NAN};
+        change[end] = hc_host_change_of(figure, c->reports,
+                                        (const json_t *[]){link[0] ? link[0] : host, link[1]});
+    }
+    return change[change[1].slowdown < change[0].slowdown];
 }
 
-// A host's links have two ends, so the verdict decides who is to blame, as for any slow pair.
+// A link has two ends, so the verdict decides who is to blame, as for any slow pair.
 static void judge_links(const comparison *c) {
     const hc_rank_info *ranks = c->d->census->rank;
-    for (hc_pair *pair = c->d->pairs; pair < c->d->pairs + c->d->pair_count; pair++)
-        if (pair->load > 0 && !judge_pair(c, pair, ranks[pair->end[0]].host))
-            judge_pair(c, pair, ranks[pair->end[1]].host);
+    for (hc_pair *pair = c->d->pairs; pair < c->d->pairs + c->d->pair_count; pair++) {
+        const char *const names[2] = {ranks[pair->end[0]].host, ranks[pair->end[1]].host};
+        if (pair->load == 0)
+            continue;
+        const hc_host_change rate = change_of_link(c, names, HC_HOST_BANDWIDTH);
+        const hc_host_change time = change_of_link(c, names, HC_HOST_LATENCY);
+        if (rate.slowdown > c->limit[HC_HOST_BANDWIDTH])
+            hc_slow_pair(c->d, pair, "%.3g GB/s at %s, where the baseline has %.3g",
+                         1e-9 * rate.value[1], hc_bytes_text(rate.bytes).text,
+                         1e-9 * rate.value[0]);
+        else if (time.slowdown > c->limit[HC_HOST_LATENCY])
+            hc_slow_pair(c->d, pair, "latency %s at 8 B, where the baseline has %s",
+                         hc_seconds_text(time.value[1]).text, hc_seconds_text(time.value[0]).text);
+    }
 }
 
 // Returns how many hosts have a figure in both reports.
@@ -135,5 +146,7 @@ const char *hc_probe_baseline(hc_diagnosis *d) {
     judge_links(&c);
     json_decref(c.hosts[0]);
     json_decref(c.hosts[1]);
+    if (compared == 0)
+        hc_advise(d, "Nothing was held to diagnose.baseline. Use a report of these hosts.");
     return compared > 0 ? NULL : "no host has a figure in both runs, with as many ranks";
 }

@@ -25,7 +25,8 @@ typedef struct {
 } evidence;
 
 static int by_place(const void *first, const void *second) {
-    return ((const arc *)first)->here - ((const arc *)second)->here;
+    const arc *a = first, *b = second;
+    return a->here != b->here ? a->here - b->here : a->there - b->there;
 }
 
 static int by_share(const void *first, const void *second) {
@@ -34,23 +35,26 @@ static int by_share(const void *first, const void *second) {
                                 : a->place - b->place;
 }
 
-// The share of slow edges to places that are not guilty. Ranks with no slow edge are left out,
-// since they may use another adapter. It is 0 unless the slow edges lead to two places that have
-// shown that they can be fast: with one, nothing tells this end from the other or from the link.
+// The share of slow edges, as a mean over the other places that are not guilty. Ranks with no slow
+// edge are left out, since they may use another adapter. It is 0 unless the slow edges lead to two
+// places that have shown that they can be fast: with one, nothing tells this end from the other or
+// from the link.
 static double share_of_slow(const candidate *c, const evidence *e) {
-    int edges = 0, slow = 0, witness = -1;
-    bool two_witnesses = false;
-    for (const arc *a = c->first; a < c->end; a++) {
-        if (e->guilty[a->there] || !e->has_slow[a->rank])
-            continue;
-        edges++;
-        slow += a->slow;
-        if (a->slow && e->has_healthy[a->there]) {
-            two_witnesses |= witness >= 0 && witness != a->there;
-            witness = a->there;
+    int places = 0, witnesses = 0;
+    double shares = 0;
+    for (const arc *first = c->first, *end = first; first < c->end; first = end) {
+        int edges = 0, slow = 0;
+        for (; end < c->end && end->there == first->there; end++) {
+            edges += e->has_slow[end->rank];
+            slow += end->slow;
         }
+        if (e->guilty[first->there] || edges == 0)
+            continue;
+        places++;
+        shares += (double)slow / edges;
+        witnesses += slow > 0 && e->has_healthy[first->there];
     }
-    return two_witnesses ? (double)slow / edges : 0;
+    return witnesses >= 2 ? shares / places : 0;
 }
 
 // Two places that are fast with each other and slow with the rest share a fault, such as the link

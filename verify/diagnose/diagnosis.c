@@ -160,7 +160,7 @@ bool hc_diagnosis_end(hc_diagnosis *d, bool ok, hc_error *error) {
         hc_json_add(d->results->tree, "{sf}", "seconds", hc_awake_time() - d->began);
         json_object_foreach (json_object_get(d->results->tree, "probes"), probe, figures)
             add_check(d->results, probe, figures);
-        const bool complete = d->chosen == 0;
+        const bool complete = !hc_world_get()->stopped_by; // which may also cut a probe short
         for (; d->chosen; d->chosen &= d->chosen - 1)
             hc_checks_skip(&d->results->checks, hc_diagnosis_next(d), "a signal came first");
         ok = hc_agree(MPI_COMM_WORLD, hc_results_add_checks(d->results, true, error), error) &&

@@ -3,7 +3,7 @@
 //
 //     hc_diagnosis d = {.settings = ..., .patch = ..., .results = &results};
 //     if (hc_diagnosis_begin(&d, &error))
-//         while (hc_diagnosis_next(&d) && hc_carry_on(&error))
+//         while (hc_carry_on(&error) && hc_diagnosis_next(&d))
 //             hc_diagnosis_probe(&d);
 //     ok = hc_diagnosis_end(&d, ok, &error);
 //

@@ -17,8 +17,15 @@ void hc_drain(hc_diagnosis *d, int rank) {
     d->guilty[d->census->rank[rank].node] = true;
 }
 
-bool hc_is_particular(const hc_diagnosis *d, int ranks) {
-    return ranks < d->ranks || hc_world_get()->nodes == 1;
+bool hc_is_particular(int having, int of) {
+    return having < of || hc_world_get()->nodes == 1;
+}
+
+bool hc_is_outvoted(const hc_diagnosis *d, int rank, int odd_ranks) {
+    if (hc_world_get()->nodes != 2)
+        return true;
+    const int on_first = hc_world_get()->node_ranks;
+    return odd_ranks != (d->census->rank[rank].node == 0 ? on_first : d->ranks - on_first);
 }
 
 // `receiver` is the end that got a corrupted message, or -1.

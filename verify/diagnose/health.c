@@ -52,10 +52,12 @@ static summary summarise(const hc_reading_kind *kind, const json_t *before, cons
 
 static void judge(hc_diagnosis *d, hc_reading kind, summary (*all)[HC_READINGS]) {
     double *values = hc_allocate((size_t)d->ranks, sizeof *values);
-    int count = 0;
-    for (int rank = 0; rank < d->ranks; rank++)
+    int count = 0, having = 0;
+    for (int rank = 0; rank < d->ranks; rank++) {
         if (!isnan(all[rank][kind].value))
             values[count++] = all[rank][kind].value;
+        having += all[rank][kind].value > 0;
+    }
     const double typical = hc_typical_time(values, count);
     free(values);
     for (int rank = 0; faults[kind].words && rank < d->ranks; rank++) {
@@ -68,7 +70,8 @@ static void judge(hc_diagnosis *d, hc_reading kind, summary (*all)[HC_READINGS])
             hc_append(figure, sizeof figure, ", where %.0f is typical", typical);
         hc_suspect(d, rank, -1, faults[kind].remedy, "during the probe %s; see %s", figure,
                    s->source);
-        hc_drain(d, rank);
+        if (count == 1 || hc_is_particular(having, count))
+            hc_drain(d, rank);
     }
 }
 

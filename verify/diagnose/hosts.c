@@ -11,23 +11,30 @@ static const json_t *probe_of(const json_t *report, const char *name) {
     return json_object_get(json_object_get(report, "probes"), name);
 }
 
-// The member for a rank's host, or NULL if the report does not name that.
-static json_t *host_of(json_t *hosts, const json_t *report, const json_t *rank) {
-    const size_t n = json_is_integer(rank) ? (size_t)json_integer_value(rank) : SIZE_MAX;
-    const json_t *placed =
-        json_array_get(json_object_get(probe_of(report, "placement"), "ranks"), n);
-    const json_t *listed = json_array_get(json_object_get(report, "hosts"), n);
-    const char *name = json_string_value(listed ? listed : json_object_get(placed, "host"));
-    if (name && !json_object_get(hosts, name))
-        json_object_set_new(hosts, name,
-                            json_pack("{sO*}", "versions", json_object_get(placed, "versions")));
-    return name ? json_object_get(hosts, name) : NULL;
+static const json_t *placement_of(const json_t *report, size_t rank) {
+    return json_array_get(json_object_get(probe_of(report, "placement"), "ranks"), rank);
 }
 
-// Collects values in a list that will give way to their median.
-static void collect(json_t *host, const char *field, const json_t *value) {
-    if (host && json_number_value(value) > 0)
-        hc_json_append(host, field, "f", json_number_value(value));
+// NULL if the report does not say.
+static const char *host_of(const json_t *report, size_t rank) {
+    const json_t *listed = json_array_get(json_object_get(report, "hosts"), rank);
+    return json_string_value(listed ? listed : json_object_get(placement_of(report, rank), "host"));
+}
+
+static size_t rank_in(const json_t *number) {
+    return json_is_integer(number) ? (size_t)json_integer_value(number) : SIZE_MAX;
+}
+
+// The object's member of this name, made if need be.
+static json_t *part_of(json_t *object, const char *name) {
+    if (!json_object_get(object, name))
+        json_object_set_new(object, name, json_object());
+    return json_object_get(object, name);
+}
+
+// A share that an older report lacks counts as 1.
+static double share_in(const json_t *share) {
+    return json_number_value(share) > 0 ? json_number_value(share) : 1;
 }
 
 static json_t *median_of(const json_t *list) {
@@ -40,68 +47,88 @@ static json_t *median_of(const json_t *list) {
     return median;
 }
 
+// Puts the median of a list in its place.
+static void take_median(json_t *object, const char *field) {
+    if (json_object_get(object, field))
+        json_object_set_new(object, field, median_of(json_object_get(object, field)));
+}
+
+// A rank's speed is that for its time on a core. Its triad has no such measure.
 static void collect_ranks(json_t *hosts, const json_t *report) {
-    const json_t *named = json_object_get(report, "hosts");
-    if (!named)
-        named = json_object_get(probe_of(report, "placement"), "ranks");
-    for (size_t n = 0; n < json_array_size(named); n++) {
-        json_t *rank = json_integer((json_int_t)n), *host = host_of(hosts, report, rank);
-        if (host)
-            hc_json_add(host, "{si}", "ranks", (int)hc_json_get(host, "ranks") + 1);
-        json_decref(rank);
+    for (size_t rank = 0; host_of(report, rank); rank++) {
+        json_t *host = part_of(hosts, host_of(report, rank));
+        hc_json_add(host, "{si sO*}", "ranks", (int)hc_json_get(host, "ranks") + 1, "versions",
+                    json_object_get(placement_of(report, rank), "versions"));
     }
     HC_EACH_ITEM (rank, n, probe_of(report, "ranks"), "ranks") {
-        json_t *host = host_of(hosts, report, json_object_get(rank, "rank"));
-        const double speed = hc_json_get(rank, "cell_steps_per_second");
+        const size_t number = rank_in(json_object_get(rank, "rank"));
+        json_t *host = json_object_get(hosts, host_of(report, number));
+        const double on_core = share_in(json_object_get(rank, "on_core"));
+        const double speed = hc_json_get(rank, "cell_steps_per_second") / on_core;
         const double least = hc_json_get(host, "cell_steps_per_second");
         if (host && speed > 0 && (least == 0 || speed < least))
-            hc_json_add(host, "{sf sO}", "cell_steps_per_second", speed, "rank",
-                        json_object_get(rank, "rank"));
-        collect(host, "memory_bandwidth", json_object_get(rank, "memory_bandwidth"));
+            hc_json_add(host, "{sf si}", "cell_steps_per_second", speed, "rank", (int)number);
+        if (host && on_core >= HC_OWN_CORE && hc_json_get(rank, "memory_bandwidth") > 0)
+            hc_json_append(host, "memory_bandwidth", "f", hc_json_get(rank, "memory_bandwidth"));
     }
 }
 
-static void collect_sizes(json_t *host, const json_t *pair) {
-    HC_EACH_ITEM (seconds, size, pair, "seconds") {
-        if (json_array_size(json_object_get(host, "link_seconds")) == size)
-            hc_json_append(host, "link_seconds", "[]");
-        json_array_append(json_array_get(json_object_get(host, "link_seconds"), size),
-                          (json_t *)seconds);
+// `link_seconds` has a list for each size, until take_link_medians.
+static void collect_sizes(json_t *object, const json_t *seconds, const json_t *shares) {
+    for (size_t size = 0; size < json_array_size(seconds); size++) {
+        if (json_array_size(json_object_get(object, "link_seconds")) == size)
+            hc_json_append(object, "link_seconds", "[]");
+        json_array_append_new(json_array_get(json_object_get(object, "link_seconds"), size),
+                              json_real(json_number_value(json_array_get(seconds, size)) *
+                                        share_in(json_array_get(shares, size))));
     }
 }
 
 static void collect_pairs(json_t *hosts, const json_t *report, const char *probe) {
     HC_EACH_ITEM (pair, n, probe_of(report, probe), "pairs")
-        HC_EACH_ITEM (rank, side, pair, "ranks") {
-            json_t *host = hc_json_is(pair, "off_node") ? host_of(hosts, report, rank) : NULL;
-            if (host && hc_json_says(pair, "path", "host"))
-                collect_sizes(host, pair);
-            collect(host, "tail_latency", json_object_get(pair, "tail_latency"));
+        for (int side = 0; hc_json_is(pair, "off_node") && side < 2; side++) {
+            const json_t *ranks = json_object_get(pair, "ranks");
+            json_t *host =
+                json_object_get(hosts, host_of(report, rank_in(json_array_get(ranks, side))));
+            const char *peer = host_of(report, rank_in(json_array_get(ranks, !side)));
+            if (!host || !peer)
+                continue;
+            json_t *link = part_of(part_of(host, "links"), peer);
+            if (hc_json_says(pair, "path", "host"))
+                collect_sizes(link, json_object_get(pair, "seconds"),
+                              json_object_get(pair, "undisturbed_share"));
+            if (hc_json_get(pair, "tail_latency") > 0)
+                hc_json_append(link, "tail_latency", "f", hc_json_get(pair, "tail_latency"));
         }
 }
 
-// Slow pairs stop short of the largest sizes. A size that some lack would flatter the host.
-static void take_medians(json_t *host) {
-    for (const char *const *field = (const char *const[]){"memory_bandwidth", "tail_latency", NULL};
-         *field; field++)
-        if (json_object_get(host, *field))
-            json_object_set_new(host, *field, median_of(json_object_get(host, *field)));
-    json_t *sizes = json_object_get(host, "link_seconds"), *medians = json_array();
+// Slow pairs stop short of the largest sizes. A size that most lack would flatter the host.
+static void take_link_medians(json_t *object) {
+    json_t *sizes = json_object_get(object, "link_seconds"), *medians = json_array();
     const size_t pairs = json_array_size(json_array_get(sizes, 0));
     for (size_t n = 0; n < json_array_size(sizes); n++)
         if (2 * json_array_size(json_array_get(sizes, n)) >= pairs)
             json_array_append_new(medians, median_of(json_array_get(sizes, n)));
-    json_object_set_new(host, "link_seconds", medians);
+    json_object_set_new(object, "link_seconds", medians);
+    take_median(object, "tail_latency");
 }
 
 json_t *hc_host_figures(const json_t *report) {
-    json_t *hosts = json_object(), *host;
-    const char *name;
+    json_t *hosts = json_object(), *host, *link;
+    const char *name, *peer;
     collect_ranks(hosts, report);
     collect_pairs(hosts, report, "links");
     collect_pairs(hosts, report, "network");
-    json_object_foreach (hosts, name, host)
-        take_medians(host);
+    json_object_foreach (hosts, name, host) {
+        json_object_foreach (json_object_get(host, "links"), peer, link) {
+            take_link_medians(link);
+            collect_sizes(host, json_object_get(link, "link_seconds"), NULL);
+            if (json_object_get(link, "tail_latency"))
+                hc_json_append(host, "tail_latency", "O", json_object_get(link, "tail_latency"));
+        }
+        take_link_medians(host);
+        take_median(host, "memory_bandwidth");
+    }
     return hosts;
 }
 

@@ -64,7 +64,7 @@ static void report_slow(const hc_survey *s, hc_pair *pair, const hc_pair_result 
     char against[96];
     if (result->slowdown > 0)
         snprintf(against, sizeof against, "where %s is typical",
-                 rate_text(size, s->typical[pair->load > 0][size]).text);
+                 rate_text(size, s->healthy[pair->load > 0][size]).text);
     else
         snprintf(against, sizeof against, "where diagnose.%s is %s",
                  size == 0 ? "max_latency" : "min_bandwidth",
@@ -79,14 +79,17 @@ static void report_slow(const hc_survey *s, hc_pair *pair, const hc_pair_result 
 static void add_pair(const hc_survey *s, const hc_pair *pair, const hc_pair_result *result) {
     const float *mean = result->record->shown;
     const int top = largest_size(result->record);
-    json_t *seconds = json_array();
-    for (int n = 0; n <= top; n++)
+    json_t *seconds = json_array(), *undisturbed = json_array();
+    for (int n = 0; n <= top; n++) {
         json_array_append_new(seconds, hc_json_number(mean[n]));
-    hc_json_append(s->d->figures, "pairs", "{s[ii] ss sb so so so sb}", "ranks", pair->end[0],
+        json_array_append_new(undisturbed,
+                              json_real(fmin(1, result->record->judged[n].low / mean[n])));
+    }
+    hc_json_append(s->d->figures, "pairs", "{s[ii] ss sb so so so so sb}", "ranks", pair->end[0],
                    pair->end[1], "path", hc_halo_path_name(s->path), "off_node", pair->load > 0,
                    "latency", hc_json_number(mean[0]), "bandwidth",
-                   hc_json_number(sizes[top] / (double)mean[top]), "seconds", seconds, "slow",
-                   result->standing == HC_SLOW);
+                   hc_json_number(sizes[top] / (double)mean[top]), "seconds", seconds,
+                   "undisturbed_share", undisturbed, "slow", result->standing == HC_SLOW);
 }
 
 // Adds the times of a typical pair within a node, or between two, if there is such a pair.
@@ -127,8 +130,12 @@ const char *hc_probe_links(hc_diagnosis *d) {
         hc_json_append(d->figures, "sizes", "i", sizes[n]);
 
     for (int n = 0; n < paths; n++) {
-        hc_survey survey = {d, n == 0 ? HC_PATH_HOST : d->domain->path, d->seconds / paths,
-                            sample_pair, rule_for};
+        hc_survey survey = {d,
+                            n == 0 ? HC_PATH_HOST : d->domain->path,
+                            d->seconds / paths,
+                            SIZES,
+                            sample_pair,
+                            rule_for};
         hc_survey_run(&survey);
         if (survey.records)
             report(&survey);

@@ -77,7 +77,7 @@ static void report_pairs(const hc_survey *s) {
                  hc_seconds_text(result->record->shown[result->measure]).text);
         if (result->standing == HC_SLOW)
             hc_slow_pair(d, pair, "%s, where %s is typical", figure,
-                         hc_seconds_text(s->typical[pair->load > 0][result->measure]).text);
+                         hc_seconds_text(s->healthy[pair->load > 0][result->measure]).text);
     }
     const bool off_node = hc_world_get()->nodes > 1;
     for (int measure = 0; measure < MEASURES; measure++)
@@ -161,7 +161,7 @@ const char *hc_probe_network(hc_diagnosis *d) {
     if (d->ranks == 1)
         return "it needs two ranks";
     json_t *counters = hc_health_before(d, HC_ADAPTERS);
-    hc_survey survey = {d, d->domain->path, 0.8 * d->seconds, sample_pair, rule_for};
+    hc_survey survey = {d, d->domain->path, 0.8 * d->seconds, MEASURES, sample_pair, rule_for};
     hc_survey_run(&survey);
     hc_json_add(d->figures, "{si}", "rounds", d->rounds);
     if (survey.records)

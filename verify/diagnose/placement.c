@@ -36,7 +36,9 @@ static void judge_versions(hc_diagnosis *d, const versions *all, int part) {
         hashes[d->ranks + rank] = hashes[rank];
     }
     const bool agreed = hc_commonest(hashes + d->ranks, d->ranks, &usual);
-    int model = 0;
+    int model = 0, odd = 0;
+    for (int rank = 0; rank < d->ranks; rank++)
+        odd += hashes[rank] != usual;
     while (hashes[model] != usual)
         model++;
     for (int rank = 0; rank < d->ranks; rank++) {
@@ -53,7 +55,7 @@ static void judge_versions(hc_diagnosis *d, const versions *all, int part) {
         hc_suspect(d, rank, -1, "give the nodes the same image and modules",
                    "its %s is \"%s\", but rank %d has \"%s\"", part_names[part],
                    all[rank].text[part], model, all[model].text[part]);
-        if (part >= FIRST_OF_SYSTEM)
+        if (part >= FIRST_OF_SYSTEM && hc_is_outvoted(d, rank, odd))
             hc_drain(d, rank);
     }
     free(hashes);

@@ -42,9 +42,13 @@ void hc_advise(hc_diagnosis *d, const char *format, ...) HC_PRINTF(2, 3);
 // Records one of the probe's figures, and returns it.
 double hc_figure(hc_diagnosis *d, const char *name, double value);
 
-// Whether a fault that so many of the job's ranks have may be laid on their hosts. What all of
-// several hosts have is more likely a setting.
-bool hc_is_particular(const hc_diagnosis *d, int ranks);
+// Whether a fault that so many ranks have, of those that could, may be laid on their hosts. What
+// all of several hosts have is more likely a setting.
+bool hc_is_particular(int having, int of);
+
+// Whether a rank that so many share their odd value with is outvoted by more than one other host,
+// or by its own. One host against another proves nothing, however many ranks each has.
+bool hc_is_outvoted(const hc_diagnosis *d, int rank, int odd_ranks);
 
 // verdict.c: on rank 0, turns the findings so far into the results' `suspects` and `drain`.
 void hc_draw_verdict(hc_diagnosis *d);

@@ -125,6 +125,9 @@ static void judge_digests(hc_diagnosis *d, const hc_rank_record *all) {
         if (all[rank].digest == all[rank].other)
             steady[count++] = all[rank].digest;
     const bool agreed = count == 0 || hc_commonest(steady, count, &usual);
+    int odd = 0;
+    for (int n = 0; n < count; n++)
+        odd += steady[n] != usual;
     for (int rank = 0; rank < d->ranks; rank++) {
         const unsigned long long digest = all[rank].digest, other = all[rank].other;
         if (digest != other)
@@ -138,7 +141,8 @@ static void judge_digests(hc_diagnosis *d, const hc_rank_record *all) {
                        digest, (unsigned long long)usual);
         else
             continue;
-        hc_drain(d, rank);
+        if (digest != other || hc_is_outvoted(d, rank, odd))
+            hc_drain(d, rank);
     }
     if (!agreed)
         hc_unexplained(d,
@@ -177,7 +181,8 @@ static void judge_rates(hc_diagnosis *d, const hc_rank_record *all, json_t *list
                        "%s at %.3g %s, where %s is %.3g and %.3g is typical", rates[n].label,
                        rate / scale, rates[n].unit, rates[n].key, rates[n].floor / scale,
                        typical / scale);
-            if (hc_is_particular(d, missed) && !d->census->crowded)
+            if (hc_is_particular(missed, d->ranks) && !d->census->crowded &&
+                all[rank].on_core >= HC_OWN_CORE)
                 hc_drain(d, rank);
         }
     }
@@ -187,8 +192,9 @@ static void judge_rates(hc_diagnosis *d, const hc_rank_record *all, json_t *list
 static void judge(hc_diagnosis *d, const hc_rank_record *all) {
     json_t *list = json_array();
     for (int rank = 0; rank < d->ranks; rank++)
-        json_array_append_new(list, json_pack("{si si so}", "rank", rank, "runs", all[rank].runs,
-                                              "digest", hc_json_digest(all[rank].other)));
+        json_array_append_new(list, json_pack("{si si sf so}", "rank", rank, "runs", all[rank].runs,
+                                              "on_core", all[rank].on_core, "digest",
+                                              hc_json_digest(all[rank].other)));
     judge_digests(d, all);
     hc_judge_speeds(d, all, list);
     judge_rates(d, all, list);
@@ -201,8 +207,13 @@ const char *hc_probe_ranks(hc_diagnosis *d) {
     json_t *sensors = hc_health_before(d, HC_PROCESSORS);
     time_patch(d, 0.75 * d->seconds, &own);
     hc_health_after(d, HC_PROCESSORS, sensors);
+    int fastest = 0;
     for (int n = 0; n < own.repeats; n++)
-        own.rate[SPEED] = fmax(own.rate[SPEED], hc_patch_work(d) / own.wall[MEAN][n]);
+        fastest = own.wall[MEAN][n] < own.wall[MEAN][fastest] ? n : fastest;
+    own.rate[SPEED] = hc_patch_work(d) / own.wall[MEAN][fastest];
+    own.on_core = hc_device_is_real_gpu(d->device) // whose driver may sleep while it waits
+                      ? 1
+                      : fmin(1, own.busy[MEAN][fastest] / own.wall[MEAN][fastest]);
 
     // Touching fresh host memory is slow, so a small budget gets small arrays.
     const double full = (double)hc_triad_bytes(d->device);

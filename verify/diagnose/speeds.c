@@ -97,7 +97,8 @@ static void accuse_of_slowness(hc_diagnosis *d, const hc_rank_record *all, const
     double on_core = 0;
     for (int n = 0; n < all->repeats; n++)
         on_core += all[rank].busy[MEAN][n] / all[rank].wall[MEAN][n] / (float)all->repeats;
-    const bool crowded_out = times_of(d, all, rank, MEAN) == all[rank].wall[MEAN] && on_core < 0.8;
+    const bool crowded_out =
+        times_of(d, all, rank, MEAN) == all[rank].wall[MEAN] && on_core < HC_OWN_CORE;
     const int kind = hc_judge(s->timing[BEST][rank], s->norm[BEST]) == HC_SLOW ? BEST : MEAN;
     const bool own_fault = kind == BEST && !crowded_out;
     const double seconds = hc_judged_time(s->timing[kind][rank], s->norm[kind]);

@@ -1,6 +1,7 @@
 // What the ranks probe measures on each rank, and the judging of its speed.
 #pragma once
 
+#include "verify/diagnose/hosts.h"
 #include "verify/diagnose/probes.h"
 
 // A neighbour on the same hardware, as in a virtual machine, can slow a healthy core for seconds.
@@ -17,6 +18,7 @@ enum { MEAN, BEST, KINDS };
 typedef struct {
     float wall[KINDS][MOST_REPEATS], busy[KINDS][MOST_REPEATS]; // s for one run of the patch
     double rate[RATES];
+    double on_core;         // the share of its fastest repeat
     uint64_t digest, other; // of the first run, and of one that differed from it
     int runs, repeats;
     bool crowded;

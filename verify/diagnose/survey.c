@@ -1,4 +1,4 @@
-// Pairs the ranks off, samples the pairs in passes, and compares like with like.
+// Pairs the ranks off, and samples the pairs in passes.
 #include "verify/diagnose/survey.h"
 
 #include <math.h>
@@ -81,56 +81,6 @@ static hc_pair_record summarise(const pair_samples *samples) {
     return record;
 }
 
-// Pairs that share their adapters with equally many others are alike.
-static void judge_alike(hc_survey *s, int load, int measure, hc_timing *timings) {
-    const hc_diagnosis *d = s->d;
-    int count = 0;
-    hc_rule rule = {0};
-    for (int n = 0; n < d->pair_count; n++)
-        if (d->pairs[n].load == load && s->results[n].record->judged[measure].samples > 0) {
-            timings[count++] = s->results[n].record->judged[measure];
-            rule = s->rule(d, measure, load > 0, s->results[n].record).rule;
-        }
-    const hc_norm norm = hc_norm_of(timings, count, rule);
-    for (int n = 0; count > 0 && n < d->pair_count; n++) {
-        if (d->pairs[n].load != load)
-            continue;
-        hc_pair_result *result = &s->results[n];
-        const hc_timing timing = result->record->judged[measure];
-        const hc_pair_rule own = s->rule(d, measure, load > 0, result->record);
-        if (own.skip || timing.samples == 0)
-            continue;
-        const hc_standing standing = hc_judge(timing, norm);
-        const double slowdown = hc_judged_time(timing, norm) / norm.typical;
-        if (standing == HC_SLOW && slowdown > result->slowdown)
-            *result = (hc_pair_result){result->record, HC_SLOW, measure, slowdown};
-        else if (own.ceiling > 0 && result->record->least_shown[measure] > own.ceiling &&
-                 result->slowdown == 0)
-            *result = (hc_pair_result){result->record, HC_SLOW, measure};
-        else if (standing == HC_CLOSE && result->standing == HC_NORMAL)
-            result->standing = HC_CLOSE;
-        if (count > 1)
-            s->detectable[load > 0][measure] =
-                fmax(s->detectable[load > 0][measure], norm.detectable);
-    }
-}
-
-static void judge(hc_survey *s) {
-    const hc_diagnosis *d = s->d;
-    hc_timing *timings = hc_allocate((size_t)d->pair_count, sizeof *timings);
-    bool *done = hc_allocate((size_t)d->ranks, sizeof *done); // by load
-    for (int measure = 0; measure < HC_MEASURES; measure++)
-        s->detectable[0][measure] = s->detectable[1][measure] = NAN;
-    for (int n = 0; n < d->pair_count; n++)
-        s->results[n] = (hc_pair_result){
-            &s->records[(size_t)d->pairs[n].end[0] * d->rounds + d->pairs[n].round]};
-    for (const hc_pair *pair = d->pairs; pair < d->pairs + d->pair_count; done[pair++->load] = true)
-        for (int measure = 0; !done[pair->load] && measure < HC_MEASURES; measure++)
-            judge_alike(s, pair->load, measure, timings);
-    free(done);
-    free(timings);
-}
-
 // A rank with two doubtful pairs may be at fault itself, so its other pairs are in doubt too.
 static void choose_retries(const hc_survey *s, bool *wanted) {
     const hc_diagnosis *d = s->d;
@@ -157,7 +107,7 @@ static bool review(hc_survey *s, const pair_samples *samples, bool *wanted) {
     s->records = hc_gather(MPI_COMM_WORLD, own, d->rounds * (int)sizeof *own);
     free(own);
     if (s->records) {
-        judge(s);
+        hc_survey_judge(s);
         choose_retries(s, wanted);
     }
     hc_broadcast(MPI_COMM_WORLD, wanted, d->ranks * d->rounds, 0);
@@ -177,16 +127,22 @@ static void take_pass(const hc_survey *s, pair_samples *samples, const bool *wan
     }
 }
 
-static double typical_time(const hc_survey *s, int measure, bool off_node) {
+static void find_typical(hc_survey *s, int measure, bool off_node) {
     const hc_diagnosis *d = s->d;
     double *times = hc_allocate((size_t)d->pair_count + 1, sizeof *times);
     int count = 0;
     for (int n = 0; n < d->pair_count; n++)
         if ((d->pairs[n].load > 0) == off_node && s->results[n].record->shown[measure] > 0)
             times[count++] = s->results[n].record->shown[measure];
-    const double typical = hc_typical_time(times, count);
+    s->typical[off_node][measure] = hc_typical_time(times, count);
+    count = 0;
+    for (int n = 0; n < d->pair_count; n++)
+        if ((d->pairs[n].load > 0) == off_node && s->results[n].record->shown[measure] > 0 &&
+            s->results[n].standing != HC_SLOW)
+            times[count++] = s->results[n].record->shown[measure];
+    s->healthy[off_node][measure] =
+        count > 0 ? hc_typical_time(times, count) : s->typical[off_node][measure];
     free(times);
-    return typical;
 }
 
 static void record_corruption(const hc_survey *s) {
@@ -214,7 +170,7 @@ void hc_survey_run(hc_survey *s) {
     }
     for (int off_node = 0; s->records && off_node < 2; off_node++)
         for (int measure = 0; measure < HC_MEASURES; measure++)
-            s->typical[off_node][measure] = typical_time(s, measure, off_node);
+            find_typical(s, measure, off_node);
     if (s->records)
         record_corruption(s);
     free(wanted);

@@ -42,6 +42,7 @@ typedef struct {
     hc_diagnosis *d;
     hc_halo_path path;
     double seconds;
+    int measures;
     // Both ends call it. It takes about `seconds` at most, and leaves the channel closed.
     void (*sample)(hc_channel *channel, double seconds, hc_pair_sample *sample);
     hc_pair_rule (*rule)(const hc_diagnosis *d, int measure, bool off_node,
@@ -50,9 +51,10 @@ typedef struct {
     // On rank 0.
     hc_pair_result *results; // one for each of d->pairs
     hc_pair_record *records; // [ranks][rounds]
-    // For pairs within a node, and between two: the shown time of a typical one, and the least
-    // slowdown that would have been found in any. Each is NaN if there are too few such pairs.
-    double typical[2][HC_MEASURES], detectable[2][HC_MEASURES];
+    // For pairs within a node, and between two: the shown time of a typical one, the same without
+    // the slow ones, and the least slowdown that would have been found in any. Each is NaN if there
+    // are too few such pairs.
+    double typical[2][HC_MEASURES], healthy[2][HC_MEASURES], detectable[2][HC_MEASURES];
 } hc_survey;
 
 // Chooses the partners, and lists d->pairs. A diagnosis calls it once.
@@ -61,3 +63,6 @@ void hc_choose_pairs(hc_diagnosis *d);
 // Collective. It records corrupted messages as findings, and leaves slow pairs to the caller.
 void hc_survey_run(hc_survey *survey);
 void hc_survey_destroy(hc_survey *survey);
+
+// standards.c: on rank 0, fills in the results and `detectable` from the records.
+void hc_survey_judge(hc_survey *survey);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const hc_reading_kind hc_reading_kinds[HC_READINGS] = {
     [HC_TEMPERATURE_OF_CPU] = {"temperature", HC_PROCESSORS},
@@ -86,12 +87,16 @@ static void note(json_t *readings, hc_reading kind, const char *source, double v
     json_object_set_new(json_object_get(readings, field), source, json_real(value));
 }
 
-// Disks, adapters and GPUs have thermometers in class/hwmon too.
-static bool is_of_another_device(const char *path) {
+// Disks, adapters and GPUs have thermometers in class/hwmon too. Bridges and other interfaces
+// without a device have no cable that could be at fault.
+static bool is_of_something_else(hc_reading kind, const char *path) {
     hc_sysfs_path folder;
     snprintf(folder.text, sizeof folder.text, "%.*s", (int)(strrchr(path, '/') - path), path);
+    if (strcmp(basename(folder.text), "statistics") == 0)
+        return access(hc_sysfs_join(folder.text, "../device").text, F_OK) != 0;
     const hc_line name = hc_sysfs_line(folder.text, "name");
-    return *name.text && !strstr("coretemp k10temp zenpower cpu_thermal acpitz", name.text);
+    return kind == HC_TEMPERATURE_OF_CPU && *name.text &&
+           !strstr("coretemp k10temp zenpower cpu_thermal acpitz", name.text);
 }
 
 static void read_files(json_t *readings, hc_part part, const hc_sysfs_path folders[OWNERS]) {
@@ -101,7 +106,7 @@ static void read_files(json_t *readings, hc_part part, const hc_sysfs_path folde
             continue;
         glob_t found = hc_sysfs_find(folder, files[n].pattern);
         for (char **path = found.gl_pathv; path && *path; path++)
-            if (files[n].kind != HC_TEMPERATURE_OF_CPU || !is_of_another_device(*path))
+            if (!is_of_something_else(files[n].kind, *path))
                 note(readings, files[n].kind, *path + strlen(folder) + 1,
                      files[n].unit * number_after(read_small_file(*path).text,
                                                   files[n].label ? files[n].label : "", 1));

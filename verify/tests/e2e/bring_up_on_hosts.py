@@ -42,11 +42,15 @@ def finish(halocline, job):
     return result
 
 
-@pytest.mark.parametrize("commands, probe", [(SLOW, "links"), (LOSSY, "network")])
-def test_only_the_guilty_host_is_drained(halocline, commands, probe):
+@pytest.mark.parametrize("commands, probe, each", [(SLOW, "links", 2), (LOSSY, "network", 1)])
+def test_only_the_guilty_host_is_drained(halocline, commands, probe, each):
+    """With two ranks each, the middle host has most of the pairs between hosts."""
+    (halocline.directory / "hosts").write_text("".join(f"node{n}:{each}\n" for n in (1, 2, 3)))
+    how = {"ranks": 3 * each, "env": {"HYDRA_HOST_FILE": "hosts"}}
     with fault(commands):
-        report = halocline(*DIAGNOSE, f"diagnose.only={probe}", ranks=3).report
-    assert report["drain"] == [suspect["host"] for suspect in report["suspects"]] == ["node2"]
+        report = halocline(*DIAGNOSE, f"diagnose.only={probe}", **how).report
+    assert report["drain"] == ["node2"]
+    assert {suspect["host"] for suspect in report["suspects"]} == {"node2"}
     assert (halocline.directory / "drain").read_text() == "node2\n"
 
 

@@ -55,6 +55,7 @@ def test_a_baseline_of_other_hosts_compares_nothing(halocline, healthy):
     [
         ({"command": "bench"}, [], "not a report of diagnose"),
         ({"hosts": None, "probes": {}}, [], "does not name its hosts"),
+        ({"interim": True}, [], "did not finish"),
         ({}, ["grid.nx=32"], "grid.nx was 64, and is now 32"),
         ({}, ["diagnose.drain_file=old.json"], "the same file"),
         ({}, ["diagnose.baseline=missing.json"], "cannot read the report missing.json"),
@@ -101,3 +102,16 @@ def test_compare_shows_what_changed(halocline):
     assert len(rows) == 9 and worse == [("'=b", "cell_steps_per_second"), ("'=b", "bandwidth")]
     assert "=b is 50% slower" in halocline("compare", old, new, "--max-regression=49").stderr
     halocline("compare", old, new, "--max-regression=51", expect=0)
+    other = save(halocline, "other.json", cluster(["x", "y"]))
+    assert (
+        "nothing to judge"
+        in halocline("compare", old, other, "--max-regression=5", expect=2).stderr
+    )
+
+
+def test_time_that_another_program_took_is_no_change(halocline):
+    busy = cluster(["a", "b"], slow="b")
+    busy["probes"]["ranks"]["ranks"][1]["on_core"] = 0.5
+    busy["probes"]["links"]["pairs"][0]["undisturbed_share"] = [1, 0.5]
+    names = save(halocline, "old.json", cluster(["a", "b"])), save(halocline, "busy.json", busy)
+    halocline("compare", *names, "--max-regression=1", expect=0)

@@ -97,9 +97,19 @@ def test_a_stuck_bit_is_named_with_its_address(diagnose, backend, space):
     assert memory["share"] == pytest.approx(0.001, rel=0.01)
 
 
+@pytest.mark.skipif(len(CORES) < 2, reason="the ranks would share a core")
+def test_noise_is_measured_once_on_every_core(diagnose):
+    job = diagnose("noise", *LENIENT, budget=0.1, shell=f"taskset -pc 0-{CORES[-1]} $$ >/dev/null")
+    cores = job.report["probes"]["noise"]["cores"]
+    assert sorted(core["core"] for core in cores) == CORES
+    assert all(0 < core["median"] <= core["tail"] <= core["longest"] for core in cores)
+
+
 def test_jitter_is_named_and_drains_nobody(diagnose, tmp_path):
+    """On a shared core only a thread's own time counts, so no other program hides the stalls."""
     (tmp_path / "drain").write_text("yesterday\n")
-    job = diagnose("noise", "verify.inject=jitter", "diagnose.drain_file=drain", expect=1)
+    keys = ["verify.inject=jitter", "diagnose.drain_file=drain"]
+    job = diagnose("noise", *keys, shell=f"taskset -pc {CORES[0]} $$ >/dev/null", expect=1)
     assert list(named(job)) == [1] and "is disturbed" in named(job)[1]
     assert (tmp_path / "drain").read_text() == ""
 

@@ -55,7 +55,8 @@ def test_no_rank_is_blamed_when_all_answer(ended):
 )
 def test_the_watchdog_ends_a_blocking_call(ended, way, call):
     assert ended[way].status == 3
-    assert "stopped answering" in ended[way].stderr and call in ended[way].stderr
+    assert call in ended[way].stderr
+    assert ("stopped answering" in ended[way].stderr) == (way != "init")
 
 
 def test_a_start_that_hangs_names_nobody(ended):

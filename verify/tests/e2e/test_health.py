@@ -17,6 +17,8 @@ QUIET = {
     "devices/system/edac/mc/mc0/ce_count": 3,
     "devices/system/edac/mc/mc1/ce_count": 4,
     "devices/system/edac/mc/mc0/ue_count": 0,
+    "class/net/hsn0/device/vendor": "0x17db",
+    "class/net/docker0/statistics/tx_errors": None,
     f"{PORT}/counters/symbol_error": 12,
     f"{PORT}/counters/link_downed": "N/A (no PMA)",
 }
@@ -32,7 +34,7 @@ def diagnose(halocline, only, rising=None, expect=0):
     return halocline("diagnose", *QUICK, *keys, ranks=2, expect=expect)
 
 
-def test_old_errors_and_retransmissions_accuse_nobody(halocline):
+def test_old_errors_bridges_and_retransmissions_accuse_nobody(halocline):
     job = diagnose(halocline, "ranks,memory,network", f"{PORT}/hw_counters/packet_seq_err")
     ranks, memory, network = (probe["sensors"] for probe in job.report["probes"].values())
     throttling = {"throttling_events": 0, "throttling_events_ever": 7}
