@@ -105,9 +105,11 @@ hc_norm hc_norm_of(const hc_timing *members, int count, hc_rule rule) {
                          : rule.of_pairs && !norm.fixed && measured < FEW_PAIRS ? 0.25
                                                                                 : 0.5;
     const double error = hc_quantile(errors, measured, 0.51); // of two, the greater
-    const double spread =
-        fmax(fmax(measure_spread(seconds, measured, share), error), rule.spread / sqrt(measured));
     const double deviations = sqrt(2 * log(measured / FALSE_ALARMS));
+    // With so few pairs the spread rests on two of them, and one lucky pair could hide any fault.
+    const double most = share == 0.25 ? 2 * log(rule.margin) / deviations : INFINITY;
+    const double spread = fmax(fmax(fmin(measure_spread(seconds, measured, share), most), error),
+                               rule.spread / sqrt(measured));
     const double factor = norm.fixed ? rule.given : fmax(rule.margin, exp(deviations * spread));
     norm.typical = hc_quantile(seconds, measured, share);
     norm.limit = fmax(factor * norm.typical, norm.typical + rule.slack);

@@ -204,5 +204,5 @@ def draw_series(args: argparse.Namespace) -> Figure:
     state = "still running" if report.get("interim") else f"verdict {report['verdict']}"
     title = f"{report['problem']} on {report['ranks']} ranks, {state}\nSlow hosts: {hosts}"
     axes.set(xlabel=f"Time ({name})", ylabel="Cell-steps a second", title=plain(title))
-    axes.set(xlim=(0, ends[-1] / unit), ylim=(0, 1.15 * max(rates)))
+    axes.set(xlim=(0, ends[-1] / unit), ylim=(0, 1.4 * max(rates)))
     return figure

@@ -7,8 +7,9 @@
 
 enum { LEAST_POINTS = 2 };
 
-static const double LEAST_SECONDS = 2; // on each side of a change
-static const double LEAST_CHANGE = 1.15;
+// A change is a factor, and the seconds for which it must hold on each side. Small ones come and go
+// on a healthy machine.
+static const double SMALL_CHANGE = 1.15, SMALL_SECONDS = 8, LARGE_CHANGE = 1.6, LARGE_SECONDS = 2;
 static const double DEVIATIONS = 6; // of the noise
 
 static double level_of(const hc_stretch *point) {
@@ -35,17 +36,17 @@ typedef struct {
     double strength; // the difference of the parts, in the errors of one point; 0 for no cut
 } cut;
 
-static bool lasts(const hc_stretch *points, int first, int end) {
-    return end - first >= LEAST_POINTS &&
-           points[end - 1].end - (first > 0 ? points[first - 1].end : 0) >= LEAST_SECONDS;
+static double length_of(const hc_stretch *points, int first, int end) {
+    return points[end - 1].end - (first > 0 ? points[first - 1].end : 0);
 }
 
 static bool is_change(const hc_stretch *points, int first, int at, int end, double noise) {
-    if (!lasts(points, first, at) || !lasts(points, at, end))
+    const double seconds = fmin(length_of(points, first, at), length_of(points, at, end));
+    if (hc_imin(at - first, end - at) < LEAST_POINTS || seconds < LARGE_SECONDS)
         return false;
     const double change = fabs(log(hc_median_step(points + first, points + at) /
                                    hc_median_step(points + at, points + end)));
-    return change > log(LEAST_CHANGE) &&
+    return change > log(seconds < SMALL_SECONDS ? LARGE_CHANGE : SMALL_CHANGE) &&
            change > DEVIATIONS * noise * sqrt(1.0 / (at - first) + 1.0 / (end - at));
 }
 
@@ -68,6 +69,16 @@ static cut best_cut(const hc_stretch *points, int first, int end, double noise) 
     return best;
 }
 
+// A later cut may have left an earlier one with no change to show. Returns how many are kept.
+static int drop_idle_cuts(const hc_stretch *points, int count, int *at, int cuts, double noise) {
+    int kept = 0;
+    for (int n = 0; n < cuts; n++)
+        if (is_change(points, kept > 0 ? at[kept - 1] : 0, at[n], n + 1 < cuts ? at[n + 1] : count,
+                      noise))
+            at[kept++] = at[n];
+    return kept;
+}
+
 int hc_find_rate_changes(const hc_stretch *points, int count, int at[HC_MOST_RATE_CHANGES]) {
     const double noise = count > 1 ? noise_of(points, count) : 0;
     int changes = 0;
@@ -85,5 +96,5 @@ int hc_find_rate_changes(const hc_stretch *points, int count, int at[HC_MOST_RAT
             at[place] = at[place - 1];
         at[place] = best.at;
     }
-    return changes;
+    return drop_idle_cuts(points, count, at, changes, noise);
 }

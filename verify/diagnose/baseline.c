@@ -16,7 +16,8 @@ typedef struct {
 
 static double detectable(const json_t *report, hc_host_figure figure) {
     const json_t *probes = json_object_get(report, "probes");
-    const json_t *of_ranks = json_object_get(json_object_get(probes, "ranks"), "detectable_slowdown");
+    const json_t *of_ranks =
+        json_object_get(json_object_get(probes, "ranks"), "detectable_slowdown");
     if (figure < HC_HOST_BANDWIDTH) // null if threads that share cores made every speed uncertain
         return json_is_null(of_ranks) ? 2 : fmax(1, json_number_value(of_ranks));
     double most = 1;

@@ -93,6 +93,9 @@ static void small_groups_have_a_healthy_standard(void **state) {
     assert_int_equal(hc_judge(steady(2, 1), pairs), HC_CLOSE); // one sample proves nothing
     assert_int_equal(hc_judge(steady(1.15F, 4), pairs), HC_CLOSE);
     assert_int_equal(hc_judge(steady(1.05F, 4), pairs), HC_NORMAL);
+    members[0] = members[1] = steady(0.3F, 4); // two lucky pairs
+    const hc_norm lucky = hc_norm_of(members, 10, (hc_rule){1.2, .of_pairs = true});
+    assert_int_equal(hc_judge(members[9], lucky), HC_SLOW);
 }
 
 static void a_given_limit_holds_the_least_sample(void **state) {
