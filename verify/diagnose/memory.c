@@ -8,12 +8,14 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { FIRST_BLOCK = 1 << 20 };
 
 static const double DEFAULT_FILL = 0.75; // if the budget has time for that much
 static const double MOST_OF_FREE = 0.9;
+static const double GPU_RUNTIME = 1 << 30; // bytes that it may take for each process
 
 typedef struct {
     double bytes, share, bytes_per_second;
@@ -43,7 +45,9 @@ static double available_bytes(void) {
 static allowance host_allowance(const hc_diagnosis *d) {
     MPI_Comm machine = hc_split(MPI_COMM_WORLD, (int)(d->census->own.boot_id >> 33));
     const double bytes = hc_node_memory() / hc_size_of(machine);
-    const double free = fmin(bytes, available_bytes() / hc_size_of(machine));
+    struct rusage used; // counts against the job's limit
+    getrusage(RUSAGE_SELF, &used);
+    const double free = fmin(bytes - 1024.0 * (double)used.ru_maxrss, available_bytes() / hc_size_of(machine));
     hc_comm_free(&machine);
     hc_barrier(MPI_COMM_WORLD); // so that no rank has taken memory before all have looked
     return (allowance){bytes, free};
@@ -161,11 +165,12 @@ const char *hc_probe_memory(hc_diagnosis *d) {
     const hc_backend backend = d->device->settings.backend;
     const int spaces = hc_worst(backend != HC_BACKEND_CPU) > 0 ? 2 : 1;
     const double of_gpu = hc_job_rank_memory(&d->patch).bytes;
+    const size_t held = hc_arena_usage_of(hc_device_arena(d->device, HC_SPACE_DEVICE)).held;
     json_t *errors = hc_health_before(d, HC_MEMORIES);
     for (int on_device = 0; on_device < spaces; on_device++) {
         allowance memory = host_allowance(d); // which also holds an imitated device's
         if (on_device && hc_device_is_real_gpu(d->device))
-            memory = (allowance){of_gpu, of_gpu};
+            memory = (allowance){of_gpu, of_gpu - GPU_RUNTIME - (double)held};
         const record own =
             test(d, on_device ? backend : HC_BACKEND_CPU, memory, d->seconds / spaces);
         record *all = hc_gather(MPI_COMM_WORLD, &own, sizeof own);
