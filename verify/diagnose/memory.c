@@ -47,7 +47,8 @@ static allowance host_allowance(const hc_diagnosis *d) {
     const double bytes = hc_node_memory() / hc_size_of(machine);
     struct rusage used; // counts against the job's limit
     getrusage(RUSAGE_SELF, &used);
-    const double free = fmin(bytes - 1024.0 * (double)used.ru_maxrss, available_bytes() / hc_size_of(machine));
+    const double free =
+        fmin(bytes - 1024.0 * (double)used.ru_maxrss, available_bytes() / hc_size_of(machine));
     hc_comm_free(&machine);
     hc_barrier(MPI_COMM_WORLD); // so that no rank has taken memory before all have looked
     return (allowance){bytes, free};

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+static const double SHOULD_DETECT = 1.25; // times as long, if more repeats can achieve that
 static const double BUSY_NEIGHBOUR = 1.8; // times as long, when a core's other thread is in use
 
 // A rank that has to share with others of the job answers only for its time on a core.
@@ -78,6 +79,8 @@ hc_doubt hc_review_speeds(const hc_diagnosis *d, const hc_rank_record *own) {
     hc_doubt doubt = d->baseline ? HC_OPEN : HC_SETTLED; // it holds each rank to its best repeat
     if (all) {
         speeds s = compare_speeds(d, all);
+        if (!s.norm[BEST].fixed && s.norm[BEST].detectable > SHOULD_DETECT)
+            doubt = HC_OPEN;
         for (int rank = 0; rank < d->ranks; rank++) {
             const hc_standing standing = standing_of(d, &s, rank);
             const bool narrow = standing == HC_SLOW && !s.norm[MEAN].fixed &&
