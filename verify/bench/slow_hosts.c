@@ -11,8 +11,7 @@
 // A host that is slow throughout any one part of the run is slow.
 enum { PARTS = 4 };
 
-static const double SHORTEST_RUN = 1, SHORTEST_PART = 8; // s
-static const hc_rule RULE = {.margin = 1.1, .spread = 0.06};
+static const double SHORTEST_RUN = 1, SHORTEST_PART = 8, LONG_RUN = 120; // s
 
 typedef struct {
     int rank;
@@ -56,13 +55,20 @@ static int by_task(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
+// Ranks that share cores differ by the core that they are on. And a neighbour on the same hardware
+// can slow a healthy core for seconds, which is a whole part of a short run.
+static hc_rule rule_for(double seconds) {
+    const double margin = hc_census_take(NULL)->crowded ? 1.5 : seconds < LONG_RUN ? 1.3 : 1.1;
+    return (hc_rule){.margin = margin, .spread = 0.06};
+}
+
 // Raises the slowdown of each of these ranks that is slow in some part.
-static void judge_alike(const record *ranks, int count, double *slowdown) {
+static void judge_alike(const record *ranks, int count, hc_rule rule, double *slowdown) {
     hc_timing *timings = hc_allocate((size_t)count, sizeof *timings);
     for (int part = 0; part < PARTS; part++) {
         for (int n = 0; n < count; n++)
             timings[n] = ranks[n].part[part];
-        const hc_norm norm = hc_norm_of(timings, count, RULE);
+        const hc_norm norm = hc_norm_of(timings, count, rule);
         for (int n = 0; n < count; n++)
             if (hc_judge(timings[n], norm) == HC_SLOW)
                 slowdown[ranks[n].rank] =
@@ -111,11 +117,12 @@ void hc_find_slow_hosts(const hc_stretch *points, int count, hc_stretch unreport
     if (!all)
         return;
     double *slowdown = hc_allocate((size_t)ranks, sizeof *slowdown);
+    const hc_rule rule = rule_for(count > 0 ? points[count - 1].end : 0);
     qsort(all, (size_t)ranks, sizeof *all, by_task);
     for (const record *first = all, *end = all; first < all + ranks; first = end) {
         while (end < all + ranks && end->task == first->task)
             end++;
-        judge_alike(first, (int)(end - first), slowdown);
+        judge_alike(first, (int)(end - first), rule, slowdown);
         note_slowest(first, (int)(end - first), latest);
     }
     list_hosts(slowdown, tree);
