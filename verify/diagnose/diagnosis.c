@@ -96,6 +96,7 @@ bool hc_diagnosis_begin(hc_diagnosis *d, hc_error *error) {
     d->census = hc_census_take(d->domain);
     d->against_ranks = json_array();
     d->guilty = hc_allocate(d->rank == 0 ? (size_t)d->ranks : 1, sizeof *d->guilty);
+    d->drained = hc_allocate(d->rank == 0 ? (size_t)d->ranks : 1, sizeof *d->drained);
     hc_choose_pairs(d);
     hc_results_add_machine(d->results, d->domain);
     hc_json_add(d->results->tree, "{s[] s[] s[] s[] s{}}", "suspects", "drain", "unexplained",
@@ -171,6 +172,7 @@ bool hc_diagnosis_end(hc_diagnosis *d, bool ok, hc_error *error) {
     free(d->pairs);
     free(d->partner);
     free(d->guilty);
+    free(d->drained);
     json_decref(d->against_ranks);
     hc_domain_destroy(d->domain);
     hc_job_destroy(&d->patch);

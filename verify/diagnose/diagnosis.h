@@ -54,6 +54,7 @@ typedef struct {
     // The evidence, on rank 0.
     json_t *against_ranks; // a list of findings
     bool *guilty;          // by node: a finding has shown a fault of the host itself
+    bool *drained;         // by node: that, or its bad pairs have; as of the last verdict
     hc_pair *pairs;
     int pair_count;
 

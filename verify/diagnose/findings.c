@@ -2,6 +2,7 @@
 #include "verify/diagnose/probes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void hc_suspect(hc_diagnosis *d, int rank, int peer, const char *remedy, const char *format, ...) {
     char reason[1024];
@@ -81,12 +82,14 @@ hc_channel hc_far_channel(const hc_diagnosis *d, hc_halo_path path) {
 
 void hc_suspect_corruption(hc_diagnosis *d, bool intact, const char *how, const char *remedy) {
     bool *all = hc_gather(MPI_COMM_WORLD, &intact, sizeof intact);
+    if (all && memchr(all, false, (size_t)d->ranks))
+        hc_draw_verdict(d); // which may have a host to blame by now
     for (int rank = 0; all && rank < d->ranks; rank++) {
         const int sender = far_partner(rank, d->ranks);
         if (all[rank])
             continue;
         const bool sender_guilty =
-            d->guilty[d->census->rank[sender].node] && !d->guilty[d->census->rank[rank].node];
+            d->drained[d->census->rank[sender].node] && !d->drained[d->census->rank[rank].node];
         hc_suspect(d, sender_guilty ? sender : rank, sender_guilty ? rank : sender, remedy,
                    "a message %s rank %d arrived corrupted, %s", sender_guilty ? "to" : "from",
                    sender_guilty ? rank : sender, how);

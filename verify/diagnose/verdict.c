@@ -90,7 +90,7 @@ static void blame_pairs(const verdict *v, bool off_node) {
 void hc_draw_verdict(hc_diagnosis *d) {
     const size_t ranks = (size_t)d->ranks;
     const verdict v = {d, (json_t **)hc_allocate(ranks, sizeof(json_t *)), json_object(),
-                       hc_allocate(ranks, sizeof(int)), hc_allocate(ranks, sizeof(bool))};
+                       hc_allocate(ranks, sizeof(int)), d->drained};
     for (size_t n = 0; n < json_array_size(d->against_ranks); n++) {
         json_t *finding = json_copy(json_array_get(d->against_ranks, n));
         const int rank = (int)hc_json_get(finding, "rank");
@@ -114,5 +114,4 @@ void hc_draw_verdict(hc_diagnosis *d) {
     free((void *)v.suspects);
     json_decref(v.told);
     free(v.place);
-    free(v.guilty);
 }

@@ -22,7 +22,7 @@ def test_a_diagnosis_reads_the_health_of_its_gpu(halocline, tmp_path, reasons, s
     keys = ["diagnose.only=ranks,memory", "diagnose.budget=0.01", "diagnose.sysfs=sys"]
     keys += ["grid.nx=8", "grid.ny=8", "grid.nz=1", "time.steps=1"]
     run = runner(halocline, "cuda")
-    job = run("diagnose", *keys, preload=["mock_nvml"], NVML_THROTTLED=reasons)
+    job = run("diagnose", *keys, expect=status, preload=["mock_nvml"], NVML_THROTTLED=reasons)
     ranks, memory = job.report["probes"].values()
     gpu = {"gpu_temperature": 83, "gpu_clock": 1.41e9, "gpu_throttled": status}
     assert job.status == len(job.report["drain"]) == status

@@ -30,6 +30,7 @@ def test_it_passes_and_leaves_labelled_reports(halocline, build):
 
     reports = sorted((halocline.directory / "gpu-check/results").glob("*.json"))
     assert [path.stem for path in reports if not path.stem.startswith("bench-")] == [
+        "health",
         "methods",
         "roofline-pressure",
         "roofline",

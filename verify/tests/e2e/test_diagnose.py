@@ -159,6 +159,15 @@ def test_a_bad_link_is_told_from_a_bad_rank(diagnose, network, suspects, words):
     assert words in named(job)[suspects[0]]
 
 
+def test_a_node_that_corrupts_its_messages_counts_against_no_receiver(halocline):
+    if "MPICH" not in halocline("--version").stdout:
+        pytest.skip("only MPICH can be told to take each rank for a node")
+    keys = ["diagnose.only=network", "diagnose.budget=0.1", "device.backend=cpu", *LENIENT]
+    env = {"BAD_NETWORK": "corrupt 2 -1", "MPIR_CVAR_NOLOCAL": 1}
+    job = halocline("diagnose", *keys, ranks=4, preload=["bad_network"], env=env, expect=1)
+    assert list(named(job)) == [2] and len(job.report["drain"]) == 1
+
+
 @pytest.mark.parametrize(
     "probe, floor",
     [

@@ -159,13 +159,15 @@ static void a_thousand_bad_nodes_fit_a_screen(void **state) {
     (void)state;
     enum { RANKS = 4000 };
     static hc_diagnosis d = {.ranks = RANKS, .probe = "ranks"};
-    static bool guilty[RANKS];
+    static bool guilty[RANKS], drained[RANKS];
     static hc_rank_info ranks[RANKS];
     json_t *tree = json_object();
     d.census = &(hc_census){RANKS, ranks};
     d.results = &(hc_results){tree};
     d.against_ranks = json_array();
     d.guilty = guilty;
+    d.drained = drained;
+    d.pairs = &(hc_pair){0}; // of which none counts
     for (int rank = 0; rank < RANKS; rank++) {
         ranks[rank].node = rank / 4 * 4;
         snprintf(ranks[rank].host, HC_HOST_SIZE, "node%04d", rank / 4);
