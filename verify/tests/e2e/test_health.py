@@ -1,11 +1,11 @@
 """`halocline diagnose` reads sensors before and after its probes, on sample trees.
 
-A counter that must rise during a probe is a link to /proc/uptime, which always does.
+A counter that must rise during a probe is a link to /proc/uptime, which rises every 10 ms.
 """
 
 import pytest
 
-QUICK = ["diagnose.budget=0.1", "diagnose.slowdown=1e6", "diagnose.link_slowdown=1e6"]
+QUICK = ["diagnose.budget=0.5", "diagnose.slowdown=1e6", "diagnose.link_slowdown=1e6"]
 PORT = "class/infiniband/mlx5_0/ports/1"
 QUIET = {
     "class/hwmon/hwmon0/name": "k10temp",
@@ -34,8 +34,14 @@ def diagnose(halocline, only, rising=None, expect=0):
     return halocline("diagnose", *QUICK, *keys, ranks=2, expect=expect)
 
 
-def test_old_errors_bridges_and_retransmissions_accuse_nobody(halocline):
-    job = diagnose(halocline, "ranks,memory,network", f"{PORT}/hw_counters/packet_seq_err")
+def test_retransmissions_and_errors_of_bridges_accuse_nobody(halocline):
+    report = diagnose(halocline, "network", f"{PORT}/hw_counters/packet_seq_err").report
+    (sensors,) = report["probes"]["network"]["sensors"]
+    assert sensors["retransmissions"] > 0 and sensors["errors"] == 0
+
+
+def test_old_errors_accuse_nobody(halocline):
+    job = diagnose(halocline, "ranks,memory,network")
     ranks, memory, network = (probe["sensors"] for probe in job.report["probes"].values())
     throttling = {"throttling_events": 0, "throttling_events_ever": 7}
     assert ranks == [
@@ -44,7 +50,6 @@ def test_old_errors_bridges_and_retransmissions_accuse_nobody(halocline):
     ]
     assert (memory[0]["corrected_errors"], memory[0]["corrected_errors_ever"]) == (0, 7)
     assert (network[0]["errors"], network[0]["errors_ever"]) == (0, 12)
-    assert network[0]["retransmissions"] > 0
     assert "hottest CPU 72 C (rank 0); lowest clock 2.45 GHz" in job.stdout
 
 
