@@ -81,9 +81,11 @@ static hc_pair_record summarise(const pair_samples *samples) {
     return record;
 }
 
-// A rank with two doubtful pairs may be at fault itself, so its other pairs are in doubt too.
+// A rank with two doubtful pairs may be at fault itself, so its other pairs are in doubt too. On
+// three nodes one is enough, since the verdict hangs on the only other.
 static void choose_retries(const hc_survey *s, bool *wanted) {
     const hc_diagnosis *d = s->d;
+    const int enough = hc_world_get()->nodes == 3 ? 1 : 2;
     int *doubts = hc_allocate((size_t)d->ranks, sizeof *doubts);
     for (int n = 0; n < d->pair_count; n++)
         for (int side = 0; side < 2; side++)
@@ -91,7 +93,8 @@ static void choose_retries(const hc_survey *s, bool *wanted) {
     for (int n = 0; n < d->pair_count; n++) {
         const int *end = d->pairs[n].end, round = d->pairs[n].round;
         wanted[end[0] * d->rounds + round] = wanted[end[1] * d->rounds + round] =
-            s->results[n].standing != HC_NORMAL || doubts[end[0]] > 1 || doubts[end[1]] > 1;
+            s->results[n].standing != HC_NORMAL || doubts[end[0]] >= enough ||
+            doubts[end[1]] >= enough;
     }
     free(doubts);
 }
