@@ -40,7 +40,7 @@ hc_timing hc_timing_of_all(const hc_timing *members, int count);
 // How far healthy members may differ, however quiet the machine is.
 typedef struct {
     double margin; // a member that takes under this many times the typical time is never slow
-    double slack;  // s that it may take on top of that
+    double slack;  // nor is one that takes under this many s more than the typical time
     double spread; // the relative deviation that is assumed while the members are too few to tell
     bool of_pairs; // one bad host spoils many members
     double given;  // if not 0, a fixed limit for the least sample, in place of margin and spread

@@ -30,9 +30,10 @@ static void print_rate(const json_t *figures, const char *label, const char *fie
                 hc_json_get(figures, field) / scale, unit, hc_json_get(slowest, field) / scale);
 }
 
-static void print_detectable(const json_t *figures, const char *label, const char *what) {
+static void print_detectable(const json_t *figures, const char *what) {
     if (hc_json_get(figures, "detectable_slowdown") > 0)
-        hc_show(figures, label, "%s that takes {detectable_slowdown:.3g} times as long", what);
+        hc_show(figures, "can detect", "%s that takes {detectable_slowdown:.3g} times as long",
+                what);
 }
 
 // The sensors' extremes, each with the rank that has it.
@@ -79,7 +80,7 @@ static void print_memory(const json_t *figures) {
 static void print_noise(const json_t *figures) {
     hc_show(figures, "a core", "loses %.2f%% of its time; 99th percentile {tail:time}",
             100 * hc_json_get(figures, "lost_share"));
-    print_detectable(figures, "can detect", "a core");
+    print_detectable(figures, "a core");
 }
 
 static void print_network(const json_t *figures) {
@@ -90,7 +91,7 @@ static void print_network(const json_t *figures) {
     hc_show(figures, "latency",
             "{latency:time}; 99th percentile {tail_latency:time}, or {loaded_tail_latency:time} "
             "under load");
-    print_detectable(figures, "can detect", "a 99th percentile");
+    print_detectable(figures, "a 99th percentile");
 }
 
 static void print_baseline(const json_t *figures) {
@@ -109,7 +110,7 @@ static void print_ranks(const json_t *figures) {
     print_rate(figures, "to device", "to_device", 1e9, "GB/s");
     print_rate(figures, "from device", "from_device", 1e9, "GB/s");
     if (hc_json_get(figures, "judged") > 1)
-        print_detectable(figures, "can detect", "a rank");
+        print_detectable(figures, "a rank");
     else
         hc_say_item("can detect", "no slow rank, with no others to compare");
 }
@@ -144,7 +145,7 @@ static void print_links(const json_t *figures) {
     }
     HC_EACH_ITEM (pair, row, figures, "typical")
         if (hc_json_says(pair, "path", "host"))
-            print_detectable(pair, "can detect",
+            print_detectable(pair,
                              hc_json_is(pair, "off_node") ? "a pair off node" : "a pair on node");
 }
 
