@@ -6,8 +6,8 @@ import re
 import pytest
 
 
-def gpu_check(halocline, build, binary, expect, **env):
-    env["MPIEXEC"] = " ".join(build.mpiexec)
+def gpu_check(halocline, build, binary, expect, launcher=None):
+    env = {"MPIEXEC": launcher or " ".join(build.mpiexec)}
     script = build.source / "run/gpu-check"
     halocline(binary, program=script, env=env, expect=expect, timeout=500)
     return (halocline.directory / "gpu-check/results/summary.txt").read_text()
@@ -48,14 +48,14 @@ def test_it_passes_and_leaves_labelled_reports(halocline, build):
     ],
 )
 def test_it_fails_on_a_planted_fault(halocline, build, fault, where, fails):
-    """To save time, the runs without the fault fail at once, with a status of their own."""
-    binary = build.folder / "stand-in/hip/halocline"
-    wrapper = halocline.directory / "faulty"
-    wrapper.write_text(
-        f'#!/bin/sh\ncase "$*" in\n--version | *=cpu* | {where}) {fault} exec {binary} "$@" ;;\n'
-        "esac\nexit 77\n"
+    """To save time, the launcher refuses the runs without the fault, with a status of its own."""
+    launcher = halocline.directory / "faulty"
+    launch = f'{fault} exec {" ".join(build.mpiexec)} "$@"'
+    launcher.write_text(
+        f'#!/bin/sh\ncase "$*" in\n*--version | *=cpu* | {where}) {launch} ;;\nesac\nexit 77\n'
     )
-    wrapper.chmod(0o755)
-    summary = gpu_check(halocline, build, wrapper, expect=1)
+    launcher.chmod(0o755)
+    binary = build.folder / "stand-in/hip/halocline"
+    summary = gpu_check(halocline, build, binary, expect=1, launcher=str(launcher))
     failed = re.findall(r"^  FAIL +(\S.{33})(?!.*status 77)", summary, re.MULTILINE)
     assert [name.strip() for name in failed] == fails

@@ -55,7 +55,7 @@ def test_the_script_compares_the_builds_for_other_tiles(halocline, build):
         "halocline": f'case "$*" in *report.file=gpu-check/tile-*) {run} ;; esac; exit 77',
         "tiles/32x4/halocline": run,
         "tiles/32x6/halocline": f"{run} init.seed=99",
-        "tiles/64x4/halocline": "echo too many threads >&2; exit 3",
+        "tiles/64x4/halocline": "cat; echo too many threads >&2; exit 3",  # as in ask_node
     }
     for name, script in scripts.items():
         path = halocline.directory / name
