@@ -126,7 +126,7 @@ void hc_diagnosis_probe(hc_diagnosis *d) {
     d->figures = json_object();
     hc_json_add(json_object_get(d->results->tree, "probes"), "{so}", d->probe, d->figures);
     const char *why_not = probes[next].run(d);
-    if (why_not)
+    if (why_not && d->findings == 0)
         hc_json_add(d->figures, "{ss}", "not_run", why_not);
     if (d->rank == 0)
         hc_draw_verdict(d);

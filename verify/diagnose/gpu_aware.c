@@ -28,10 +28,10 @@ const char *hc_probe_gpu_aware(hc_diagnosis *d) {
         return "there is no device";
     const double staged = try_path(d, HC_PATH_STAGED, "test the GPU's memory and its PCIe link");
     if (d->domain->settings.gpu_aware == HC_AWARE_OFF)
-        return d->findings ? NULL : "comm.gpu_aware is off";
+        return "comm.gpu_aware is off";
     if (hc_worst(hc_mpi_is_gpu_aware(d->device) == HC_GPU_SUPPORT_NO) > 0) {
         hc_advise(d, "MPI says that it cannot take device pointers. Set %s.", hc_mpi_gpu_switch());
-        return d->findings ? NULL : "MPI is not GPU-aware";
+        return "MPI is not GPU-aware";
     }
 
     char remedy[200];

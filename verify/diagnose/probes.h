@@ -8,7 +8,8 @@
 #include "verify/statistics.h"
 #include "verify/sysfs.h"
 
-// Collective. Returns NULL, or why the probe could not run.
+// Collective. Returns NULL, or why the probe could not run to its end. A fault that it has found by
+// then still fails it.
 typedef const char *hc_probe(hc_diagnosis *d);
 
 hc_probe hc_probe_placement, hc_probe_ranks, hc_probe_memory, hc_probe_noise, hc_probe_links,

@@ -78,7 +78,7 @@ const char *hc_probe_registration(hc_diagnosis *d) {
     outcome best[POLICIES];
     for (int n = 0; n < POLICIES; n++)
         best[n] = (outcome){INFINITY, INFINITY, INFINITY};
-    bool intact = true;
+    bool intact = true, too_slow = false;
     const double start = hc_now();
     for (int repeat = 0; repeat < MOST_REPEATS; repeat++) {
         const outcome use = try_policy(d, ONE_HUNK, true);
@@ -86,8 +86,9 @@ const char *hc_probe_registration(hc_diagnosis *d) {
         best->later = fmin(best->later, hc_worst(use.later));
         intact &= use.intact;
         const double foreseen = POLICIES * 2 * (STEPS + 1) * best->later;
-        if (foreseen > fmax(2 * d->seconds, LONGEST_OVERRUN))
-            return "a link is too slow for its part of the budget";
+        too_slow = foreseen > fmax(2 * d->seconds, LONGEST_OVERRUN);
+        if (too_slow)
+            break;
         for (int n = 0; n < POLICIES; n++) {
             const outcome result = try_policy(d, n, false);
             best[n].messages = fmin(best[n].messages, hc_worst(result.messages));
@@ -97,9 +98,11 @@ const char *hc_probe_registration(hc_diagnosis *d) {
         if (hc_worst(hc_now() - start) > d->seconds * (repeat + 1) / (repeat + 2))
             break;
     }
-    record_figures(d, best);
     hc_suspect_corruption(
         d, intact, "in a buffer that was newly allocated",
         "turn off MPI's cache of registrations, and keep comm.buffers=persistent");
+    if (too_slow)
+        return "a link is too slow for its part of the budget";
+    record_figures(d, best);
     return NULL;
 }

@@ -159,6 +159,13 @@ def test_a_bad_link_is_told_from_a_bad_rank(diagnose, network, suspects, words):
     assert words in named(job)[suspects[0]]
 
 
+def test_a_link_that_is_too_slow_for_a_probe_cannot_hide_its_corruption(diagnose):
+    slow = "comm.simulated_latency=0.05"
+    assert "too slow" in diagnose("registration", slow).report["probes"]["registration"]["not_run"]
+    job = diagnose("registration", slow, network="corrupt 1 0", expect=1)
+    assert list(named(job)) == [0] and "from rank 1 arrived corrupted" in named(job)[0]
+
+
 def test_a_node_that_corrupts_its_messages_counts_against_no_receiver(halocline):
     if "MPICH" not in halocline("--version").stdout:
         pytest.skip("only MPICH can be told to take each rank for a node")
