@@ -24,6 +24,12 @@ void hc_json_append(json_t *object, const char *list, const char *format, ...) {
     va_end(arguments);
 }
 
+json_t *hc_json_member(json_t *object, const char *name) {
+    if (!json_object_get(object, name))
+        json_object_set_new(object, name, json_object());
+    return json_object_get(object, name);
+}
+
 json_t *hc_json_text(const char *text) {
     size_t left = strlen(text), room = left;
     char *valid = hc_allocate(room + 1, 1), *from = (char *)text, *to = valid;

@@ -29,6 +29,9 @@ void hc_json_add(json_t *object, const char *format, ...);
 // Adds an item, in a format for json_pack, to the object's list of this name, made if need be.
 void hc_json_append(json_t *object, const char *list, const char *format, ...);
 
+// The object within an object that has this name, made if need be.
+json_t *hc_json_member(json_t *object, const char *name);
+
 // Values that JSON cannot hold as they are. Bytes that are not UTF-8 are left out, and NaN and
 // infinity become null.
 json_t *hc_json_text(const char *text);

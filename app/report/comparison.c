@@ -93,14 +93,11 @@ static hc_label figure(double value, const char *format, const char *otherwise) 
 static void print_details(const run *r, const run *base) {
     hc_say("\n");
     hc_say_item("report", "%s, against %s", r->path, base->path);
-    json_t *changes = hc_report_differences(r->json, base->json), *value;
-    size_t n;
-    json_array_foreach(changes, n, value)
-        hc_say_item(n == 0 ? "differs in" : "", "%s", json_string_value(value));
-    json_decref(changes);
+    hc_say_differences(r->json, base->json);
     hc_say("  %-22s %12s %12s %9s %11s\n", "a step's phases", "first", "this", "speed-up",
            "efficiency");
     const char *phase;
+    json_t *value;
     json_object_foreach (r->phases, phase, value)
         hc_say("    %-20.20s %12s %12s %9s %11s\n", phase,
                hc_seconds_text(hc_json_get(base->phases, phase)).text,

@@ -134,11 +134,7 @@ static void print_figures(const comparison *c) {
 
 static void print_text(const comparison *c) {
     hc_say_item("report", "%s, against %s", c->paths[1], c->paths[0]);
-    json_t *changes = hc_report_differences(c->reports[1], c->reports[0]);
-    for (size_t n = 0; n < json_array_size(changes); n++)
-        hc_say_item(n == 0 ? "differs in" : "", "%s",
-                    json_string_value(json_array_get(changes, n)));
-    json_decref(changes);
+    hc_say_differences(c->reports[1], c->reports[0]);
     print_names("new hosts", c->hosts[1], c->hosts[0]);
     print_names("hosts gone", c->hosts[0], c->hosts[1]);
     print_versions(c);

@@ -53,6 +53,14 @@ json_t *hc_report_differences(const json_t *report, const json_t *base) {
     return list;
 }
 
+void hc_say_differences(const json_t *report, const json_t *base) {
+    json_t *changes = hc_report_differences(report, base);
+    for (size_t n = 0; n < json_array_size(changes); n++)
+        hc_say_item(n == 0 ? "differs in" : "", "%s",
+                    json_string_value(json_array_get(changes, n)));
+    json_decref(changes);
+}
+
 static bool shapes_the_patch(const char *name) {
     const hc_key *key = hc_key_find(name);
     return key ? hc_key_kind(key) != 0 && hc_key_kind(key) != HC_KEYS_OF_END

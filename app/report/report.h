@@ -69,6 +69,7 @@ bool hc_diagnoses_are_alike(const json_t *earlier, const json_t *later, hc_error
 // How a report's machine, build, keys and environment differ from those of `base`, as lines such as
 // "ranks: 1 -> 2". For the caller to release.
 json_t *hc_report_differences(const json_t *report, const json_t *base);
+void hc_say_differences(const json_t *report, const json_t *base); // prints those lines
 
 // Prints one cell of CSV, in quotes if `quoted` or if it needs them.
 void hc_say_cell(const char *words, bool quoted);

@@ -71,10 +71,7 @@ static void judge_against_best(hc_diagnosis *d, int rank, const hc_adapter *a, c
 // `best` maps a name to what its adapters have shown so far: the greatest rate and slot rate, how
 // many there are, and how many have each pair of rates.
 static void note_best(json_t *best, const hc_adapter *a) {
-    if (!json_object_get(best, a->name))
-        json_object_set_new(best, a->name, json_pack("{s{}}", "with_rates"));
-    json_t *seen = json_object_get(best, a->name),
-           *with_rates = json_object_get(seen, "with_rates");
+    json_t *seen = hc_json_member(best, a->name), *with_rates = hc_json_member(seen, "with_rates");
     hc_json_add(seen, "{sf sf sf}", "rate", fmax(hc_json_get(seen, "rate"), a->rate), "slot",
                 fmax(hc_json_get(seen, "slot"), slot_rate(a)), "count",
                 hc_json_get(seen, "count") + 1);

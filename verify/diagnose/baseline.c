@@ -119,10 +119,11 @@ static int record_figures(comparison *c) {
     hc_json_add(c->d->figures, "{so s[] s[]}", "limits", limits, "hosts", "left_out");
     json_object_foreach (c->hosts[1], name, host) {
         json_t *slowdowns = json_object();
-        for (hc_host_figure figure = 0; figure < HC_HOST_TAIL; figure++)
-            if (!isnan(change_of(c, name, figure).slowdown))
-                hc_json_add(slowdowns, "{sf}", hc_host_figure_names[figure],
-                            change_of(c, name, figure).slowdown);
+        for (hc_host_figure figure = 0; figure < HC_HOST_TAIL; figure++) {
+            const double slowdown = change_of(c, name, figure).slowdown;
+            if (!isnan(slowdown))
+                hc_json_add(slowdowns, "{sf}", hc_host_figure_names[figure], slowdown);
+        }
         if (json_object_size(slowdowns) > 0)
             hc_json_append(c->d->figures, "hosts", "{ss sO}", "host", name, "slowdowns", slowdowns);
         else

@@ -25,13 +25,6 @@ static size_t rank_in(const json_t *number) {
     return json_is_integer(number) ? (size_t)json_integer_value(number) : SIZE_MAX;
 }
 
-// The object's member of this name, made if need be.
-static json_t *part_of(json_t *object, const char *name) {
-    if (!json_object_get(object, name))
-        json_object_set_new(object, name, json_object());
-    return json_object_get(object, name);
-}
-
 // A share that an older report lacks counts as 1.
 static double share_in(const json_t *share) {
     return json_number_value(share) > 0 ? json_number_value(share) : 1;
@@ -56,7 +49,7 @@ static void take_median(json_t *object, const char *field) {
 // A rank's speed is that for its time on a core. Its triad has no such measure.
 static void collect_ranks(json_t *hosts, const json_t *report) {
     for (size_t rank = 0; host_of(report, rank); rank++) {
-        json_t *host = part_of(hosts, host_of(report, rank));
+        json_t *host = hc_json_member(hosts, host_of(report, rank));
         hc_json_add(host, "{si sO*}", "ranks", (int)hc_json_get(host, "ranks") + 1, "versions",
                     json_object_get(placement_of(report, rank), "versions"));
     }
@@ -93,7 +86,7 @@ static void collect_pairs(json_t *hosts, const json_t *report, const char *probe
             const char *peer = host_of(report, rank_in(json_array_get(ranks, !side)));
             if (!host || !peer)
                 continue;
-            json_t *link = part_of(part_of(host, "links"), peer);
+            json_t *link = hc_json_member(hc_json_member(host, "links"), peer);
             if (hc_json_says(pair, "path", "host"))
                 collect_sizes(link, json_object_get(pair, "seconds"),
                               json_object_get(pair, "undisturbed_share"));

@@ -101,14 +101,14 @@ static record test(const hc_diagnosis *d, hc_backend backend, allowance memory, 
         hc_barrier(MPI_COMM_WORLD);
         hc_sweep_test(&sweep, pattern);
     }
-    const bool on_host = backend == HC_BACKEND_CPU;
+    const bool bad_host = backend == HC_BACKEND_CPU && sweep.wrong_words > 0;
     const record own = {.bytes = (double)sweep.bytes,
                         .share = (double)sweep.bytes / memory.bytes,
                         .bytes_per_second = sweep.moved / sweep.seconds,
                         .wrong_words = sweep.wrong_words,
                         .first = sweep.first,
                         .injected = sweep.injects ? hc_sweep_stuck_bit(&sweep) : (hc_wrong_bit){0},
-                        .physical = on_host ? physical_address(sweep.first.address) : 0,
+                        .physical = bad_host ? physical_address(sweep.first.address) : 0,
                         .cut_short = fill > 0 && wanted > MOST_OF_FREE * memory.free};
     hc_sweep_destroy(&sweep);
     hc_device_close(sweep.device);

@@ -130,22 +130,25 @@ static void take_pass(const hc_survey *s, pair_samples *samples, const bool *wan
     }
 }
 
-static void find_typical(hc_survey *s, int measure, bool off_node) {
+// NaN if there is no such pair.
+static double typical_time(const hc_survey *s, int measure, bool off_node, bool with_slow) {
     const hc_diagnosis *d = s->d;
     double *times = hc_allocate((size_t)d->pair_count + 1, sizeof *times);
     int count = 0;
     for (int n = 0; n < d->pair_count; n++)
-        if ((d->pairs[n].load > 0) == off_node && s->results[n].record->shown[measure] > 0)
-            times[count++] = s->results[n].record->shown[measure];
-    s->typical[off_node][measure] = hc_typical_time(times, count);
-    count = 0;
-    for (int n = 0; n < d->pair_count; n++)
         if ((d->pairs[n].load > 0) == off_node && s->results[n].record->shown[measure] > 0 &&
-            s->results[n].standing != HC_SLOW)
+            (with_slow || s->results[n].standing != HC_SLOW))
             times[count++] = s->results[n].record->shown[measure];
-    s->healthy[off_node][measure] =
-        count > 0 ? hc_typical_time(times, count) : s->typical[off_node][measure];
+    const double typical = hc_typical_time(times, count);
     free(times);
+    return typical;
+}
+
+static void find_typical(hc_survey *s, int measure, bool off_node) {
+    const double all = typical_time(s, measure, off_node, true);
+    const double healthy = typical_time(s, measure, off_node, false);
+    s->typical[off_node][measure] = all;
+    s->healthy[off_node][measure] = isnan(healthy) ? all : healthy;
 }
 
 static void record_corruption(const hc_survey *s) {

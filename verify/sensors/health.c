@@ -80,11 +80,8 @@ static double number_after(const char *text, const char *label, int numbers) {
 
 static void note(json_t *readings, hc_reading kind, const char *source, double value) {
     const char *field = hc_reading_kinds[kind].field;
-    if (!(value >= 0 && isfinite(value)))
-        return;
-    if (!json_object_get(readings, field))
-        json_object_set_new(readings, field, json_object());
-    json_object_set_new(json_object_get(readings, field), source, json_real(value));
+    if (value >= 0 && isfinite(value))
+        json_object_set_new(hc_json_member(readings, field), source, json_real(value));
 }
 
 // Disks, adapters and GPUs have thermometers in class/hwmon too. Bridges and other interfaces
