@@ -90,39 +90,41 @@ hc_timing hc_timing_of_all(const hc_timing *members, int count) {
     return all;
 }
 
-hc_norm hc_norm_of(const hc_timing *members, int count, hc_rule rule) {
+hc_threshold hc_threshold_of(const hc_timing *members, int count, hc_rule rule) {
     double *seconds = hc_allocate((size_t)count + 1, 2 * sizeof *seconds),
            *errors = seconds + count;
-    hc_norm norm = {.fixed = rule.given > 0};
+    hc_threshold threshold = {.fixed = rule.given > 0};
     int measured = 0;
     for (const hc_timing *member = members; member < members + count; member++)
         if (member->samples > 0) {
-            seconds[measured] = hc_judged_time(*member, norm);
+            seconds[measured] = hc_judged_time(*member, threshold);
             errors[measured++] = member->error;
         }
     // Two bad hosts of five spoil seven pairs of ten, and so the median too.
-    const double share = measured < 4                                           ? 0
-                         : rule.of_pairs && !norm.fixed && measured < FEW_PAIRS ? 0.25
-                                                                                : 0.5;
+    const double share = measured < 4                                                ? 0
+                         : rule.of_pairs && !threshold.fixed && measured < FEW_PAIRS ? 0.25
+                                                                                     : 0.5;
     const double error = hc_quantile(errors, measured, 0.51); // of two, the greater
     const double deviations = sqrt(2 * log(measured / FALSE_ALARMS));
     // With so few pairs the spread rests on two of them, and one lucky pair could hide any fault.
     const double most = share == 0.25 ? 2 * log(rule.margin) / deviations : INFINITY;
     const double spread = fmax(fmax(fmin(measure_spread(seconds, measured, share), most), error),
                                rule.spread / sqrt(measured));
-    const double factor = norm.fixed ? rule.given : fmax(rule.margin, exp(deviations * spread));
-    norm.typical = hc_quantile(seconds, measured, share);
-    norm.limit = fmax(factor * norm.typical, norm.typical + rule.slack);
-    norm.detectable = norm.limit / norm.typical * exp(2 * error);
+    const double factor =
+        threshold.fixed ? rule.given : fmax(rule.margin, exp(deviations * spread));
+    threshold.typical = hc_quantile(seconds, measured, share);
+    threshold.limit = fmax(factor * threshold.typical, threshold.typical + rule.slack);
+    threshold.detectable = threshold.limit / threshold.typical * exp(2 * error);
     free(seconds);
-    return norm;
+    return threshold;
 }
 
-hc_standing hc_judge(hc_timing member, hc_norm norm) {
+hc_rating hc_judge(hc_timing member, hc_threshold threshold) {
     if (member.samples == 0)
         return HC_NORMAL;
-    if (hc_judged_time(member, norm) > norm.limit)
-        return norm.fixed || member.samples >= LEAST_SAMPLES ? HC_SLOW : HC_CLOSE;
-    const bool close = member.low > sqrt(norm.typical * norm.limit) || member.median > norm.limit;
-    return close && !norm.fixed ? HC_CLOSE : HC_NORMAL;
+    if (hc_judged_time(member, threshold) > threshold.limit)
+        return threshold.fixed || member.samples >= LEAST_SAMPLES ? HC_SLOW : HC_CLOSE;
+    const bool close =
+        member.low > sqrt(threshold.typical * threshold.limit) || member.median > threshold.limit;
+    return close && !threshold.fixed ? HC_CLOSE : HC_NORMAL;
 }

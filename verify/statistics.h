@@ -2,8 +2,8 @@
 // core or a pair of ranks, and has several samples of the time that it takes for the same work.
 //
 //     timings[n] = hc_timing_of(samples_of_member_n, count, 0.25);
-//     const hc_norm norm = hc_norm_of(timings, members, rule);
-//     if (hc_judge(timings[n], norm) == HC_SLOW) ...
+//     const hc_threshold threshold = hc_threshold_of(timings, members, rule);
+//     if (hc_judge(timings[n], threshold) == HC_SLOW) ...
 //
 // Nothing here needs MPI.
 #pragma once
@@ -52,17 +52,17 @@ typedef struct {
     // A member that takes this many times the typical time is found in 19 runs of 20.
     double detectable;
     bool fixed; // the limit was given
-} hc_norm;
+} hc_threshold;
 
 // Members without samples are left out.
-hc_norm hc_norm_of(const hc_timing *members, int count, hc_rule rule);
+hc_threshold hc_threshold_of(const hc_timing *members, int count, hc_rule rule);
 
 // More samples would settle a case that is close.
-typedef enum { HC_NORMAL, HC_CLOSE, HC_SLOW } hc_standing;
+typedef enum { HC_NORMAL, HC_CLOSE, HC_SLOW } hc_rating;
 
-hc_standing hc_judge(hc_timing member, hc_norm norm);
+hc_rating hc_judge(hc_timing member, hc_threshold threshold);
 
 // The time by which hc_judge goes.
-static inline double hc_judged_time(hc_timing member, hc_norm norm) {
-    return norm.fixed ? member.least : member.low;
+static inline double hc_judged_time(hc_timing member, hc_threshold threshold) {
+    return threshold.fixed ? member.least : member.low;
 }

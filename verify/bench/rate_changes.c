@@ -12,19 +12,19 @@ enum { LEAST_POINTS = 2 };
 static const double SMALL_CHANGE = 1.15, SMALL_SECONDS = 8, LARGE_CHANGE = 1.6, LARGE_SECONDS = 2;
 static const double DEVIATIONS = 6; // of the noise
 
-static double level_of(const hc_stretch *point) {
+static double level_of(const hc_interval *point) {
     return log(point->seconds / point->steps);
 }
 
-double hc_median_step(const hc_stretch *first, const hc_stretch *end) {
+double hc_median_step(const hc_interval *first, const hc_interval *end) {
     double seconds[HC_MOST_POINTS];
-    for (const hc_stretch *point = first; point < end; point++)
+    for (const hc_interval *point = first; point < end; point++)
         seconds[point - first] = point->seconds / point->steps;
     return hc_quantile(seconds, (int)(end - first), 0.5);
 }
 
 // The deviation of a point's level, from the steps between neighbours, which few changes disturb.
-static double noise_of(const hc_stretch *points, int count) {
+static double noise_of(const hc_interval *points, int count) {
     double steps[HC_MOST_POINTS];
     for (int n = 1; n < count; n++)
         steps[n - 1] = fabs(level_of(&points[n]) - level_of(&points[n - 1]));
@@ -36,11 +36,11 @@ typedef struct {
     double strength; // the difference of the parts, in the errors of one point; 0 for no cut
 } cut;
 
-static double length_of(const hc_stretch *points, int first, int end) {
+static double length_of(const hc_interval *points, int first, int end) {
     return points[end - 1].end - (first > 0 ? points[first - 1].end : 0);
 }
 
-static bool is_change(const hc_stretch *points, int first, int at, int end, double noise) {
+static bool is_change(const hc_interval *points, int first, int at, int end, double noise) {
     const double seconds = fmin(length_of(points, first, at), length_of(points, at, end));
     if (hc_imin(at - first, end - at) < LEAST_POINTS || seconds < LARGE_SECONDS)
         return false;
@@ -51,7 +51,7 @@ static bool is_change(const hc_stretch *points, int first, int at, int end, doub
 }
 
 // Means find the span. Medians then confirm its ends, which a short spike does not move.
-static cut best_cut(const hc_stretch *points, int first, int end, double noise) {
+static cut best_cut(const hc_interval *points, int first, int end, double noise) {
     double sum[HC_MOST_POINTS + 1] = {0}; // of the levels before each point
     for (int n = first; n < end; n++)
         sum[n + 1] = sum[n] + level_of(&points[n]);
@@ -70,7 +70,7 @@ static cut best_cut(const hc_stretch *points, int first, int end, double noise) 
 }
 
 // A later cut may have left an earlier one with no change to show. Returns how many are kept.
-static int drop_idle_cuts(const hc_stretch *points, int count, int *at, int cuts, double noise) {
+static int drop_idle_cuts(const hc_interval *points, int count, int *at, int cuts, double noise) {
     int kept = 0;
     for (int n = 0; n < cuts; n++)
         if (is_change(points, kept > 0 ? at[kept - 1] : 0, at[n], n + 1 < cuts ? at[n + 1] : count,
@@ -79,7 +79,7 @@ static int drop_idle_cuts(const hc_stretch *points, int count, int *at, int cuts
     return kept;
 }
 
-int hc_find_rate_changes(const hc_stretch *points, int count, int at[HC_MOST_RATE_CHANGES]) {
+int hc_find_rate_changes(const hc_interval *points, int count, int at[HC_MOST_RATE_CHANGES]) {
     const double noise = count > 1 ? noise_of(points, count) : 0;
     int changes = 0;
     for (; changes < HC_MOST_RATE_CHANGES; changes++) {

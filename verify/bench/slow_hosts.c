@@ -21,8 +21,8 @@ typedef struct {
 } record;
 
 // A rank that shares its core loses it in some steps, so only its fastest step counts.
-static double work_of(hc_stretch stretch) {
-    return hc_census_take(NULL)->crowded ? stretch.least_work : stretch.work / stretch.steps;
+static double work_of(hc_interval interval) {
+    return hc_census_take(NULL)->crowded ? interval.least_work : interval.work / interval.steps;
 }
 
 // The ranks that hold a multigrid's coarse levels have more work, and more messages.
@@ -36,14 +36,14 @@ static uint64_t task_of(const hc_model *model) {
 }
 
 // The parts are counted back from the present, and the earliest takes what is left over.
-static void time_parts(const hc_stretch *points, int count, hc_timing part[PARTS]) {
+static void time_parts(const hc_interval *points, int count, hc_timing part[PARTS]) {
     const double now = count > 0 ? points[count - 1].end : 0;
     const double length = fmax(now / PARTS, SHORTEST_PART);
     const int parts = now < SHORTEST_RUN ? 0 : hc_imax((int)(now / length), 1);
     for (int n = 0; n < parts; n++) {
         double work[HC_MOST_POINTS];
         int samples = 0;
-        for (const hc_stretch *point = points; point < points + count; point++)
+        for (const hc_interval *point = points; point < points + count; point++)
             if (hc_imin((int)((now - point->end) / length), parts - 1) == n)
                 work[samples++] = work_of(*point);
         part[n] = hc_timing_of(work, samples, 1.0 / 8);
@@ -68,11 +68,11 @@ static void judge_alike(const record *ranks, int count, hc_rule rule, double *sl
     for (int part = 0; part < PARTS; part++) {
         for (int n = 0; n < count; n++)
             timings[n] = ranks[n].part[part];
-        const hc_norm norm = hc_norm_of(timings, count, rule);
+        const hc_threshold threshold = hc_threshold_of(timings, count, rule);
         for (int n = 0; n < count; n++)
-            if (hc_judge(timings[n], norm) == HC_SLOW)
+            if (hc_judge(timings[n], threshold) == HC_SLOW)
                 slowdown[ranks[n].rank] =
-                    fmax(slowdown[ranks[n].rank], timings[n].low / norm.typical);
+                    fmax(slowdown[ranks[n].rank], timings[n].low / threshold.typical);
     }
     free(timings);
 }
@@ -107,7 +107,7 @@ static void list_hosts(const double *slowdown, json_t *tree) {
     json_decref(hosts);
 }
 
-void hc_find_slow_hosts(const hc_stretch *points, int count, hc_stretch unreported,
+void hc_find_slow_hosts(const hc_interval *points, int count, hc_interval unreported,
                         const hc_model *model, json_t *tree, json_t *latest) {
     const int ranks = hc_world_get()->ranks;
     record own = {hc_world_get()->rank, task_of(model), .latest = work_of(unreported)};

@@ -65,7 +65,7 @@ static void judge_own_work(const comparison *c, hc_host_figure figure) {
                    "slower than in the baseline: %s at %.3g %s, where this host had %.3g",
                    of_patch ? "the patch" : "the triad", scale * change.value[1],
                    of_patch ? "M cell-steps/s" : "GB/s", scale * change.value[0]);
-        if (hc_is_particular(slower, d->ranks) && hc_speed_can_be_judged(&d->census->rank[rank]))
+        if (hc_is_host_specific(slower, d->ranks) && hc_speed_can_be_judged(&d->census->rank[rank]))
             hc_drain(d, rank);
     }
 }

@@ -18,7 +18,7 @@ void hc_drain(hc_diagnosis *d, int rank) {
     d->guilty[d->census->rank[rank].node] = true;
 }
 
-bool hc_is_particular(int having, int of) {
+bool hc_is_host_specific(int having, int of) {
     return having < of || hc_world_get()->nodes == 1;
 }
 

@@ -70,7 +70,7 @@ static void judge(hc_diagnosis *d, hc_reading kind, summary (*all)[HC_READINGS])
             hc_append(figure, sizeof figure, ", where %.0f is typical", typical);
         hc_suspect(d, rank, -1, faults[kind].remedy, "during the probe %s; see %s", figure,
                    s->source);
-        if (count == 1 || hc_is_particular(having, count))
+        if (count == 1 || hc_is_host_specific(having, count))
             hc_drain(d, rank);
     }
 }

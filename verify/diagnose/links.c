@@ -89,7 +89,7 @@ static void add_pair(const hc_survey *s, const hc_pair *pair, const hc_pair_resu
                    pair->end[1], "path", hc_halo_path_name(s->path), "off_node", pair->load > 0,
                    "latency", hc_json_number(mean[0]), "bandwidth",
                    hc_json_number(sizes[top] / (double)mean[top]), "seconds", seconds,
-                   "undisturbed_share", undisturbed, "slow", result->standing == HC_SLOW);
+                   "undisturbed_share", undisturbed, "slow", result->rating == HC_SLOW);
 }
 
 // Adds the times of a typical pair within a node, or between two, if there is such a pair.
@@ -113,7 +113,7 @@ static void add_typical(const hc_survey *s, bool off_node) {
 static void report(const hc_survey *s) {
     for (int n = 0; n < s->d->pair_count; n++) {
         add_pair(s, &s->d->pairs[n], &s->results[n]);
-        if (s->results[n].standing == HC_SLOW)
+        if (s->results[n].rating == HC_SLOW)
             report_slow(s, &s->d->pairs[n], &s->results[n]);
     }
     for (int off_node = 0; off_node < 2; off_node++)

@@ -68,14 +68,14 @@ static void report_pairs(const hc_survey *s) {
         hc_pair *pair = &d->pairs[n];
         const hc_pair_result *result = &s->results[n];
         json_t *row = json_pack("{s[ii] sb sb}", "ranks", pair->end[0], pair->end[1], "off_node",
-                                pair->load > 0, "slow", result->standing == HC_SLOW);
+                                pair->load > 0, "slow", result->rating == HC_SLOW);
         for (int measure = 0; measure < MEASURES; measure++)
             hc_json_add(row, "{sf}", measures[measure].field, result->record->shown[measure]);
         hc_json_append(d->figures, "pairs", "o", row);
         char figure[128];
         snprintf(figure, sizeof figure, measures[result->measure].words,
                  hc_seconds_text(result->record->shown[result->measure]).text);
-        if (result->standing == HC_SLOW)
+        if (result->rating == HC_SLOW)
             hc_slow_pair(d, pair, "%s, where %s is typical", figure,
                          hc_seconds_text(s->healthy[pair->load > 0][result->measure]).text);
     }

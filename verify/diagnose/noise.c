@@ -110,15 +110,15 @@ static cpu_set_t own_cores(const hc_diagnosis *d) {
     return own;
 }
 
-static hc_norm norm_of(const hc_diagnosis *d, const record *all, int count) {
+static hc_threshold threshold_of(const hc_diagnosis *d, const record *all, int count) {
     hc_timing *timings = hc_allocate((size_t)count, sizeof *timings);
     for (int n = 0; n < count; n++)
         timings[n] = all[n].stretch;
     hc_rule rule = RULE;
     rule.given = d->settings->slowdown;
-    const hc_norm norm = hc_norm_of(timings, count, rule);
+    const hc_threshold threshold = hc_threshold_of(timings, count, rule);
     free(timings);
-    return norm;
+    return threshold;
 }
 
 static double lost_share(double stretch) {
@@ -127,31 +127,31 @@ static double lost_share(double stretch) {
 
 // Returns the one that is most disturbed, if any is.
 static const record *list_cores(hc_diagnosis *d, int rank, const record *first, int count,
-                                hc_norm norm) {
+                                hc_threshold threshold) {
     const record *worst = NULL;
     for (const record *r = first; r < first + count && r->core >= 0; r++) {
         hc_json_append(d->figures, "cores", "{si si sf sf sf sf}", "rank", rank, "core", r->core,
                        "median", r->median, "tail", r->tail, "longest", r->longest, "lost_share",
                        lost_share(r->stretch.low));
-        if (hc_judge(r->stretch, norm) == HC_SLOW &&
+        if (hc_judge(r->stretch, threshold) == HC_SLOW &&
             (!worst || r->stretch.low > worst->stretch.low))
             worst = r;
     }
     return worst;
 }
 
-static void judge(hc_diagnosis *d, const record *all, int room, hc_norm norm) {
+static void judge(hc_diagnosis *d, const record *all, int room, hc_threshold threshold) {
     double *tails = hc_allocate((size_t)d->ranks * room, sizeof *tails);
     int cores = 0;
     for (int n = 0; n < d->ranks * room; n++)
         if (all[n].core >= 0)
             tails[cores++] = all[n].tail;
     const double tail = hc_figure(d, "tail", hc_typical_time(tails, cores));
-    const double lost = hc_figure(d, "lost_share", lost_share(norm.typical));
-    hc_figure(d, "detectable_slowdown", cores > 1 ? norm.detectable : NAN);
+    const double lost = hc_figure(d, "lost_share", lost_share(threshold.typical));
+    hc_figure(d, "detectable_slowdown", cores > 1 ? threshold.detectable : NAN);
     free(tails);
     for (int rank = 0; rank < d->ranks; rank++) {
-        const record *r = list_cores(d, rank, all + (size_t)rank * room, room, norm);
+        const record *r = list_cores(d, rank, all + (size_t)rank * room, room, threshold);
         if (r)
             hc_suspect(d, rank, -1, "look for a daemon or interrupts there, and move them",
                        "%s %d is disturbed: it loses %.1f%% of its time, where %.1f%% is typical; "
@@ -174,11 +174,11 @@ static bool review(hc_diagnosis *d, const worker *workers, int count, bool last)
     record *all = hc_gather(MPI_COMM_WORLD, own, room * (int)sizeof *own);
     bool more = false;
     if (all) {
-        const hc_norm norm = norm_of(d, all, d->ranks * room);
+        const hc_threshold threshold = threshold_of(d, all, d->ranks * room);
         for (int n = 0; !last && n < d->ranks * room; n++)
-            more |= hc_judge(all[n].stretch, norm) != HC_NORMAL;
+            more |= hc_judge(all[n].stretch, threshold) != HC_NORMAL;
         if (!more)
-            judge(d, all, room, norm);
+            judge(d, all, room, threshold);
     }
     free(own);
     free(all);

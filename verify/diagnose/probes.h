@@ -45,7 +45,7 @@ double hc_figure(hc_diagnosis *d, const char *name, double value);
 
 // Whether a fault that so many ranks have, of those that could, may be laid on their hosts. What
 // all of several hosts have is more likely a setting.
-bool hc_is_particular(int having, int of);
+bool hc_is_host_specific(int having, int of);
 
 // Whether a rank that so many share their odd value with is outvoted by more than one other host,
 // or by its own. One host against another proves nothing, however many ranks each has.

@@ -86,8 +86,9 @@ static void time_patch(const hc_diagnosis *d, double seconds, hc_rank_record *ow
         const double spent = hc_worst(hc_now() - start); // which also starts all together
         const bool late = spent > seconds, extra = late || own->repeats >= USUAL_REPEATS;
         if (extra && own->repeats >= review) {
-            const hc_doubt doubt = hc_review_speeds(d, own);
-            if (doubt == HC_SETTLED || (late && (doubt != HC_NARROW || spent > SECONDS_TO_CONFIRM)))
+            const hc_sampling_status status = hc_review_speeds(d, own);
+            if (status == HC_SETTLED ||
+                (late && (status != HC_NARROW || spent > SECONDS_TO_CONFIRM)))
                 break;
             review = own->repeats + LEAST_REPEATS / 2;
         }
@@ -181,7 +182,7 @@ static void judge_rates(hc_diagnosis *d, const hc_rank_record *all, json_t *list
                        "%s at %.3g %s, where %s is %.3g and %.3g is typical", rates[n].label,
                        rate / scale, rates[n].unit, rates[n].key, rates[n].floor / scale,
                        typical / scale);
-            if (hc_is_particular(missed, d->ranks) && !d->census->crowded &&
+            if (hc_is_host_specific(missed, d->ranks) && !d->census->crowded &&
                 all[rank].on_core >= HC_OWN_CORE)
                 hc_drain(d, rank);
         }

@@ -36,7 +36,7 @@ static void find_least_slowdowns(const hc_diagnosis *d, const hc_rank_record *al
 
 typedef struct {
     hc_timing *timing[KINDS]; // by rank
-    hc_norm norm[KINDS];
+    hc_threshold threshold[KINDS];
     double *least_slowdown;
 } speeds;
 
@@ -54,7 +54,7 @@ static speeds compare_speeds(const hc_diagnosis *d, const hc_rank_record *all) {
         }
         hc_rule rule = HC_RULE_FOR_RANKS;
         rule.given = d->settings->slowdown;
-        s.norm[kind] = hc_norm_of(s.timing[kind], d->ranks, rule);
+        s.threshold[kind] = hc_threshold_of(s.timing[kind], d->ranks, rule);
     }
     return s;
 }
@@ -65,34 +65,36 @@ static void destroy_speeds(speeds *s) {
     free(s->least_slowdown);
 }
 
-static hc_standing standing_of(const hc_diagnosis *d, const speeds *s, int rank) {
+static hc_rating rating_of(const hc_diagnosis *d, const speeds *s, int rank) {
     if (d->settings->slowdown > 0)
         return s->timing[MEAN][rank].samples > 0 && s->least_slowdown[rank] > d->settings->slowdown
                    ? HC_SLOW
                    : HC_NORMAL;
-    return hc_imax(hc_judge(s->timing[MEAN][rank], s->norm[MEAN]),
-                   hc_judge(s->timing[BEST][rank], s->norm[BEST]));
+    return hc_imax(hc_judge(s->timing[MEAN][rank], s->threshold[MEAN]),
+                   hc_judge(s->timing[BEST][rank], s->threshold[BEST]));
 }
 
-hc_doubt hc_review_speeds(const hc_diagnosis *d, const hc_rank_record *own) {
+hc_sampling_status hc_review_speeds(const hc_diagnosis *d, const hc_rank_record *own) {
     hc_rank_record *all = hc_gather(MPI_COMM_WORLD, own, sizeof *own);
-    hc_doubt doubt = d->baseline ? HC_OPEN : HC_SETTLED; // it holds each rank to its best repeat
+    hc_sampling_status status =
+        d->baseline ? HC_OPEN : HC_SETTLED; // it holds each rank to its best repeat
     if (all) {
         speeds s = compare_speeds(d, all);
-        if (!s.norm[BEST].fixed && s.norm[BEST].detectable > SHOULD_DETECT)
-            doubt = HC_OPEN;
+        if (!s.threshold[BEST].fixed && s.threshold[BEST].detectable > SHOULD_DETECT)
+            status = HC_OPEN;
         for (int rank = 0; rank < d->ranks; rank++) {
-            const hc_standing standing = standing_of(d, &s, rank);
-            const bool narrow = standing == HC_SLOW && !s.norm[MEAN].fixed &&
-                                s.timing[MEAN][rank].low < BUSY_NEIGHBOUR * s.norm[MEAN].typical;
-            doubt = hc_imax(doubt, narrow                  ? HC_NARROW
-                                   : standing != HC_NORMAL ? HC_OPEN
+            const hc_rating rating = rating_of(d, &s, rank);
+            const bool narrow =
+                rating == HC_SLOW && !s.threshold[MEAN].fixed &&
+                s.timing[MEAN][rank].low < BUSY_NEIGHBOUR * s.threshold[MEAN].typical;
+            status = hc_imax(status, narrow                ? HC_NARROW
+                                     : rating != HC_NORMAL ? HC_OPEN
                                                            : HC_SETTLED);
         }
         destroy_speeds(&s);
     }
     free(all);
-    return (hc_doubt)hc_worst(doubt);
+    return (hc_sampling_status)hc_worst(status);
 }
 
 static void accuse_of_slowness(hc_diagnosis *d, const hc_rank_record *all, const speeds *s,
@@ -102,18 +104,18 @@ static void accuse_of_slowness(hc_diagnosis *d, const hc_rank_record *all, const
         on_core += all[rank].busy[MEAN][n] / all[rank].wall[MEAN][n] / (float)all->repeats;
     const bool crowded_out =
         times_of(d, all, rank, MEAN) == all[rank].wall[MEAN] && on_core < HC_OWN_CORE;
-    const int kind = hc_judge(s->timing[BEST][rank], s->norm[BEST]) == HC_SLOW ? BEST : MEAN;
+    const int kind = hc_judge(s->timing[BEST][rank], s->threshold[BEST]) == HC_SLOW ? BEST : MEAN;
     const bool own_fault = kind == BEST && !crowded_out;
-    const double seconds = hc_judged_time(s->timing[kind][rank], s->norm[kind]);
+    const double seconds = hc_judged_time(s->timing[kind][rank], s->threshold[kind]);
     const hc_shape *patch = &d->patch.settings->model.shape;
     hc_suspect(d, rank, -1,
                own_fault ? "check the node's clocks, cooling, power cap and memory"
                          : "look with top for another process on its cores",
                "slow: %.2f times as long over %d x %d x %d cells, in %d repeats: %.3g M "
                "cell-steps/s, where %.3g is typical, with a core %.0f%% of the time",
-               seconds / s->norm[kind].typical, patch->nx, patch->ny, patch->nz, all->repeats,
-               1e-6 * hc_patch_work(d) / seconds, 1e-6 * hc_patch_work(d) / s->norm[kind].typical,
-               100 * on_core);
+               seconds / s->threshold[kind].typical, patch->nx, patch->ny, patch->nz, all->repeats,
+               1e-6 * hc_patch_work(d) / seconds,
+               1e-6 * hc_patch_work(d) / s->threshold[kind].typical, 100 * on_core);
     if (own_fault)
         hc_drain(d, rank);
 }
@@ -125,10 +127,10 @@ void hc_judge_speeds(hc_diagnosis *d, const hc_rank_record *all, json_t *list) {
         json_object_set_new(json_array_get(list, rank), "slowdown",
                             hc_json_number(s.least_slowdown[rank]));
         judged += s.timing[MEAN][rank].samples > 0;
-        if (standing_of(d, &s, rank) == HC_SLOW)
+        if (rating_of(d, &s, rank) == HC_SLOW)
             accuse_of_slowness(d, all, &s, rank);
     }
     hc_json_add(d->figures, "{si si}", "repeats", all->repeats, "judged", judged);
-    hc_figure(d, "detectable_slowdown", judged > 0 ? s.norm[BEST].detectable : NAN);
+    hc_figure(d, "detectable_slowdown", judged > 0 ? s.threshold[BEST].detectable : NAN);
     destroy_speeds(&s);
 }

@@ -35,10 +35,10 @@ typedef enum {
     HC_SETTLED, // more repeats would change nothing
     HC_OPEN,    // they might
     HC_NARROW,  // a rank is slow, but by no more than a passing neighbour could make it
-} hc_doubt;
+} hc_sampling_status;
 
 // Collective.
-hc_doubt hc_review_speeds(const hc_diagnosis *d, const hc_rank_record *own);
+hc_sampling_status hc_review_speeds(const hc_diagnosis *d, const hc_rank_record *own);
 
 // On rank 0, makes the findings, and adds each rank's slowdown to its item of `list`.
 void hc_judge_speeds(hc_diagnosis *d, const hc_rank_record *all, json_t *list);

@@ -89,11 +89,11 @@ static void choose_retries(const hc_survey *s, bool *wanted) {
     int *doubts = hc_allocate((size_t)d->ranks, sizeof *doubts);
     for (int n = 0; n < d->pair_count; n++)
         for (int side = 0; side < 2; side++)
-            doubts[d->pairs[n].end[side]] += s->results[n].standing != HC_NORMAL;
+            doubts[d->pairs[n].end[side]] += s->results[n].rating != HC_NORMAL;
     for (int n = 0; n < d->pair_count; n++) {
         const int *end = d->pairs[n].end, round = d->pairs[n].round;
         wanted[end[0] * d->rounds + round] = wanted[end[1] * d->rounds + round] =
-            s->results[n].standing != HC_NORMAL || doubts[end[0]] >= enough ||
+            s->results[n].rating != HC_NORMAL || doubts[end[0]] >= enough ||
             doubts[end[1]] >= enough;
     }
     free(doubts);
@@ -137,7 +137,7 @@ static double typical_time(const hc_survey *s, int measure, bool off_node, bool 
     int count = 0;
     for (int n = 0; n < d->pair_count; n++)
         if ((d->pairs[n].load > 0) == off_node && s->results[n].record->shown[measure] > 0 &&
-            (with_slow || s->results[n].standing != HC_SLOW))
+            (with_slow || s->results[n].rating != HC_SLOW))
             times[count++] = s->results[n].record->shown[measure];
     const double typical = hc_typical_time(times, count);
     free(times);

@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     const hc_pair_record *record; // of the lower rank
-    hc_standing standing;         // the worst of its measures
+    hc_rating rating;             // the worst of its measures
     int measure;                  // at which it is slow
     double slowdown;              // there; 0 if it is only over the ceiling
 } hc_pair_result;
@@ -64,5 +64,5 @@ void hc_choose_pairs(hc_diagnosis *d);
 void hc_survey_run(hc_survey *survey);
 void hc_survey_destroy(hc_survey *survey);
 
-// standards.c: on rank 0, fills in the results and `detectable` from the records.
+// thresholds.c: on rank 0, fills in the results and `detectable` from the records.
 void hc_survey_judge(hc_survey *survey);

@@ -37,10 +37,10 @@ static void find_three(double spread, double noise, double slowdown) {
         for (int rank = 0; rank < RANKS; rank++)
             ranks[rank] = sample_rank(planted[rank] ? slowdown : 1 + spread * normal(&random),
                                       noise, &random);
-        const hc_norm norm = hc_norm_of(ranks, RANKS, HC_RULE_FOR_RANKS);
+        const hc_threshold threshold = hc_threshold_of(ranks, RANKS, HC_RULE_FOR_RANKS);
         for (int rank = 0; rank < RANKS; rank++)
-            assert_int_equal(hc_judge(ranks[rank], norm) == HC_SLOW, planted[rank]);
-        assert_true(norm.detectable < slowdown);
+            assert_int_equal(hc_judge(ranks[rank], threshold) == HC_SLOW, planted[rank]);
+        assert_true(threshold.detectable < slowdown);
     }
 }
 
@@ -66,9 +66,9 @@ static void what_is_stated_as_detectable_is_detected(void **state) {
         hc_timing ranks[MEMBERS];
         for (int rank = 0; rank < MEMBERS; rank++)
             ranks[rank] = sample_rank(1, 0.1, &random);
-        const double stated = hc_norm_of(ranks, MEMBERS, HC_RULE_FOR_RANKS).detectable;
+        const double stated = hc_threshold_of(ranks, MEMBERS, HC_RULE_FOR_RANKS).detectable;
         ranks[0] = sample_rank(stated, 0.1, &random);
-        found += hc_judge(ranks[0], hc_norm_of(ranks, MEMBERS, HC_RULE_FOR_RANKS)) == HC_SLOW;
+        found += hc_judge(ranks[0], hc_threshold_of(ranks, MEMBERS, HC_RULE_FOR_RANKS)) == HC_SLOW;
         mean_stated += stated / RUNS;
     }
     assert_in_range(found, 181, RUNS);
@@ -86,24 +86,24 @@ static void small_groups_have_a_healthy_standard(void **state) {
     hc_timing members[10];
     for (int n = 0; n < 10; n++)
         members[n] = steady(n < 3 ? 1 : 2, 4);
-    assert_true(hc_norm_of(members + 2, 3, HC_RULE_FOR_RANKS).typical == 1); // the fastest
-    assert_true(hc_norm_of(members, 10, HC_RULE_FOR_RANKS).typical == 2);    // the median
-    const hc_norm pairs = hc_norm_of(members, 10, (hc_rule){1.2, .of_pairs = true});
+    assert_true(hc_threshold_of(members + 2, 3, HC_RULE_FOR_RANKS).typical == 1); // the fastest
+    assert_true(hc_threshold_of(members, 10, HC_RULE_FOR_RANKS).typical == 2);    // the median
+    const hc_threshold pairs = hc_threshold_of(members, 10, (hc_rule){1.2, .of_pairs = true});
     assert_true(pairs.typical == 1 && hc_judge(members[9], pairs) == HC_SLOW);
     assert_int_equal(hc_judge(steady(2, 1), pairs), HC_CLOSE); // one sample proves nothing
     assert_int_equal(hc_judge(steady(1.15F, 4), pairs), HC_CLOSE);
     assert_int_equal(hc_judge(steady(1.05F, 4), pairs), HC_NORMAL);
     members[0] = members[1] = steady(0.3F, 4); // two lucky pairs
-    const hc_norm lucky = hc_norm_of(members, 10, (hc_rule){1.2, .of_pairs = true});
+    const hc_threshold lucky = hc_threshold_of(members, 10, (hc_rule){1.2, .of_pairs = true});
     assert_int_equal(hc_judge(members[9], lucky), HC_SLOW);
 }
 
 static void a_given_limit_holds_the_least_sample(void **state) {
     (void)state;
     const hc_timing members[] = {steady(1, 4), {4, 1.3F, 9, 9}, steady(1.4F, 4)};
-    const hc_norm norm = hc_norm_of(members, 3, (hc_rule){5, .given = 1.35});
-    assert_int_equal(hc_judge(members[1], norm), HC_NORMAL);
-    assert_int_equal(hc_judge(members[2], norm), HC_SLOW);
+    const hc_threshold threshold = hc_threshold_of(members, 3, (hc_rule){5, .given = 1.35});
+    assert_int_equal(hc_judge(members[1], threshold), HC_NORMAL);
+    assert_int_equal(hc_judge(members[2], threshold), HC_SLOW);
 }
 
 static void a_tie_is_no_majority(void **state) {
@@ -116,9 +116,9 @@ static void a_tie_is_no_majority(void **state) {
 
 // A hundred points a second apart, with 3% of noise. Those from `first` to `end` are slower.
 static int changes_with(int first, int end, double slowdown, uint64_t seed, int *at) {
-    hc_stretch points[100];
+    hc_interval points[100];
     for (int n = 0; n < 100; n++)
-        points[n] = (hc_stretch){
+        points[n] = (hc_interval){
             n + 1, 10, (n >= first && n < end ? slowdown : 1) * (1 + 0.03 * normal(&seed))};
     return hc_find_rate_changes(points, 100, at);
 }

@@ -1,5 +1,5 @@
-// Judges the pairs of a survey, each against the standard of its group. A group is the pairs within
-// nodes, or those between nodes that share their adapters with equally many others.
+// Judges the pairs of a survey, each against the threshold of its group. A group is the pairs
+// within nodes, or those between nodes that share their adapters with equally many others.
 #include "verify/diagnose/survey.h"
 
 #include <math.h>
@@ -16,9 +16,9 @@ typedef struct {
 
 typedef struct {
     const member *first, *end;
-    hc_norm norm;
+    hc_threshold threshold;
     int links;    // that have been measured
-    bool checked; // its standard rests on more than one link
+    bool checked; // its threshold rests on more than one link
 } group;
 
 static int by_group_and_link(const void *first, const void *second) {
@@ -42,7 +42,7 @@ static member *list_members(const hc_survey *s) {
 }
 
 // Each link counts once. Two neighbouring nodes may have most of the pairs between them.
-static void find_standard(const hc_survey *s, group *g, int measure) {
+static void find_threshold(const hc_survey *s, group *g, int measure) {
     hc_timing *links = hc_allocate((size_t)(g->end - g->first), sizeof *links);
     g->links = 0;
     for (const member *first = g->first, *end = first; first < g->end; first = end) {
@@ -55,17 +55,17 @@ static void find_standard(const hc_survey *s, group *g, int measure) {
         g->links += count > 0;
     }
     const hc_rule rule = s->rule(s->d, measure, g->first->load > 0, g->first->result->record).rule;
-    g->norm = hc_norm_of(links, g->links, rule);
+    g->threshold = hc_threshold_of(links, g->links, rule);
     g->checked = g->links > 1;
     free(links);
 }
 
 // Sharing an adapter with twice as many others should take about twice as long at most. So another
 // group sets a looser limit, which holds even if this one has no healthy pair.
-static void borrow_standards(group *groups, int count) {
-    hc_norm own[count];
+static void borrow_thresholds(group *groups, int count) {
+    hc_threshold own[count];
     for (int n = 0; n < count; n++)
-        own[n] = groups[n].norm;
+        own[n] = groups[n].threshold;
     for (group *g = groups; g < groups + count; g++)
         for (int n = 0; g->first->load > 0 && n < count; n++) {
             const int load = groups[n].first->load;
@@ -73,12 +73,12 @@ static void borrow_standards(group *groups, int count) {
                 continue;
             const double scale = 1.5 * fmax(1, (double)g->first->load / load);
             g->checked = true;
-            if (scale * own[n].limit >= g->norm.limit)
+            if (scale * own[n].limit >= g->threshold.limit)
                 continue;
-            g->norm = own[n];
-            g->norm.typical *= scale;
-            g->norm.limit *= scale;
-            g->norm.detectable *= 1.5;
+            g->threshold = own[n];
+            g->threshold.typical *= scale;
+            g->threshold.limit *= scale;
+            g->threshold.detectable *= 1.5;
         }
 }
 
@@ -90,18 +90,18 @@ static void judge_group(hc_survey *s, const group *g, int measure) {
         const hc_pair_rule own = s->rule(s->d, measure, off_node, result->record);
         if (own.skip || timing.samples == 0)
             continue;
-        const hc_standing standing = hc_judge(timing, g->norm);
-        const double slowdown = hc_judged_time(timing, g->norm) / g->norm.typical;
-        if (standing == HC_SLOW && slowdown > result->slowdown)
+        const hc_rating rating = hc_judge(timing, g->threshold);
+        const double slowdown = hc_judged_time(timing, g->threshold) / g->threshold.typical;
+        if (rating == HC_SLOW && slowdown > result->slowdown)
             *result = (hc_pair_result){result->record, HC_SLOW, measure, slowdown};
         else if (own.ceiling > 0 && result->record->least_shown[measure] > own.ceiling &&
                  result->slowdown == 0)
             *result = (hc_pair_result){result->record, HC_SLOW, measure};
-        else if (standing == HC_CLOSE && result->standing == HC_NORMAL)
-            result->standing = HC_CLOSE;
+        else if (rating == HC_CLOSE && result->rating == HC_NORMAL)
+            result->rating = HC_CLOSE;
         if (g->checked && (!off_node || hc_world_get()->nodes > 2))
             s->detectable[off_node][measure] =
-                fmax(s->detectable[off_node][measure], g->norm.detectable);
+                fmax(s->detectable[off_node][measure], g->threshold.detectable);
     }
 }
 
@@ -117,9 +117,9 @@ void hc_survey_judge(hc_survey *s) {
     for (int measure = 0; measure < s->measures; measure++) {
         s->detectable[0][measure] = s->detectable[1][measure] = NAN;
         for (int n = 0; n < count; n++)
-            find_standard(s, &groups[n], measure);
+            find_threshold(s, &groups[n], measure);
         if (count > 1 && hc_world_get()->nodes <= FEW_NODES)
-            borrow_standards(groups, count);
+            borrow_thresholds(groups, count);
         for (int n = 0; n < count; n++)
             judge_group(s, &groups[n], measure);
     }
