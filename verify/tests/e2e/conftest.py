@@ -52,7 +52,8 @@ class Runner:
 
         A None in `threads` or `env` unsets the variable. `preload` names libraries of preload/.
         """
-        settings = {**os.environ, **self.build.environment, "OMP_NUM_THREADS": threads}
+        settings = {"UCX_TLS": "self,sm", **os.environ}  # looking for networks slows each launch
+        settings.update(self.build.environment, OMP_NUM_THREADS=threads)
         settings.update(env or {})
         libraries = [str(self.build.folder / f"tests/lib{name}.so") for name in ("yield", *preload)]
         command = ["env", "LD_PRELOAD=" + ":".join(libraries), program or self.build.binary, *args]

@@ -69,17 +69,20 @@ def test_only_kernels_use_the_kernel_vocabulary():
 
 def read_calls(folder):
     """Maps each product .c file to those whose functions or variables its objects refer to."""
+    objects = {
+        str(path): "/".join(path.relative_to(folder).parts[2:]).removesuffix(".o")
+        for path in folder.glob("CMakeFiles/*.dir/**/*.c.o")
+    }
+    listing = subprocess.run(["nm", "-gPA", *objects], capture_output=True, text=True, check=True)
     defined_in, used = {}, {}
-    for path in folder.glob("CMakeFiles/*.dir/**/*.c.o"):
-        source = "/".join(path.relative_to(folder).parts[2:]).removesuffix(".o")
+    for path, name, kind in re.findall(r"^(.*): (\S+) (\S)", listing.stdout, re.MULTILINE):
+        source = objects[path]
         if source not in INCLUDES:  # generated, or left from a source that has been deleted
             continue
-        listing = subprocess.run(["nm", "-gP", path], capture_output=True, text=True, check=True)
-        for name, kind, *_ in map(str.split, listing.stdout.splitlines()):
-            if kind == "U":
-                used.setdefault(source, set()).add(name)
-            elif kind in "BCDGRST":
-                defined_in[name] = source
+        if kind == "U":
+            used.setdefault(source, set()).add(name)
+        elif kind in "BCDGRST":
+            defined_in[name] = source
     return {
         source: {defined_in[name] for name in names if name in defined_in} - {source}
         for source, names in used.items()

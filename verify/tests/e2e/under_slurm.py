@@ -169,14 +169,6 @@ def assert_checkpoint_continues(slurm, halocline):
     assert again.report["first_step"] == stopped["steps"]
 
 
-def test_a_run_saves_its_checkpoint_before_the_time_limit(slurm, halocline):
-    job = slurm.submit_step(*ENDLESS, options=["--time=60", "--signal=USR1@300"])
-    slurm.wait_for_heading()
-    slurm.bring_limit_near(job)
-    assert slurm.status_of(job) == 0, slurm.output()
-    assert_checkpoint_continues(slurm, halocline)
-
-
 def test_a_cancelled_run_saves_its_checkpoint(slurm, halocline):
     job = slurm.submit_step(*ENDLESS)
     slurm.wait_for_heading()
@@ -201,3 +193,12 @@ def test_a_hung_rank_is_named_and_the_job_fails(slurm):
     job = slurm("srun", "-n2", slurm.binary, *GYRE, *keys, expect=None)
     assert "rank 1 stopped answering" in job.stderr
     assert job.status in (3, 137)  # Slurm answers MPI_Abort with SIGKILL
+
+
+def test_a_run_saves_its_checkpoint_before_the_time_limit(slurm, halocline):
+    """It comes last, so that other tests use the time until Slurm next looks at limits."""
+    job = slurm.submit_step(*ENDLESS, options=["--time=60", "--signal=USR1@300"])
+    slurm.wait_for_heading()
+    slurm.bring_limit_near(job)
+    assert slurm.status_of(job) == 0, slurm.output()
+    assert_checkpoint_continues(slurm, halocline)
