@@ -32,7 +32,8 @@ def in_blocks(halocline):
 
 def test_only_bench_network_deals_its_ranks_over_the_nodes(halocline, in_blocks):
     (halocline.directory / "t.ini").write_text(TENDER)
-    suite = halocline("suite", "t.ini", "report.file=a.json", expect=0, **in_blocks).report
+    keys = ["report.file=a.json", "comm.timeout=5"]  # over TCP, MPI_Finalize may wait that long
+    suite = halocline("suite", "t.ini", *keys, expect=0, **in_blocks).report
     network, eddies = suite["problems"]
     assert [rank["host"] for rank in network["binding"]] == ["node1", "node1", "node2", "node2"]
     assert network["bytes_off_node"] == network["bytes_sent"] > 0
