@@ -8,7 +8,9 @@ static double radians(double degrees) {
 }
 
 double hc_shape_x(const hc_shape *shape, double i) {
-    return shape->geometry == HC_SPHERE ? i * shape->longitudes / shape->nx : i * shape->dx;
+    if (shape->geometry == HC_SPHERE)
+        return shape->west + i * shape->longitudes / shape->nx;
+    return i * shape->dx;
 }
 
 double hc_shape_y(const hc_shape *shape, double j) {
@@ -20,7 +22,8 @@ double hc_shape_y(const hc_shape *shape, double j) {
 double hc_shape_dx(const hc_shape *shape, double j) {
     if (shape->geometry == HC_CARTESIAN)
         return shape->dx;
-    return shape->radius * radians(hc_shape_x(shape, 1)) * hc_cos(radians(hc_shape_y(shape, j)));
+    const double at_equator = shape->radius * radians(shape->longitudes / shape->nx);
+    return at_equator * hc_cos(radians(hc_shape_y(shape, j)));
 }
 
 double hc_shape_dy(const hc_shape *shape) {
@@ -48,11 +51,28 @@ static double units_above(const hc_shape *shape, double k) {
     return k + (shape->stretch - 1) * ((k - 1) * k * (2 * k - 1) / 6) / (last * last);
 }
 
+// Kernels read one level under the lowest. It is as thick as that one.
+static double listed_thickness(const hc_shape *shape, int k) {
+    return shape->levels.item[k < shape->nz ? k : shape->nz - 1];
+}
+
+void hc_shape_follow_levels(hc_shape *shape) {
+    shape->nz = shape->levels.count;
+    shape->stretch = 1;
+    for (int k = 0; k <= shape->nz; k++)
+        shape->listed_top[k + 1] = shape->listed_top[k] + listed_thickness(shape, k);
+    shape->depth = shape->listed_top[shape->nz];
+}
+
 double hc_shape_top(const hc_shape *shape, int k) {
+    if (shape->levels.count)
+        return shape->listed_top[k];
     return shape->depth * units_above(shape, k) / units_above(shape, shape->nz);
 }
 
 double hc_shape_dz(const hc_shape *shape, int k) {
+    if (shape->levels.count)
+        return listed_thickness(shape, k);
     const double units = units_above(shape, k + 1) - units_above(shape, k);
     return shape->depth * units / units_above(shape, shape->nz);
 }

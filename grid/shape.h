@@ -9,6 +9,13 @@
 typedef enum { HC_PERIODIC_NONE, HC_PERIODIC_X, HC_PERIODIC_Y, HC_PERIODIC_XY } hc_periodic;
 typedef enum { HC_CARTESIAN, HC_SPHERE } hc_geometry;
 
+enum { HC_MAX_LISTED_LEVELS = 256 };
+
+typedef struct {
+    int count;
+    double item[HC_MAX_LISTED_LEVELS];
+} hc_real_list;
+
 typedef struct {
     int nx, ny, nz;
     hc_periodic periodic; // a set of bits: test with `periodic & HC_PERIODIC_X`
@@ -17,13 +24,20 @@ typedef struct {
     double stretch;    // thickness of the lowest level over that of the highest; 1 for even levels
     bool active_cells; // skip land
 
+    // If this lists the thicknesses in m, from the top, they take the place of `stretch`.
+    hc_real_list levels;
+    double listed_top[HC_MAX_LISTED_LEVELS + 2]; // see hc_shape_follow_levels
+
     // A Cartesian grid, with f = f0 + beta y, y from the southern edge.
     double dx, dy, f0, beta;
 
     // A latitude-longitude grid, with f = 2 rotation sin(latitude).
-    double south, north, longitudes; // degrees: the two edges, and the width
-    double radius, rotation;         // m, 1/s
+    double south, north, west, longitudes; // degrees: three edges, and the width
+    double radius, rotation;               // m, 1/s
 } hc_shape;
+
+// Sets nz, depth and the depths of the faces from a list of levels that is not empty.
+void hc_shape_follow_levels(hc_shape *shape);
 
 // In these, i, j and k count faces: cell n lies between n and n + 1, with its centre at n + 0.5.
 double hc_shape_x(const hc_shape *shape, double i);  // m from the western edge, or degrees east

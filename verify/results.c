@@ -91,6 +91,13 @@ double hc_results_add_speed(hc_results *results, const hc_run *run) {
     return speed;
 }
 
+void hc_results_add_years_per_day(hc_results *results, const hc_model_settings *model,
+                                  double cell_steps_per_second) {
+    const double steps_per_second = cell_steps_per_second / (double)hc_cell_count(model);
+    hc_json_add(results->tree, "{so}", "simulated_years_per_day",
+                hc_json_number(steps_per_second * model->dt / HC_DAYS_A_YEAR));
+}
+
 bool hc_results_add_checks(hc_results *results, bool ok, hc_error *error) {
     const hc_checks *checks = &results->checks;
     hc_json_add(results->tree, "{s[]}", "checks");

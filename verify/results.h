@@ -67,6 +67,12 @@ void hc_results_add_usage(hc_results *results, const hc_run *run);
 // Adds the time of a step and the cell-steps a second, and returns the second.
 double hc_results_add_speed(hc_results *results, const hc_run *run);
 
+enum { HC_DAYS_A_YEAR = 365 };
+
+// The same speed, as years of model time in a day.
+void hc_results_add_years_per_day(hc_results *results, const hc_model_settings *model,
+                                  double cell_steps_per_second);
+
 // Returns `ok` unless a check has failed. Then it fails with HC_EXIT_CHECK, naming the first such
 // check, but leaves an earlier error as it is.
 bool hc_results_add_checks(hc_results *results, bool ok, hc_error *error);

@@ -230,7 +230,8 @@ static bool run_job(simulation *s, hc_error *error) {
     const bool halos_are_right = hc_check_halos(model, &results->checks);
     const bool ok = !halos_are_right || end_output(s, start(s, error) && simulate(s, error), error);
     hc_results_add_usage(results, &s->run);
-    hc_results_add_speed(results, &s->run);
+    const double speed = hc_results_add_speed(results, &s->run);
+    hc_results_add_years_per_day(results, &model->settings, speed);
     if (ok && halos_are_right && s->settings.report.roofline)
         hc_results_add_roofline(results, &s->run);
     hc_json_add(results->tree, "{sI so si}", "steps", (json_int_t)model->clock.step, "model_time",

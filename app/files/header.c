@@ -8,12 +8,20 @@ static void add_word(char *text, const char *name, const char *word) {
     hc_append(text, HC_GRID_TEXT_BYTES, "%s = %s\n", name, word);
 }
 
+// Numbers with all of their bits, separated by commas.
+static void add_numbers(char *text, const char *name, const double *values, int count) {
+    hc_append(text, HC_GRID_TEXT_BYTES, "%s = ", name);
+    for (int n = 0; n < count; n++) {
+        char word[32];
+        snprintf(word, sizeof word, "%.15g", values[n]);
+        if (strtod(word, NULL) != values[n])
+            snprintf(word, sizeof word, "%.17g", values[n]);
+        hc_append(text, HC_GRID_TEXT_BYTES, "%s%c", word, n + 1 < count ? ',' : '\n');
+    }
+}
+
 static void add_number(char *text, const char *name, double value) {
-    char word[32];
-    snprintf(word, sizeof word, "%.15g", value);
-    if (strtod(word, NULL) != value)
-        snprintf(word, sizeof word, "%.17g", value);
-    add_word(text, name, word);
+    add_numbers(text, name, &value, 1);
 }
 
 void hc_header_grid(const hc_model_settings *settings, char text[HC_GRID_TEXT_BYTES]) {
@@ -38,6 +46,11 @@ void hc_header_grid(const hc_model_settings *settings, char text[HC_GRID_TEXT_BY
         add_number(text, "grid.dx", shape->dx);
         add_number(text, "grid.dy", shape->dy);
     }
+    // The oldest files have no lines for these, so a default adds none.
+    if (shape->levels.count > 0)
+        add_numbers(text, "grid.levels", shape->levels.item, shape->levels.count);
+    if (shape->geometry == HC_SPHERE && shape->west != 0)
+        add_number(text, "grid.west", shape->west);
 }
 
 bool hc_is_left_out(const hc_model *model, hc_field_id id) {
@@ -65,6 +78,7 @@ void hc_header_write(const hc_hdf *file, const char *kind, const hc_model_settin
 
 // A refusal quotes the first line that differs.
 static bool same_grid(const hc_hdf *file, const char *theirs, const char *ours, hc_error *error) {
+    enum { QUOTED = 300 }; // letters
     if (strcmp(theirs, ours) == 0)
         return true;
     size_t line = 0;
@@ -76,7 +90,7 @@ static bool same_grid(const hc_hdf *file, const char *theirs, const char *ours, 
     return hc_hdf_refuse(
         file, error,
         "was written with %.*s, but this run has %.*s. Match that run, or name another file.",
-        (int)strcspn(was, "\n"), was, (int)strcspn(is, "\n"), is);
+        hc_imin(QUOTED, (int)strcspn(was, "\n")), was, hc_imin(QUOTED, (int)strcspn(is, "\n")), is);
 }
 
 bool hc_header_open(hc_hdf *file, const char *kind, const hc_model_settings *settings,

@@ -119,7 +119,7 @@ void hc_write_values(const hc_hdf *file, hid_t dataset, hsize_t first, hsize_t c
                      const void *values);
 
 // The header is what a file says of itself: its kind, its format's version, and the model it fits.
-enum { HC_FORMAT_VERSION = 1, HC_GRID_TEXT_BYTES = 1024 };
+enum { HC_FORMAT_VERSION = 1, HC_GRID_TEXT_BYTES = 1024 + 25 * HC_MAX_LISTED_LEVELS };
 
 // A heat flux of zero is left out of checkpoints and lineages. They are then those of a program
 // that knows of none, and each can continue the other's run. Collective.

@@ -200,6 +200,11 @@ static void print_rounds(const json_t *tree) {
         hc_show(tree, NULL, "to hold copies to it: bench.expect={patch_digest}:{patch_trail}\n");
 }
 
+static void print_years_per_day(const json_t *tree) {
+    if (hc_json_get(tree, "simulated_years_per_day") > 0)
+        hc_show(tree, NULL, "speed: {simulated_years_per_day:.4g} simulated years a day\n");
+}
+
 static void print_digest(const json_t *tree) {
     if (hc_json_is(tree, "stopped_by_signal") && hc_json_says(tree, "command", "run"))
         hc_show(
@@ -246,6 +251,7 @@ static const struct {
     {"joules", hc_print_energy}, // which may be null
     {"rounds", print_rounds},
     {"series", hc_print_series},
+    {"model_time", print_years_per_day},
     {"digest", print_digest},
     {"seconds", hc_print_diagnosed_suspects},
     {"unofficial_reasons", print_bench_verdict},

@@ -61,6 +61,12 @@ bool hc_deck_assign(const hc_key *key, void *settings, int *earlier, char *rest,
                        "%c may be a comment or a part of the name; put a space before it, or the "
                        "name in quotes",
                        *mark);
+    if (origin > 0 && key->type == HC_KEY_REAL_LIST && *mark == ';' &&
+        isdigit((unsigned char)mark[1 + strspn(mark + 1, " ")]))
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "; may start a comment or the next entry of %s; put commas between the "
+                       "entries, and # before a comment",
+                       key->name);
     const char *value = bare_value(rest, origin > 0);
     if (!value)
         return hc_fail(error, HC_EXIT_INPUT, "the quotes of %s must enclose its whole value",

@@ -23,7 +23,8 @@ hc_settings hc_settings_defaults(void) {
 // clang-format off
 #define AT(member) offsetof(hc_settings, member), sizeof MEMBER(member), _Generic(MEMBER(member),  \
     int: HC_KEY_INT, int64_t: HC_KEY_INT64, float: HC_KEY_FLOAT, double: HC_KEY_DOUBLE,            \
-    bool: HC_KEY_SWITCH, unsigned: HC_KEY_CHOICE, char *: HC_KEY_TEXT, hc_list: HC_KEY_LIST)
+    bool: HC_KEY_SWITCH, unsigned: HC_KEY_CHOICE, char *: HC_KEY_TEXT, hc_list: HC_KEY_LIST,       \
+    hc_real_list: HC_KEY_REAL_LIST)
 #define SHAPE(member) AT(job.model.shape.member)
 #define PHYSICS(member) AT(job.model.physics.member)
 #define SURFACE(member) AT(job.model.surface.member)
@@ -50,6 +51,9 @@ const hc_key hc_keys[] = {
     {"grid.depth", SHAPE(depth), "Depth of a full column", "m", 1e-6, 1e6, .required = true},
     {"grid.stretch", SHAPE(stretch),
      "Thickness of the lowest level over that of the highest", "", 0.01, 1e4},
+    {"grid.levels", SHAPE(levels),
+     "Thicknesses from the top, such as 50,70,100; they set grid.nz and grid.depth", "m", 1e-6, 1e6,
+     .unset = "none"},
     {"grid.periodic", SHAPE(periodic),
      "The axes that wrap round; the others end in walls", ONE_OF("none", "x", "y", "xy")},
     {"grid.active_cells", SHAPE(active_cells), "Skip land", SAME},
@@ -57,6 +61,7 @@ const hc_key hc_keys[] = {
      "A plane, or latitudes and longitudes", ONE_OF("cartesian", "sphere")},
     {"grid.south", SHAPE(south), "Latitude of a sphere's southern wall", "deg", -89, 89},
     {"grid.north", SHAPE(north), "Latitude of a sphere's northern wall", "deg", -89, 89},
+    {"grid.west", SHAPE(west), "Longitude of a sphere's western edge", "deg", -360, 360},
     {"grid.longitudes", SHAPE(longitudes), "Width of a sphere from west to east", "deg", 1e-3, 360},
     {"grid.radius", SHAPE(radius), "Radius of a sphere", "m", 1, 1e9},
     {"grid.resolution", AT(resolution),
@@ -71,7 +76,7 @@ const hc_key hc_keys[] = {
     {"partition.y", AT(job.partition.y), "Widths from south to north", "", 1, 1e7,
      .unset = "auto", SAME},
     {"partition.balance", AT(job.partition.balance),
-     "Choose the widths that are not given so as to share out the wet cells", SAME},
+     "Choose the widths that are not given so as to share out the work", SAME},
 
     {"time.dt", AT(job.model.dt), "Time step", "s", 1e-9, 1e9, .required = true},
     {"time.steps", AT(steps), "The step number at which to stop", "", 0, 1e12, .required = true},

@@ -13,7 +13,7 @@ static void resize(hc_settings *settings, hc_patch_size size) {
     hc_shape *shape = &settings->job.model.shape;
     shape->nx = is_argument(settings, "grid.nx") ? shape->nx : size.nx;
     shape->ny = is_argument(settings, "grid.ny") ? shape->ny : size.ny;
-    shape->nz = is_argument(settings, "grid.nz") ? shape->nz : size.nz;
+    shape->nz = is_argument(settings, "grid.nz") || shape->levels.count ? shape->nz : size.nz;
     if (!is_argument(settings, "time.steps") && !is_argument(settings, "time.duration"))
         settings->steps = size.steps;
 }

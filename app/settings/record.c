@@ -5,12 +5,11 @@
 #include <string.h>
 
 char *hc_settings_text(const hc_settings *settings) {
-    const size_t room = (size_t)hc_key_count * (HC_PATH_SIZE + 64);
+    const size_t room = (size_t)hc_key_count * (HC_PATH_SIZE + 64) + sizeof(hc_value); // one list
     char *text = hc_allocate(room, 1);
     for (const hc_key *key = hc_keys; key < hc_keys + hc_key_count; key++)
         if (!key->same_answer)
-            hc_append(text, room, "%s = %.*s\n", key->name, HC_PATH_SIZE,
-                      hc_key_get(key, settings).text);
+            hc_append(text, room, "%s = %s\n", key->name, hc_key_get(key, settings).text);
     return text;
 }
 

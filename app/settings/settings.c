@@ -44,6 +44,33 @@ static void follow_resolution(hc_settings *settings) {
         (hc_real)(physics->lateral == HC_BIHARMONIC ? laplacian / (4 * per_d2) : laplacian);
 }
 
+// Whether a key was given after another, or with it. A deck's line is harmless once an argument has
+// given the key that would contradict it.
+static bool given_beside(const hc_settings *settings, const char *key, const char *other) {
+    return hc_settings_origin(settings, other) == HC_FROM_ARGUMENT
+               ? hc_settings_origin(settings, key) == HC_FROM_ARGUMENT
+               : hc_settings_given(settings, key);
+}
+
+static bool follow_levels(hc_settings *settings, hc_error *error) {
+    hc_shape *shape = &settings->job.model.shape;
+    const char *const keys[] = {"grid.nz", "grid.depth", "grid.stretch"};
+    const double given[] = {shape->nz, shape->depth, shape->stretch};
+    hc_shape_follow_levels(shape);
+    const double listed[] = {shape->nz, shape->depth, shape->stretch};
+    for (int n = 0; n < 3; n++)
+        if (given_beside(settings, keys[n], "grid.levels") &&
+            fabs(given[n] - listed[n]) > 1e-9 * listed[n])
+            return hc_fail(error, HC_EXIT_INPUT,
+                           "%s = %.10g contradicts grid.levels, which lists %d levels down to "
+                           "%.10g m; drop it, or set grid.levels=none",
+                           keys[n], given[n], shape->nz, shape->depth);
+    const double most = hc_key_find("grid.depth")->most;
+    return shape->depth <= most ||
+           hc_fail(error, HC_EXIT_INPUT, "grid.levels adds up to %g m, and may have at most %g m",
+                   shape->depth, most);
+}
+
 // A deck's m4/s mean nothing as m2/s. So when an argument changes the closure's order, the deck's
 // coefficients become those that damp the shortest wave at the same rate.
 static void follow_closure(hc_settings *settings, hc_lateral of_deck) {
@@ -92,6 +119,8 @@ static bool follow_duration(hc_settings *settings, hc_error *error) {
 static bool follows_from_another(const hc_settings *settings, const hc_key *key) {
     if (strcmp(key->name, "time.steps") == 0)
         return settings->duration > 0;
+    if (strstr("grid.nz grid.depth", key->name))
+        return settings->job.model.shape.levels.count > 0;
     return settings->resolution > 0 && strstr("grid.nx grid.ny time.dt", key->name);
 }
 
@@ -112,9 +141,10 @@ static bool check_required(const hc_settings *settings, hc_error *error) {
 static bool check_geometry(const hc_settings *settings, hc_error *error) {
     const hc_shape *shape = &settings->job.model.shape;
     const bool sphere = shape->geometry == HC_SPHERE;
-    static const char *const only_on[2][6] = {
-        {"grid.dx", "grid.dy", "physics.f0", "physics.beta"},
-        {"grid.south", "grid.north", "grid.longitudes", "grid.radius", "physics.rotation"}};
+    static const char *const only_on[2][7] = {{"grid.dx", "grid.dy", "physics.f0", "physics.beta"},
+                                              {"grid.south", "grid.north", "grid.west",
+                                               "grid.longitudes", "grid.radius",
+                                               "physics.rotation"}};
     // A deck's lines for the other geometry are harmless once an argument has switched it.
     const bool switched = hc_settings_origin(settings, "grid.geometry") == HC_FROM_ARGUMENT;
     for (const char *const *key = only_on[!sphere]; *key; key++)
@@ -134,23 +164,16 @@ static bool check_geometry(const hc_settings *settings, hc_error *error) {
     return true;
 }
 
-// Whether a key was given after physics.model, or with it. A deck's line for one model is harmless
-// once an argument has switched to the other.
-static bool given_for_this_model(const hc_settings *settings, const char *key) {
-    return hc_settings_origin(settings, "physics.model") == HC_FROM_ARGUMENT
-               ? hc_settings_origin(settings, key) == HC_FROM_ARGUMENT
-               : hc_settings_given(settings, key);
-}
-
 static bool check_model(hc_settings *settings, hc_error *error) {
     hc_model_settings *model = &settings->job.model;
     if (hc_is_hydrostatic(model))
-        return model->surface.theta == 1 || !given_for_this_model(settings, "free_surface.theta") ||
+        return model->surface.theta == 1 ||
+               !given_beside(settings, "free_surface.theta", "physics.model") ||
                hc_fail(
                    error, HC_EXIT_INPUT,
                    "free_surface.theta has no effect with physics.model = hydrostatic; drop it");
     if (model->surface.method == HC_SURFACE_SPLIT &&
-        given_for_this_model(settings, "free_surface.solver"))
+        given_beside(settings, "free_surface.solver", "physics.model"))
         return hc_fail(error, HC_EXIT_INPUT,
                        "physics.model = nonhydrostatic has no substeps, since its pressure solver "
                        "moves the surface; drop free_surface.solver = split");
@@ -164,6 +187,8 @@ static bool complete(hc_settings *settings, hc_error *error) {
     hc_shape *shape = &settings->job.model.shape;
     shape->dx = shape->dx > 0 ? shape->dx : shape->dy;
     shape->dy = shape->dy > 0 ? shape->dy : shape->dx;
+    if (shape->levels.count > 0 && !follow_levels(settings, error))
+        return false;
     if (settings->resolution > 0)
         follow_resolution(settings);
     settings->job.device.time_kernels |= settings->report.roofline;

@@ -103,6 +103,7 @@ typedef enum {
     HC_KEY_CHOICE, // an enum
     HC_KEY_TEXT,   // such as a file name; `none` clears it
     HC_KEY_LIST,   // of whole numbers
+    HC_KEY_REAL_LIST,
 } hc_key_type;
 
 typedef struct {

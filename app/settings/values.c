@@ -88,27 +88,55 @@ static bool out_of_range(const hc_key *key, hc_error *error) {
 static bool read_number(const hc_key *key, const char *text, double *number, hc_error *error) {
     if (!hc_number_parse(text, key->unit, number, error))
         return false;
-    if (key->type != HC_KEY_FLOAT && key->type != HC_KEY_DOUBLE && *number != floor(*number))
+    const bool whole =
+        key->type == HC_KEY_INT || key->type == HC_KEY_INT64 || key->type == HC_KEY_LIST;
+    if (whole && *number != floor(*number))
         return hc_fail(error, HC_EXIT_INPUT, "expected a whole number");
     return (*number >= key->least && *number <= key->most) || out_of_range(key, error);
 }
 
-static bool read_list(const hc_key *key, const char *text, hc_list *list, hc_error *error) {
+// Whether a list has both "1,2" and "1, 2" or "1 2". A comma may then be a part of a number.
+static bool has_doubtful_comma(const char *text) {
+    bool tight = false, spaced = false;
+    for (const char *at = text; *at; at++) {
+        tight |= isdigit((unsigned char)*at) && at[1] == ',' && isdigit((unsigned char)at[2]);
+        spaced |= isblank((unsigned char)*at) && isdigit((unsigned char)at[1]);
+    }
+    return tight && spaced;
+}
+
+// The length of a list's first entry, which may end in a unit, as in "5 km".
+static int entry_length(const char *text, const char *between) {
+    const char *end = text + strcspn(text, between), *word = end + strspn(end, " \t");
+    return (int)((isalpha((unsigned char)*word) ? word + strcspn(word, between) : end) - text);
+}
+
+static bool read_list(const hc_key *key, const char *text, void *member, hc_error *error) {
     static const char between[] = ", \t[]()";
-    list->count = 0;
+    const bool whole = key->type == HC_KEY_LIST;
+    const int most = whole ? HC_MAX_WIDTHS : HC_MAX_LISTED_LEVELS;
+    if (!whole && has_doubtful_comma(text + strspn(text, between)))
+        return hc_fail(error, HC_EXIT_INPUT,
+                       "a comma may be a part of a number here; write 12.5 and 1500, and put a "
+                       "space after every comma or after none");
+    memset(member, 0, key->size);
+    int *count = member; // it comes first in both kinds of list
     for (text += strspn(text, between); *text; text += strspn(text, between)) {
-        const int length = (int)strcspn(text, between);
+        const int length = entry_length(text, between);
         char item[128];
         snprintf(item, sizeof item, "%.*s", length, text);
         double number = 0;
         if (!read_number(key, item, &number, error))
             return false;
-        if (list->count == HC_MAX_WIDTHS)
-            return hc_fail(error, HC_EXIT_INPUT, "a list has at most %d entries", HC_MAX_WIDTHS);
-        list->item[list->count++] = (int)number;
+        if (*count == most)
+            return hc_fail(error, HC_EXIT_INPUT, "a list has at most %d entries", most);
+        if (whole)
+            ((hc_list *)member)->item[(*count)++] = (int)number;
+        else
+            ((hc_real_list *)member)->item[(*count)++] = number;
         text += length;
     }
-    return list->count > 0 || hc_fail(error, HC_EXIT_INPUT, "expected a list such as 5,17,9");
+    return *count > 0 || hc_fail(error, HC_EXIT_INPUT, "expected a list such as 5,17,9");
 }
 
 static bool set_number(const hc_key *key, void *member, const char *text, hc_error *error) {
@@ -148,6 +176,7 @@ bool hc_key_set(const hc_key *key, void *settings, const char *value, hc_error *
         snprintf(member, key->size, "%s", hc_same_word(value, "none") ? "" : value);
         return true;
     case HC_KEY_LIST:
+    case HC_KEY_REAL_LIST:
         return read_list(key, value, member, error);
     default:
         return set_number(key, member, value, error);
@@ -167,6 +196,13 @@ static void append_real(hc_value *value, double number, bool single) {
         append(value, "%.0f", number);
     else
         append(value, "%s", text);
+}
+
+static void append_reals(hc_value *value, const hc_real_list *list) {
+    for (int n = 0; n < list->count; n++) {
+        append(value, "%s", n ? "," : "");
+        append_real(value, list->item[n], false);
+    }
 }
 
 hc_value hc_key_get(const hc_key *key, const hc_settings *settings) {
@@ -189,6 +225,8 @@ hc_value hc_key_get(const hc_key *key, const hc_settings *settings) {
         append(&value, "%s", key->choices[*(const unsigned *)member]);
     else if (key->type == HC_KEY_TEXT)
         append(&value, "%s", *(const char *)member ? (const char *)member : "none");
+    else if (key->type == HC_KEY_REAL_LIST)
+        append_reals(&value, member);
     else
         for (int n = 0; n < ((const hc_list *)member)->count; n++)
             append(&value, "%s%d", n ? "," : "", ((const hc_list *)member)->item[n]);

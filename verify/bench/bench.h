@@ -27,7 +27,7 @@ typedef struct {
     bool fresh_noise;
 } hc_bench_settings;
 
-enum { HC_OFFICIAL_SECONDS = 60, HC_DAYS_A_YEAR = 365 };
+enum { HC_OFFICIAL_SECONDS = 60 };
 
 // Those of `unofficial_reasons` that an audit treats in a way of its own.
 #define HC_FAILED_REASON "the run failed"

@@ -95,11 +95,10 @@ static void add_memory_share(json_t *tree, const hc_job *job) {
 }
 
 void hc_bench_add_rates(const hc_bench *bench, double cell_steps_per_second) {
-    const hc_model_settings *model = &bench->job.settings->model;
-    const double steps_per_second = cell_steps_per_second / (double)hc_cell_count(model);
-    hc_json_add(bench->results->tree, "{so so}", "measured_cell_steps_per_second",
-                hc_json_number(cell_steps_per_second), "simulated_years_per_day",
-                hc_json_number(steps_per_second * model->dt / HC_DAYS_A_YEAR));
+    hc_json_add(bench->results->tree, "{so}", "measured_cell_steps_per_second",
+                hc_json_number(cell_steps_per_second));
+    hc_results_add_years_per_day(bench->results, &bench->job.settings->model,
+                                 cell_steps_per_second);
 }
 
 uint64_t hc_digest_checksum(uint64_t digest, uint64_t patch_digest) {

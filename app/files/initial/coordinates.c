@@ -147,9 +147,9 @@ static double find_origin(hc_initial *initial, const coordinate *c) {
     if (!fits && is_longitude(c))
         hc_initial_warn(initial,
                         "has longitudes (%s) whose western edge is at %g, and the grid's is at %g. "
-                        "The values keep their order, so the output's longitudes are shifted. Roll "
-                        "the data if that matters.",
-                        c->name, face(c, 0) + *origin, face(c, 0));
+                        "The values keep their order, so the output's longitudes are shifted. Set "
+                        "grid.west=%g if that matters.",
+                        c->name, face(c, 0) + *origin, face(c, 0), face(c, 0) + *origin);
     return *origin;
 }
 
@@ -158,8 +158,9 @@ static double find_origin(hc_initial *initial, const coordinate *c) {
 static bool check_positions(hc_initial *initial, const coordinate *c, hc_error *error) {
     static const char *const words[2][3] = {{"x coordinates", "y coordinates", "levels"},
                                             {"longitudes", "latitudes"}};
-    static const char *const keys[2][3] = {{"grid.dx", "grid.dy", "grid.depth and grid.stretch"},
-                                           {"grid.longitudes", "grid.south and grid.north"}};
+    static const char *const keys[2][3] = {
+        {"grid.dx", "grid.dy", "grid.levels, or grid.depth and grid.stretch"},
+        {"grid.longitudes", "grid.south and grid.north"}};
     const bool absolute = c->axis == HC_AXIS_Z || (c->axis == HC_AXIS_Y && c->in_degrees);
     const double origin = absolute ? 0 : find_origin(initial, c);
     double worst = 0;
