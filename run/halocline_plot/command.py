@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 from typing import TYPE_CHECKING
+
+from halocline_libraries import require_libraries
 
 from .reports import BadInput
 from .styles import STYLES
@@ -57,23 +58,9 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
-def require_libraries() -> None:
-    """Starts again under the system's Python, or exits, if h5py or Matplotlib is missing."""
-    try:
-        import h5py  # noqa: F401
-        import matplotlib.figure  # noqa: F401
-    except ImportError as missing:
-        # Debian's packages belong to its own Python, which may not be the first on the PATH.
-        system = "/usr/bin/python3"
-        if os.path.exists(system) and "HALOCLINE_PLOT_RETRIED" not in os.environ:
-            os.execve(system, [system, *sys.argv], {**os.environ, "HALOCLINE_PLOT_RETRIED": "1"})
-        print(f"halocline-plot: {missing}. Install h5py and Matplotlib.", file=sys.stderr)
-        sys.exit(3)
-
-
 def draw(args: argparse.Namespace) -> Figure:
     # These are imported late, so that the summary works without h5py and Matplotlib.
-    require_libraries()
+    require_libraries("halocline-plot", ["h5py", "matplotlib.figure"], "h5py and Matplotlib")
     import matplotlib
 
     from . import charts, fields
