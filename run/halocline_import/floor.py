@@ -38,10 +38,13 @@ def floor_kind(source: Source, values: np.ndarray) -> tuple[str, str]:
         if positive == ("down" if up else "up"):
             raise source.refusal("its `positive` contradicts its standard name; give --depth-kind")
     below, above = np.sum(values < -TIE_METRES), np.sum(values > TIE_METRES)
+    whole_earth = source.lon.periodic and np.ptp(source.lat.points) > 120
 
     if positive in ("up", "down"):
         return "elevation" if positive == "up" else "depth", f'it has positive = "{positive}"'
     if up and not down:
+        if whole_earth and above > 1.5 * below:
+            raise source.refusal("as an elevation, most of the Earth is land; give --depth-kind")
         return "elevation", "its names say so"
     if down and not up:
         if below <= above:
@@ -50,7 +53,6 @@ def floor_kind(source: Source, values: np.ndarray) -> tuple[str, str]:
     kind = "elevation" if below > above else "depth"
     if min(below, above) == 0:
         return kind, "its values have one sign"
-    whole_earth = source.lon.periodic and np.ptp(source.lat.points) > 120
     if whole_earth and max(below, above) > 1.5 * min(below, above):
         return kind, "most of the Earth is sea"
     raise source.refusal("nothing says whether it is an elevation or a depth; give --depth-kind")
