@@ -8,15 +8,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool hc_mpi_has_started(void) {
+    int started;
+    MPI_Initialized(&started);
+    return started;
+}
+
 int hc_rank_in(MPI_Comm comm) {
-    int rank;
-    MPI_Comm_rank(comm, &rank);
+    int rank = 0;
+    if (hc_mpi_has_started())
+        MPI_Comm_rank(comm, &rank);
     return rank;
 }
 
 int hc_size_of(MPI_Comm comm) {
-    int size;
-    MPI_Comm_size(comm, &size);
+    int size = 1;
+    if (hc_mpi_has_started())
+        MPI_Comm_size(comm, &size);
     return size;
 }
 
@@ -32,6 +40,8 @@ int hc_translate_rank(int rank, MPI_Comm from, MPI_Comm to) {
 }
 
 void hc_allreduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op) {
+    if (!hc_mpi_has_started())
+        return;
     MPI_Request request;
     MPI_Iallreduce(MPI_IN_PLACE, values, count, type, op, comm, &request);
     hc_wait(1, &request, "a reduction");

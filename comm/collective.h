@@ -1,5 +1,6 @@
-// Collective calls that wait with a deadline. Buffers are in host memory. hc_broadcast and hc_agree
-// also serve a process that never starts MPI.
+// Collective calls that wait with a deadline. Buffers are in host memory. A process that never
+// starts MPI counts as one rank, and may call hc_rank_in, hc_size_of, the reductions, hc_broadcast
+// and hc_agree.
 #pragma once
 
 #include "memory/error.h"
@@ -7,7 +8,8 @@
 #include <mpi.h>
 #include <stdint.h>
 
-// These three are not collective.
+// These four are not collective.
+bool hc_mpi_has_started(void);
 int hc_rank_in(MPI_Comm comm);
 int hc_size_of(MPI_Comm comm);
 int hc_translate_rank(int rank, MPI_Comm from, MPI_Comm to); // MPI_UNDEFINED if it is not in `to`

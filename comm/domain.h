@@ -96,19 +96,6 @@ const char *hc_halo_method_name(hc_halo_method method);
 // Why the domain's method cannot be handed device pointers, whatever MPI says; or NULL.
 const char *hc_obstacle_to_direct_path(const hc_domain *domain);
 
-// balance.c shares wet cells evenly among ranks, without a global map of the land. Both calls are
-// collective, and come before hc_domain_create.
-
-// Moves the cuts whose widths the request does not give. If it gives nothing, cuts in x may be
-// traded for cuts in y. `wet_levels` is a host array [ny][nx] over this rank's present box. Every
-// rank learns whether any cut moved, and must then find the sea floor of its new box. No cut moves
-// if nx py or ny px exceeds 2^23, which bounds the tables that each rank holds.
-bool hc_balance(MPI_Comm comm, hc_partition *partition, const hc_partition_request *request,
-                int halo, const int *wet_levels);
-
-// The most wet cells on any rank over the mean: 1 is a perfect balance.
-double hc_imbalance(MPI_Comm comm, int64_t wet_cells);
-
 // gpu_aware.c finds out whether MPI can be handed pointers to device memory.
 
 typedef enum { HC_GPU_SUPPORT_NO, HC_GPU_SUPPORT_YES, HC_GPU_SUPPORT_UNKNOWN } hc_gpu_support;

@@ -1,6 +1,7 @@
 // Runs a kernel's tiles: on the team of threads, on the emulated device's queue, or as a GPU grid.
 #include "grid/launch.h"
 
+#include "grid/cpu_tiles.h"
 #include "grid/team.h"
 #include "memory/fault.h"
 
@@ -30,14 +31,6 @@ int hc_shares_for(hc_box box, int pieces) {
     return hc_imax(1, hc_imin(pieces, (int)(ENOUGH_BLOCKS / tiles)));
 }
 
-// The first cell from x on whose block of the active-cell map is wet, or dry if `wet` is false.
-static int next_block(const hc_tiling *tiling, hc_box box, int x, bool wet) {
-    for (; x < box.x + box.nx; x = (x / HC_ACTIVE_X + 1) * HC_ACTIVE_X)
-        if ((hc_depth_range_of(tiling, (hc_box){x, box.y, 1, box.ny}).deepest > 0) == wet)
-            return x;
-    return box.x + box.nx;
-}
-
 typedef struct {
     hc_tile_function *function;
     hc_tiling tiling;
@@ -45,48 +38,30 @@ typedef struct {
     hc_poll poll;
 } cpu_kernel;
 
-// A CPU tile is long enough to span a continent, so it is run one stretch of sea at a time.
+typedef struct {
+    const cpu_kernel *kernel;
+    int thread;
+} cpu_worker;
+
+static void run_wet_tile(hc_tile tile, void *context) {
+    const cpu_worker *worker = context;
+    const cpu_kernel *kernel = worker->kernel;
+    if (tile.column)
+        tile.column += worker->thread * column_elements_per_thread(kernel->tiling.levels);
+    kernel->function(&tile, kernel->args);
+}
+
 static void run_cpu_tile(void *context, int index, int thread) {
     const cpu_kernel *kernel = context;
-    const hc_tiling *tiling = &kernel->tiling;
-    const hc_box box = hc_tile_box(tiling, index);
-    const int end = box.x + box.nx;
-    for (int x = next_block(tiling, box, box.x, true); x < end;) {
-        const int coast = tiling->active.block ? next_block(tiling, box, x, false) : end;
-        hc_tile tile = hc_tile_on(tiling, (hc_box){x, box.y, coast - x, box.ny});
-        if (tile.column)
-            tile.column += thread * column_elements_per_thread(tiling->levels);
-        kernel->function(&tile, kernel->args);
-        x = next_block(tiling, box, coast, true);
-    }
+    hc_each_wet_tile(&kernel->tiling, hc_tile_box(&kernel->tiling, index), run_wet_tile,
+                     &(cpu_worker){kernel, thread});
     if (kernel->poll.call && thread == 0)
         kernel->poll.call(kernel->poll.context);
 }
 
-// Tiles of equal width, in whole vectors, and as long as scratch planes allow. Long ones have
-// fewer rows, so that the planes stay in the second-level cache. A few rows less may also let the
-// threads have equal shares.
-static void shape_cpu_tiles(hc_tiling *tiling, const hc_device_settings *settings) {
-    int nx = 0, ny = 0;
-    for (int n = 0; n < tiling->region.count; n++) {
-        nx = hc_imax(nx, tiling->region.box[n].nx);
-        ny = hc_imax(ny, tiling->region.box[n].ny);
-    }
-    if (tiling->tile_x == 0) {
-        const int even = hc_pieces(hc_pieces(nx, hc_pieces(nx, HC_CPU_TILE_X)), 8) * 8;
-        tiling->tile_x = settings->tile_x ? hc_imin(settings->tile_x, HC_CPU_TILE_X) : even;
-    }
-    int rows = tiling->tile_x > HC_CPU_TILE_X / 2 ? HC_CPU_TILE_Y / 2 : HC_CPU_TILE_Y;
-    const int sharing = hc_pieces(settings->threads, hc_pieces(nx, tiling->tile_x));
-    if (sharing > 1)
-        rows = hc_imax(HC_ACTIVE_Y, hc_pieces(ny, hc_pieces(ny, rows * sharing) * sharing));
-    if (tiling->tile_y == 0)
-        tiling->tile_y = settings->tile_y ? hc_imin(settings->tile_y, HC_CPU_TILE_Y) : rows;
-}
-
 static void run_on_cpu(hc_tile_function *function, const hc_launch *launch, const void *args) {
     cpu_kernel kernel = {function, launch->tiling, args, launch->poll};
-    shape_cpu_tiles(&kernel.tiling, &launch->device->settings);
+    hc_shape_cpu_tiles(&kernel.tiling, &launch->device->settings);
     hc_team_share(launch->device, (hc_work){hc_tile_count(&kernel.tiling), run_cpu_tile, &kernel});
 }
 

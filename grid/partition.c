@@ -1,4 +1,4 @@
-// Chooses, checks and balances the cuts between subdomains.
+// Chooses and checks the cuts between subdomains.
 #include "grid/partition.h"
 
 #include "memory/arena.h"
@@ -132,6 +132,18 @@ bool hc_partition_create(hc_partition *partition, const hc_shape *shape, int ran
     return true;
 }
 
+static int *copy_of(const int *start, int parts) {
+    return memcpy(hc_allocate((size_t)parts + 1, sizeof *start), start,
+                  sizeof *start * (parts + 1));
+}
+
+hc_partition hc_partition_copy(const hc_partition *partition) {
+    hc_partition copy = *partition;
+    copy.x_start = copy_of(partition->x_start, partition->px);
+    copy.y_start = copy_of(partition->y_start, partition->py);
+    return copy;
+}
+
 void hc_partition_destroy(hc_partition *partition) {
     free(partition->x_start);
     free(partition->y_start);
@@ -167,67 +179,4 @@ static int narrowest_of(const int *start, int parts) {
 int hc_partition_narrowest(const hc_partition *partition) {
     return hc_imin(narrowest_of(partition->x_start, partition->px),
                    narrowest_of(partition->y_start, partition->py));
-}
-
-double hc_partition_overhead(const hc_partition *partition) {
-    const hc_partition *p = partition;
-    return cost_of(p->nx, p->ny, p->px, p->py) * p->px * p->py / p->nx / p->ny;
-}
-
-// Adds one cell's work to the load of each strip, and returns the heaviest load.
-static int64_t add_cell(const hc_axis_work *work, int cell, int64_t *load) {
-    int64_t most = 0;
-    for (int n = 0; n < work->strips; n++) {
-        load[n] += work->table[(int64_t)cell * work->strips + n];
-        most = load[n] > most ? load[n] : most;
-    }
-    return most;
-}
-
-int64_t hc_partition_heaviest(const int *start, int parts, const hc_axis_work *work) {
-    int64_t *load = hc_allocate(work->strips, sizeof *load), most = 0;
-    for (int n = 0; n < parts; n++) {
-        memset(load, 0, sizeof *load * work->strips);
-        for (int cell = start[n]; cell < start[n + 1]; cell++) {
-            const int64_t so_far = add_cell(work, cell, load);
-            most = so_far > most ? so_far : most;
-        }
-    }
-    free(load);
-    return most;
-}
-
-// Makes each part as long as the limit allows, and tells whether the parts then cover the axis.
-static bool cut_within(int64_t limit, int *cut, int parts, int cells, const hc_axis_work *work,
-                       int least) {
-    int64_t *load = hc_allocate(work->strips, sizeof *load);
-    bool fits = true;
-    for (int n = 0; fits && n < parts; n++) {
-        memset(load, 0, sizeof *load * work->strips);
-        int end = cut[n];
-        while (end < cells - (parts - n - 1) * least && add_cell(work, end, load) <= limit)
-            end++;
-        cut[n + 1] = end;
-        fits = end - cut[n] >= least;
-    }
-    free(load);
-    return fits && cut[parts] == cells;
-}
-
-// Finds by bisection the least limit on a part's work for which cut_within succeeds.
-bool hc_partition_balance(int *start, int parts, const hc_axis_work *work, int halo) {
-    int *cut = hc_allocate((size_t)parts + 1, sizeof *cut);
-    bool moved = false;
-    for (int64_t low = 0, high = hc_partition_heaviest(start, parts, work); low < high;) {
-        const int64_t limit = low + (high - low) / 2;
-        if (cut_within(limit, cut, parts, start[parts], work, hc_imax(1, halo))) {
-            memcpy(start, cut, sizeof *cut * parts);
-            moved = true;
-            high = limit;
-        } else {
-            low = limit + 1;
-        }
-    }
-    free(cut);
-    return moved;
 }

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     int px, py;   // or 0 to choose
     hc_list x, y; // widths, or empty to choose
-    bool balance; // choose uneven widths that share out the wet cells
+    bool balance; // choose uneven widths that share out the work
 } hc_partition_request;
 
 // Whether the request leaves the whole choice of the partition to the program.
@@ -34,6 +34,7 @@ typedef struct {
 // input, and the error names a partition that would work.
 bool hc_partition_create(hc_partition *partition, const hc_shape *shape, int ranks, int halo,
                          const hc_partition_request *request, hc_error *error);
+hc_partition hc_partition_copy(const hc_partition *partition);
 void hc_partition_destroy(hc_partition *partition);
 
 // The rank's cells, in global indices.
@@ -44,19 +45,3 @@ int hc_partition_neighbour(const hc_partition *partition, int rank, int dx, int 
 
 // The least width of any subdomain along a split axis, or INT_MAX if no axis is split.
 int hc_partition_narrowest(const hc_partition *partition);
-
-// The cost of an evenly cut subdomain with its edges, divided by the cost of its cells alone.
-double hc_partition_overhead(const hc_partition *partition);
-
-// The work along one axis, in each of the strips that the cuts of the other axis make.
-typedef struct {
-    int strips;
-    int64_t *table; // [cell][strip]
-} hc_axis_work;
-
-// The work of the heaviest subdomain, with these `parts + 1` cuts along the axis.
-int64_t hc_partition_heaviest(const int *start, int parts, const hc_axis_work *work);
-
-// Moves the cuts to minimise the work of the heaviest subdomain, with no part narrower than `halo`.
-// Returns whether any cut has moved. See comm/balance.c.
-bool hc_partition_balance(int *start, int parts, const hc_axis_work *work, int halo);

@@ -24,16 +24,16 @@ typedef struct {
     double stretch;    // thickness of the lowest level over that of the highest; 1 for even levels
     bool active_cells; // skip land
 
-    // If this lists the thicknesses in m, from the top, they take the place of `stretch`.
-    hc_real_list levels;
-    double listed_top[HC_MAX_LISTED_LEVELS + 2]; // see hc_shape_follow_levels
-
     // A Cartesian grid, with f = f0 + beta y, y from the southern edge.
     double dx, dy, f0, beta;
 
     // A latitude-longitude grid, with f = 2 rotation sin(latitude).
     double south, north, west, longitudes; // degrees: three edges, and the width
     double radius, rotation;               // m, 1/s
+
+    // If this lists the thicknesses in m, from the top, they take the place of `stretch`.
+    hc_real_list levels;
+    double listed_top[HC_MAX_LISTED_LEVELS + 2]; // see hc_shape_follow_levels
 } hc_shape;
 
 // Sets nz, depth and the depths of the faces from a list of levels that is not empty.

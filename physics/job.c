@@ -6,8 +6,10 @@
 #include "grid/arithmetic.h"
 #include "grid/maths.h"
 #include "memory/text.h"
+#include "physics/subdomains.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static HC_TIMER(device_timer, "device", &hc_setup_timer, 20);
@@ -48,6 +50,12 @@ static bool open_device(hc_job *job, MPI_Comm comm, hc_error *error) {
     return hc_agree(comm, ok, error);
 }
 
+bool hc_job_expects_device(const hc_job_settings *settings) {
+    const hc_backend backend = settings->device.backend;
+    return backend == HC_BACKEND_AUTO ? strcmp(hc_gpu_platform(), "none") != 0
+                                      : backend != HC_BACKEND_CPU;
+}
+
 double hc_node_memory(void) {
     const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     return fmin(installed, hc_cgroup_limits().bytes);
@@ -74,11 +82,6 @@ bool hc_find_rank_memory(const hc_job_settings *settings, hc_rank_memory *memory
         *memory = hc_job_rank_memory(&job);
     hc_device_close(job.device);
     return ok;
-}
-
-double hc_job_bytes(const hc_job_settings *settings, hc_box box, int narrowest, bool on_device) {
-    const hc_model_needs needs = hc_model_needs_of(&settings->model, box, narrowest, on_device);
-    return needs.bytes + fmax(needs.check_bytes, settings->keeps_start ? needs.state_bytes : 0);
 }
 
 // Linux promises memory that it does not have, and kills the process that touches it. Asking first
@@ -115,54 +118,17 @@ static bool check_capacity(MPI_Comm comm, const hc_job_settings *settings,
     return hc_agree(comm, fits, error);
 }
 
-// The sea floor under one rank's box.
-typedef struct {
-    int *wet_levels; // [ny][nx]
-    int64_t wet_cells;
-} sea_floor;
-
-static bool read_floor(const hc_job *job, hc_box box, sea_floor *floor, hc_error *error) {
-    const hc_shape *shape = &job->settings->model.shape;
-    double *depth = job->files ? job->files->depth(job->files, box, error)
-                               : hc_scene_sample(&job->scene, shape, HC_DEPTH, 0, box, 0);
-    if (!depth)
-        return false;
-    free(floor->wet_levels);
-    *floor = (sea_floor){.wet_levels = hc_allocate((size_t)hc_box_cells(box), sizeof(int))};
-    for (int64_t n = 0; n < hc_box_cells(box); n++) {
-        floor->wet_levels[n] = hc_shape_wet_levels(shape, depth[n]);
-        floor->wet_cells += floor->wet_levels[n];
-    }
-    free(depth);
-    return true;
-}
-
-// Starts from even widths, and moves the cuts once each rank has seen the land under its own box.
-static bool choose_partition(hc_job *job, MPI_Comm comm, hc_partition *partition, sea_floor *floor,
-                             hc_error *error) {
+// A job that is far too large is refused before its floor is read. Moved cuts are checked again.
+static bool choose_partition(hc_job *job, MPI_Comm comm, hc_partition *partition,
+                             hc_sea_floor *floor, hc_error *error) {
     const hc_job_settings *settings = job->settings;
-    const int halo = hc_model_halo(&settings->model);
-    const int rank = hc_rank_in(comm), ranks = hc_size_of(comm);
-    const bool cut = hc_partition_create(partition, &settings->model.shape, ranks, halo,
-                                         &settings->partition, error);
-    if (!hc_agree(comm, cut, error) ||
-        !check_capacity(comm, settings, partition, job->device, error) ||
-        (job->files && !job->files->open(job->files, comm, &settings->model, error)) ||
-        !read_floor(job, hc_partition_box(partition, rank), floor, error))
-        return false;
-
-    job->wet_cells = hc_total_over(comm, floor->wet_cells);
-    if (job->wet_cells == 0)
-        return hc_fail(error, HC_EXIT_INPUT,
-                       "every cell is land: a level is wet where the depth, in m and positive, is "
-                       "greater than its centre's");
-    job->even_imbalance = hc_imbalance(comm, floor->wet_cells);
-    if (settings->partition.balance && settings->model.shape.active_cells &&
-        hc_balance(comm, partition, &settings->partition, halo, floor->wet_levels) &&
-        !read_floor(job, hc_partition_box(partition, rank), floor, error))
-        return false;
-    job->imbalance = hc_imbalance(comm, floor->wet_cells);
-    return true;
+    const bool cut =
+        hc_partition_create(partition, &settings->model.shape, hc_size_of(comm),
+                            hc_model_halo(&settings->model), &settings->partition, error);
+    return hc_agree(comm, cut, error) &&
+           check_capacity(comm, settings, partition, job->device, error) &&
+           hc_fit_subdomains(job, comm, partition, floor, error) &&
+           check_capacity(comm, settings, partition, job->device, error);
 }
 
 bool hc_job_create(hc_job *job, MPI_Comm comm, hc_error *error) {
@@ -173,7 +139,7 @@ bool hc_job_create(hc_job *job, MPI_Comm comm, hc_error *error) {
     hc_timer_stop(&device_timer);
 
     hc_partition partition = {0};
-    sea_floor floor = {0};
+    hc_sea_floor floor = {0};
     hc_timer_start(&partition_timer);
     if (ok && choose_partition(job, comm, &partition, &floor, error))
         job->domain = hc_domain_create(comm, job->device, partition, &job->settings->comm, error);

@@ -38,6 +38,11 @@ struct hc_state_files {
     void (*close)(hc_state_files *files); // harmless if they are not open
 };
 
+// The most on any rank over the mean of all ranks: 1 is a perfect balance.
+typedef struct {
+    double wet_cells, work;
+} hc_imbalance;
+
 typedef struct {
     // The caller sets these three. They outlive the job.
     const hc_job_settings *settings;
@@ -47,8 +52,8 @@ typedef struct {
     hc_device *device;
     hc_domain *domain;
     hc_model *model;
-    int64_t wet_cells;                // of the whole grid
-    double imbalance, even_imbalance; // max / mean of wet cells, here and with even widths
+    int64_t wet_cells;                      // of the whole grid
+    hc_imbalance imbalance, even_imbalance; // here, and with even widths
 } hc_job;
 
 // Makes this rank's GPU current, if it has one and the back end may use it. Some MPI transports
@@ -78,6 +83,9 @@ typedef struct {
 // the world.
 hc_rank_memory hc_job_rank_memory(const hc_job *job);
 bool hc_find_rank_memory(const hc_job_settings *settings, hc_rank_memory *memory, hc_error *error);
+
+// Whether the job will keep its fields on a device, as far as that is known without opening one.
+bool hc_job_expects_device(const hc_job_settings *settings);
 
 // Bytes of fields on the rank with this box, where its kernels run. Needs no MPI.
 double hc_job_bytes(const hc_job_settings *settings, hc_box box, int narrowest, bool on_device);

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     double (*value)(const void *context, hc_field_id quantity, const hc_grid_point *place);
     const void *context;
+    bool flat; // the floor is known to be level, so that nobody need look for land
 } hc_scene;
 
 // The scene that the keys init.scene, init.land, init.noise, forcing.wind and forcing.heat_flux

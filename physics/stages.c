@@ -104,21 +104,40 @@ static hc_box with_cells_behind(const hc_grid *grid) {
     return hc_box_overlap(hc_box_grow(grid->own, 1, 0, 1, 0), hc_grid_reach(grid, 1));
 }
 
-void hc_stage_momentum(hc_model *model, hc_launch launch) {
-    const hc_physics *physics = &model->settings.physics;
+static double momentum_flops(const hc_physics *physics) {
     const double friction[] = {
         [HC_NO_CLOSURE] = 0, [HC_LAPLACIAN] = 22, [HC_BIHARMONIC] = 42, [HC_LEITH] = 100};
     const double advection = physics->momentum_scheme == HC_NO_ADVECTION
                                  ? 0
                                  : 6 * hc_face_flops(physics->momentum_scheme) + 52;
-    const double flops = density_flops(physics) + advection + friction[physics->lateral] + 57;
+    return density_flops(physics) + advection + friction[physics->lateral] + 57;
+}
+
+static double closure_flops(const hc_physics *physics) {
+    return physics->vertical == HC_MIXING_RICHARDSON ? density_flops(physics) + 28 : 0;
+}
+
+static double tracer_flops(const hc_physics *physics) {
+    const bool mixes =
+        physics->vertical == HC_MIXING_RICHARDSON || physics->vertical_diffusivity != 0;
+    return (HC_FIRST_PASSIVE + physics->passive) *
+           (3 * hc_face_flops(physics->tracer_scheme) + 36 + (mixes ? HC_COLUMN_SOLVE_FLOPS : 0));
+}
+
+double hc_cell_flops(const hc_model_settings *settings) {
+    const hc_physics *physics = &settings->physics;
+    return momentum_flops(physics) + closure_flops(physics) + 2 * HC_COLUMN_SOLVE_FLOPS +
+           tracer_flops(physics);
+}
+
+void hc_stage_momentum(hc_model *model, hc_launch launch) {
+    const double flops = momentum_flops(&model->settings.physics);
     hc_run_kernel(model, hc_momentum, launch, (hc_cost){&momentum_timer, 10 * REAL, flops});
 }
 
 static void run_closure(hc_model *model) {
     const hc_grid *grid = &model->grid;
-    const double flops = density_flops(&model->settings.physics) + 28;
-    const hc_cost cost = {&closures_timer, 6 * REAL, flops};
+    const hc_cost cost = {&closures_timer, 6 * REAL, closure_flops(&model->settings.physics)};
     hc_run_kernel(model, hc_richardson, hc_polling_launch(model, grid->own), cost);
     // Not a launch of the grid, whose active-cell map covers only the own cells.
     const hc_launch wider =
@@ -207,9 +226,8 @@ void hc_stage_tracers(hc_model *model, hc_launch launch) {
     const hc_physics *physics = &model->settings.physics;
     const int count = model->field[HC_TRACERS].members,
               closure = physics->vertical == HC_MIXING_RICHARDSON;
-    const double mixing = closure || physics->vertical_diffusivity != 0 ? HC_COLUMN_SOLVE_FLOPS : 0;
-    const double flops = count * (3 * hc_face_flops(physics->tracer_scheme) + 36 + mixing);
     launch.tiling.shares = model->tracer_shares;
-    hc_run_kernel(model, hc_tracers, launch,
-                  (hc_cost){&tracers_timer, (3.0 * count + 2 + closure) * REAL, flops});
+    hc_run_kernel(
+        model, hc_tracers, launch,
+        (hc_cost){&tracers_timer, (3.0 * count + 2 + closure) * REAL, tracer_flops(physics)});
 }

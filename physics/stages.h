@@ -45,6 +45,9 @@ void hc_stage_outer_columns(hc_model *model);
 
 void hc_stage_tracers(hc_model *model, hc_launch launch);
 
+// The operations of the momentum, mixing and tracer stages on one cell.
+double hc_cell_flops(const hc_model_settings *settings);
+
 // The rest is for writing stages.
 
 extern hc_timer hc_correction_timer;

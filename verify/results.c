@@ -34,8 +34,9 @@ bool hc_results_add_job(hc_results *results, const hc_job *job, hc_error *error)
         return false;
     if (job->domain) {
         json_t *partition = hc_json_partition(&job->domain->partition);
-        hc_json_add(partition, "{sf sf}", "imbalance", job->imbalance, "even_imbalance",
-                    job->even_imbalance);
+        hc_json_add(partition, "{sf sf sf sf}", "imbalance", job->imbalance.wet_cells,
+                    "even_imbalance", job->even_imbalance.wet_cells, "work_imbalance",
+                    job->imbalance.work, "even_work_imbalance", job->even_imbalance.work);
         hc_json_add(results->tree, "{sI sI so}", "cells",
                     (json_int_t)hc_cell_count(&job->settings->model), "wet_cells",
                     (json_int_t)job->wet_cells, "partition", partition);

@@ -1,6 +1,8 @@
 // halocline plan: what a job would need, worked out without MPI and without allocating its fields.
 #include "app/commands/commands.h"
 #include "app/estimate/estimate.h"
+#include "app/files/files.h"
+#include "physics/subdomains.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,41 +17,58 @@ typedef struct {
     double fields, buffers;             // bytes, on the rank that needs most
 } job_plan;
 
-static void measure_rank(job_plan *plan, const hc_settings *settings, int rank, int narrowest) {
-    const hc_backend backend = settings->job.device.backend;
-    const bool on_device = backend == HC_BACKEND_AUTO ? strcmp(hc_gpu_platform(), "none") != 0
-                                                      : backend != HC_BACKEND_CPU;
-    const double fields = hc_job_bytes(&settings->job, hc_partition_box(&plan->partition, rank),
-                                       narrowest, on_device);
-    double buffers = 0;
-    for (int n = 0; n < plan->needs.exchanges; n++) {
-        const hc_exchange_size *e = &plan->needs.exchange[n];
-        hc_field blank = {.levels = e->levels, .members = 1, .type = HC_TYPE_REAL};
-        const hc_halo_traffic traffic = hc_halo_traffic_of(
-            &plan->partition, rank, &(hc_halo_group){e->name, e->width, 1, {&blank}});
-        plan->most[n] = traffic.bytes > plan->most[n].bytes ? traffic : plan->most[n];
-        buffers += 2 * (double)traffic.bytes;
-    }
-    if (fields + buffers > plan->fields + plan->buffers) {
-        plan->fields = fields;
-        plan->buffers = buffers;
+static void measure_rank(job_plan *plan, const hc_job_settings *job, int rank, int narrowest) {
+    const hc_rank_needs needs =
+        hc_rank_needs_of(job, &plan->partition, rank, narrowest, hc_job_expects_device(job));
+    for (int n = 0; n < plan->needs.exchanges; n++)
+        plan->most[n] = needs.sent[n].bytes > plan->most[n].bytes ? needs.sent[n] : plan->most[n];
+    if (needs.fields + needs.buffers > plan->fields + plan->buffers) {
+        plan->fields = needs.fields;
+        plan->buffers = needs.buffers;
     }
 }
 
-// Even widths put the widest parts first, and the second is the first with no wall beside it.
-static bool make_plan(job_plan *plan, const hc_settings *settings, int ranks,
-                      const hc_partition_request *request, hc_error *error) {
-    *plan = (job_plan){0};
-    hc_partition *partition = &plan->partition;
-    if (!hc_partition_create(partition, &settings->job.model.shape, ranks,
-                             hc_model_halo(&settings->job.model), request, error))
-        return false;
+// Even widths put the widest parts first, and the second is the first with no wall beside it. So
+// along an axis with even widths, two parts stand for all.
+static void measure_ranks(job_plan *plan, const hc_job_settings *job, bool even_x, bool even_y) {
+    const hc_partition *partition = &plan->partition;
     const int narrowest = hc_partition_narrowest(partition);
-    plan->needs = hc_model_needs_of(&settings->job.model, (hc_box){0, 0, 1, 1}, narrowest, false);
-    for (int row = 0; row < partition->py && (row < 2 || request->y.count); row++)
-        for (int column = 0; column < partition->px && (column < 2 || request->x.count); column++)
-            measure_rank(plan, settings, row * partition->px + column, narrowest);
+    plan->needs = hc_model_needs_of(&job->model, (hc_box){0, 0, 1, 1}, narrowest, false);
+    for (int row = 0; row < partition->py && (row < 2 || !even_y); row++)
+        for (int column = 0; column < partition->px && (column < 2 || !even_x); column++)
+            measure_rank(plan, job, row * partition->px + column, narrowest);
+}
+
+static bool cut_evenly(hc_partition *partition, const hc_model_settings *model, int ranks,
+                       const hc_partition_request *request, hc_error *error) {
+    return hc_partition_create(partition, &model->shape, ranks, hc_model_halo(model), request,
+                               error);
+}
+
+static bool make_plan(job_plan *plan, const hc_settings *settings, int ranks, hc_error *error) {
+    const hc_partition_request *request = &settings->job.partition;
+    hc_inputs inputs;
+    const hc_job job = hc_job_of(settings, &inputs);
+    if (!cut_evenly(&plan->partition, &settings->job.model, ranks, request, error) ||
+        !hc_foresee_subdomains(&job, hc_job_expects_device(job.settings), &plan->partition, error))
+        return false;
+    const bool even = !hc_may_balance(&job, ranks);
+    measure_ranks(plan, job.settings, even && !request->x.count, even && !request->y.count);
     return true;
+}
+
+// A subdomain that balancing has widened holds more land, and no more work. So the time is that of
+// the same px and py without balancing.
+static json_t *estimate_time(const hc_settings *settings, const hc_partition *cuts,
+                             hc_error *error) {
+    hc_partition_request request = settings->job.partition;
+    request.px = cuts->px;
+    hc_partition even;
+    json_t *estimate = cut_evenly(&even, &settings->job.model, cuts->px * cuts->py, &request, error)
+                           ? hc_estimate(settings, &even, error)
+                           : NULL;
+    hc_partition_destroy(&even);
+    return estimate;
 }
 
 // No shape has less halo than a square, so no fewer ranks can hold the fields. Infinite if not even
@@ -66,7 +85,8 @@ static double ranks_at_least(const hc_settings *settings) {
 }
 
 // With a free choice of partition; 0 if none is found. A count with few divisors can need more than
-// a smaller one, so each is tried in turn.
+// a smaller one, so each is tried in turn. Even widths will do, because a job keeps them if moved
+// cuts would not fit.
 static int fewest_nodes(const hc_settings *settings) {
     const hc_shape *shape = &settings->job.model.shape;
     const int per_node = settings->ranks_per_node, halo = hc_model_halo(&settings->job.model);
@@ -75,10 +95,12 @@ static int fewest_nodes(const hc_settings *settings) {
         fmin(MOST_RANKS, (double)hc_imax(1, shape->nx / halo) * hc_imax(1, shape->ny / halo));
     const double last = fmin(first + MOST_TRIES, most / per_node);
     for (int nodes = (int)fmin(first, most + 1); nodes <= last; nodes++) {
-        job_plan plan;
+        job_plan plan = {0};
         hc_error error;
-        const bool ok =
-            make_plan(&plan, settings, nodes * per_node, &(hc_partition_request){0}, &error);
+        const bool ok = cut_evenly(&plan.partition, &settings->job.model, nodes * per_node,
+                                   &(hc_partition_request){0}, &error);
+        if (ok)
+            measure_ranks(&plan, &settings->job, true, true);
         hc_partition_destroy(&plan.partition);
         if (ok && plan.fields + plan.buffers <= (double)settings->job.memory_limit)
             return nodes;
@@ -163,10 +185,10 @@ bool hc_plan_command(int count, char **arguments, hc_error *error) {
         return false;
     // The job's own files need not be writable from here.
     *settings.trace.file = *settings.output.file = *settings.checkpoint.file = '\0';
-    job_plan plan;
+    job_plan plan = {0};
     hc_results results;
-    json_t *estimate = make_plan(&plan, &settings, ranks, &settings.job.partition, error)
-                           ? hc_estimate(&settings, &plan.partition, error)
+    json_t *estimate = make_plan(&plan, &settings, ranks, error)
+                           ? estimate_time(&settings, &plan.partition, error)
                            : NULL;
     bool ok = estimate && hc_report_open(&results, "plan", &settings, error);
     if (ok) {

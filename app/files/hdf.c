@@ -51,13 +51,16 @@ static const char *prefix_for(const char *path) {
 // The format of HDF5 1.8 has checksums on its metadata, every netCDF-4 reads it, and it has no
 // "open for writing" flag, which would lock readers out of what a killed run leaves.
 static void attach(hc_hdf *file, bool create) {
+    const bool shared = hc_mpi_has_started(); // `plan` reads without MPI
     char name[HC_PATH_BYTES + 4];
-    snprintf(name, sizeof name, "%s%s", prefix_for(file->path), file->path);
+    snprintf(name, sizeof name, "%s%s", shared ? prefix_for(file->path) : "", file->path);
     hc_hdf_enter();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = H5Pcreate(H5P_FILE_CREATE);
-    H5Pset_fapl_mpio(access, file->comm, MPI_INFO_NULL);
-    H5Pset_all_coll_metadata_ops(access, true);
+    if (shared) {
+        H5Pset_fapl_mpio(access, file->comm, MPI_INFO_NULL);
+        H5Pset_all_coll_metadata_ops(access, true);
+    }
     if (create) {
         H5Pset_coll_metadata_write(access, true);
         H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);

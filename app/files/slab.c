@@ -32,7 +32,8 @@ bool hc_slab_next(hc_slab *slab) {
 // Ranks unpack compressed chunks on their own, so that one rank's failure holds up no other.
 static hid_t transfer_mode(hid_t dataset) {
     const hid_t creation = H5Dget_create_plist(dataset), mode = H5Pcreate(H5P_DATASET_XFER);
-    if (H5Pget_nfilters(creation) == 0 && H5Pget_layout(creation) != H5D_COMPACT)
+    if (hc_mpi_has_started() && H5Pget_nfilters(creation) == 0 &&
+        H5Pget_layout(creation) != H5D_COMPACT)
         H5Pset_dxpl_mpio(mode, H5FD_MPIO_COLLECTIVE);
     H5Pclose(creation);
     return mode;

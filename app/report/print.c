@@ -38,9 +38,10 @@ static void print_problem(const json_t *tree) {
 static void print_grid(const json_t *tree) {
     hc_show(tree, "grid", GRID ", %.0f%% wet",
             100 * hc_json_get(tree, "wet_cells") / hc_json_get(tree, "cells"));
-    hc_show(json_object_get(tree, "partition"), "partition",
-            "{px} x {py}; wet cells max/mean {imbalance:.3f}, from {even_imbalance:.3f} before "
-            "balancing");
+    hc_show(
+        json_object_get(tree, "partition"), "partition",
+        "{px} x {py}; work max/mean {work_imbalance:.3f}, from {even_work_imbalance:.3f} before "
+        "balancing");
 }
 
 static void print_gpus(const json_t *tree) {

@@ -79,9 +79,7 @@ static bool make_problem(hc_settings *settings, hc_problem *problem, int ranks,
 
 bool hc_settings_make_problem(hc_settings *settings, hc_problem *problem, int ranks,
                               hc_error *error) {
-    const hc_backend backend = settings->job.device.backend;
-    const bool on_device = backend == HC_BACKEND_AUTO ? strcmp(hc_gpu_platform(), "none") != 0
-                                                      : backend != HC_BACKEND_CPU;
+    const bool on_device = hc_job_expects_device(&settings->job);
     return make_problem(settings, problem, ranks, (hc_rank_memory){0, on_device}, error);
 }
 

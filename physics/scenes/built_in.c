@@ -106,5 +106,7 @@ static double value(const void *context, hc_field_id quantity, const hc_grid_poi
 }
 
 hc_scene hc_built_in_scene(const hc_model_settings *settings) {
-    return (hc_scene){value, settings};
+    const hc_scene_kind kind = settings->scene.kind;
+    const bool has_relief = kind == HC_SEAMOUNT || kind == HC_GLOBAL || kind == HC_COAST;
+    return (hc_scene){value, settings, .flat = !has_relief && settings->scene.land == HC_LAND_NONE};
 }

@@ -39,14 +39,18 @@ def paint_map(output: Output, name: str, level: int, limits: list[float] | None)
     shape = np.ptp(y) / np.ptp(x)
     axes = new_figure(1 + 6 * np.clip(shape, 0.3, 1.3))[1]
     axes.set_box_aspect(np.clip(shape, 0.3, 1.3))
-    paint(axes, x, y, output.level(name, level), style, limits)
+    values = output.level(name, level)
+    paint(axes, x, y, values, style, limits)
+    if name == "streamfunction" and min(values.shape) > 1 and np.ma.ptp(values) > 0:
+        centres = [(edges[:-1] + edges[1:]) / 2 for edges in (x, y)]
+        axes.contour(*centres, values, levels=20, colors="black", linewidths=0.4)
     axes.set(xlabel=output.axis_label("x"), ylabel=output.axis_label("y"))
     return axes
 
 
 def draw_map(args: argparse.Namespace) -> Figure:
     output = Output(args.file, args.record)
-    flat = args.field in ("eta", "depth")
+    flat = not output.style(args.field).has_levels
     level = 0 if flat else checked(args.level, len(output.z), "--level")
     axes = paint_map(output, args.field, level, args.range)
     depth = 0 - output.file["z_w" if args.field == "w" else "z"][level]
@@ -58,7 +62,7 @@ def draw_map(args: argparse.Namespace) -> Figure:
 def draw_section(args: argparse.Namespace) -> Figure:
     output = Output(args.file, args.record)
     style = output.style(args.field)
-    if args.field in ("eta", "depth"):
+    if not style.has_levels:
         raise BadInput(f"{args.field} has no levels. Draw a map of it.")
     ny, nx = output.depth.shape
     if args.i is not None or (args.j is None and ny > 1):
@@ -101,5 +105,6 @@ def draw_partition(args: argparse.Namespace) -> Figure:
         for rank, ((j, i), share) in enumerate(np.ndenumerate(load)):
             axes.text(x[i : i + 2].mean(), y[j : j + 2].mean(), f"{rank}: {share:.2f}", **label)
     size = f"{load.shape[1]} × {load.shape[0]}"
-    axes.set_title(f"{size} ranks: wet cells over their mean, at most {load.max():.2f}")
+    work = f"; work, at most {cuts['work_imbalance']:.2f}" if "work_imbalance" in cuts else ""
+    axes.set_title(f"{size} ranks: wet cells over their mean, at most {load.max():.2f}{work}")
     return axes.figure

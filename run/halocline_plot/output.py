@@ -12,6 +12,7 @@ from .reports import BadInput
 from .styles import STYLES, Style
 
 METRES = {"km": 1000, "m": 1, "cm": 0.01}
+SVERDRUP = 1e6  # m3/s
 
 
 def checked(index: int, count: int, option: str) -> int:
@@ -90,15 +91,28 @@ class Output:
             return (faces + (self.stored(name, level + 1) if level + 1 < len(self.z) else 0)) / 2
         return (faces + np.roll(faces, -1, axis=1 if name == "u" else 0)) / 2
 
+    def spacings(self) -> tuple[Any, Any, float]:
+        """In m: dx at the centres and on the south faces of each row, and dy."""
+        if not self.sphere:
+            dx = float(self.grid["grid.dx"])
+            return dx, dx, float(self.grid["grid.dy"])
+        radius = float(self.grid["grid.radius"])
+        dlon, dy = (np.radians(np.diff(self.edges(axis))[0]) * radius for axis in "xy")
+        dx, dx_v = (dlon * np.cos(np.radians(self.file[y][:]))[:, None] for y in ("y", "y_v"))
+        return dx, dx_v, dy
+
+    def streamfunction(self) -> Any:
+        """The eastward transport north of each cell's centre, in Sv. High values turn clockwise."""
+        thicknesses = -np.diff(self.faces("z"))
+        at_rest = sum(self.stored("u", k) * dz for k, dz in enumerate(thicknesses))
+        zstar = 1 + self.read("eta", self.record) / np.where(self.depth > 0, self.depth, 1)
+        on_faces = at_rest * (zstar + np.roll(zstar, 1, axis=1)) / 2 * self.spacings()[2]
+        transport = (on_faces + np.roll(on_faces, -1, axis=1)) / 2
+        return (np.cumsum(transport[::-1], axis=0)[::-1] - transport / 2) / SVERDRUP
+
     def vorticity(self, level: int) -> Any:
         """Circulation over area at each corner in open water, averaged to the cell centres."""
-        if self.sphere:
-            radius = float(self.grid["grid.radius"])
-            dlon, dy = (np.radians(np.diff(self.edges(axis))[0]) * radius for axis in "xy")
-            dx, dx_v = (dlon * np.cos(np.radians(self.file[y][:]))[:, None] for y in ("y", "y_v"))
-        else:
-            dx = dx_v = float(self.grid["grid.dx"])
-            dy = float(self.grid["grid.dy"])
+        dx, dx_v, dy = self.spacings()
         along_x, along_y = self.stored("u", level) * dx, self.stored("v", level) * dy
         circulation = along_y - np.roll(along_y, 1, 1) - along_x + np.roll(along_x, 1, 0)
         water = self.depth > -self.z[level]
@@ -119,6 +133,8 @@ class Output:
             values = self.read(name, self.record)
         elif name == "speed":
             values = np.hypot(self.centred("u", level), self.centred("v", level))
+        elif name == "streamfunction":
+            values = self.streamfunction()
         elif name == "vorticity":
             values = self.vorticity(level)
         else:

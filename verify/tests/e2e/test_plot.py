@@ -125,6 +125,21 @@ def test_vorticity_is_that_of_a_known_flow_and_white_is_zero(draw, halocline, tm
     assert sum(axes.collections[0].get_clim()) == 0
 
 
+def test_the_streamfunction_is_the_transport_to_the_north(draw, halocline, tmp_path):
+    """An even current of 0.1 m/s, in a channel round a sphere, whose surface is raised by 10 m."""
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file["u"], file["eta"] = np.full((2, 4, 6), 0.1), np.full((4, 6), 10.0)
+    grid = "grid.nx=6 grid.ny=4 grid.south=-60 grid.north=-40 grid.levels=300,700 time.steps=0"
+    files = ["init.file=in.h5", "output.file=sea.h5"]
+    halocline("run", "global", *grid.split(), *files, expect=0)
+    axes = draw("map", str(tmp_path / "sea.h5"), "streamfunction")
+    to_the_wall = np.radians([17.5, 12.5, 7.5, 2.5]) * 6371e3
+    expected = np.outer(0.1 * 1010 * to_the_wall / 1e6, np.ones(6))
+    assert drawn(axes, 4, 6).filled(np.nan) == pytest.approx(expected, rel=1e-6)
+    with pytest.raises(BadInput, match="has no levels"):
+        draw("section", str(tmp_path / "sea.h5"), "streamfunction")
+
+
 def test_the_partition_gives_each_ranks_share(draw):
     cells = wet(state()["depth"], "temperature").sum(axis=(0, 1))
     west = 2 * cells[:5].sum() / cells.sum()

@@ -131,14 +131,3 @@ def test_a_rank_that_is_all_land(halocline):
     report = halocline(*args, "partition.y=14,9", ranks=2, expect=0).report
     assert report["partition"]["imbalance"] == 2
     assert report["digest"] == digest(halocline, [*args, "grid.active_cells=off"])
-
-
-def test_wet_cells_are_shared_out(halocline):
-    args = case("channel", "init.land=half", "grid.ny=24", "partition.py=2")
-    partition = halocline(*args, ranks=2, expect=0).report["partition"]
-    assert (partition["y"], partition["imbalance"], partition["even_imbalance"]) == ([6, 18], 1, 2)
-
-
-def test_balancing_helps_the_world_ocean(halocline):
-    partition = halocline("run", "global", "time.steps=0", ranks=16, expect=0).report["partition"]
-    assert partition["imbalance"] < 0.95 * partition["even_imbalance"]

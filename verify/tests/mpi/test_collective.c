@@ -1,4 +1,4 @@
-// Agreement, gathers, exact sums and balancing, on a simulated cluster of interleaved nodes.
+// Agreement, gathers and exact sums, on a simulated cluster of interleaved nodes.
 // ranks: 1 5
 #include "comm/collective.h"
 #include "comm/runtime.h"
@@ -107,33 +107,11 @@ static void sums_are_exact_and_count_their_ranks(void **state) {
     close_domain(domain);
 }
 
-// The southern half is land.
-static void wet_cells_are_balanced(void **state) {
-    (void)state;
-    enum { NY = 40 };
-    hc_partition partition = rows_of(NY);
-    hc_box box = hc_partition_box(&partition, rank);
-    int wet[4 * NY] = {0};
-    for (int n = 0; n < 4 * box.ny; n++)
-        wet[n] = box.y + n / 4 >= NY / 2 ? 9 : 0;
-    const hc_box sea = {0, NY / 2, 4, NY / 2};
-    assert_true(hc_imbalance(MPI_COMM_WORLD, hc_box_cells(hc_box_overlap(box, sea))) ==
-                (ranks > 1 ? 2 : 1));
-    assert_false(
-        hc_balance(MPI_COMM_WORLD, &partition, &(hc_partition_request){.y.count = ranks}, 2, wet));
-    assert_int_equal(hc_balance(MPI_COMM_WORLD, &partition, &(hc_partition_request){0}, 2, wet),
-                     ranks > 1);
-    box = hc_partition_box(&partition, rank);
-    assert_true(hc_imbalance(MPI_COMM_WORLD, hc_box_cells(hc_box_overlap(box, sea))) == 1);
-    hc_partition_destroy(&partition);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(nodes_are_found),
                                        cmocka_unit_test(all_get_the_lowest_failing_ranks_error),
                                        cmocka_unit_test(gathers_come_in_rank_order),
-                                       cmocka_unit_test(sums_are_exact_and_count_their_ranks),
-                                       cmocka_unit_test(wet_cells_are_balanced)};
+                                       cmocka_unit_test(sums_are_exact_and_count_their_ranks)};
     hc_test_world_start();
     rank = hc_world_get()->rank, ranks = hc_world_get()->ranks;
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-// Choosing, refusing and balancing partitions, and the messages that they imply.
+// Choosing and refusing partitions, and the messages that they imply.
 #include "comm/halo.h"
 #include "grid/partition.h"
 
@@ -93,37 +93,6 @@ static void impossible_requests_are_refused_with_a_remedy(void **state) {
     assert_refused(17, 13, 3, (request){.px = 3, .x = {2, {5, 12}}}, "has 2 widths");
 }
 
-static void balancing_follows_the_work(void **state) {
-    (void)state;
-    int64_t work[40];
-    const hc_axis_work strip = {1, work};
-    int start[] = {0, 10, 20, 30, 40};
-    for (int n = 0; n < 40; n++)
-        work[n] = 7;
-    assert_false(hc_partition_balance(start, 4, &strip, HALO));
-
-    memset(work, 0, 20 * sizeof *work);
-    assert_true(hc_partition_balance(start, 4, &strip, HALO));
-    assert_memory_equal(start, ((int[]){0, 25, 30, 35, 40}), sizeof start);
-
-    memset(work, 0, 36 * sizeof *work); // now the halo is the limit
-    assert_true(hc_partition_balance(start, 4, &strip, HALO));
-    assert_memory_equal(start, ((int[]){0, 31, 34, 37, 40}), sizeof start);
-}
-
-// Each strip counts by itself, though together these two have even work.
-static void balancing_sees_each_strip(void **state) {
-    (void)state;
-    int64_t table[12][2];
-    for (int n = 0; n < 12; n++)
-        table[n][0] = n < 4 ? 6 : 2, table[n][1] = 6 - table[n][0];
-    const hc_axis_work work = {2, table[0]};
-    int start[] = {0, 9, 12};
-    assert_int_equal(hc_partition_heaviest(start, 2, &work), 4 * 6 + 5 * 2);
-    assert_true(hc_partition_balance(start, 2, &work, HALO));
-    assert_int_equal(hc_partition_heaviest(start, 2, &work), 28); // cuts at 4 and 7: 32 and 30
-}
-
 static void message_sizes_are_exact_on_a_huge_grid(void **state) {
     (void)state;
     hc_partition p = make(65536, 65536, 2, (hc_partition_request){0});
@@ -147,8 +116,6 @@ int main(void) {
         cmocka_unit_test(cuts_in_y_are_favoured_within_reason),
         cmocka_unit_test(given_widths_and_neighbours),
         cmocka_unit_test(impossible_requests_are_refused_with_a_remedy),
-        cmocka_unit_test(balancing_follows_the_work),
-        cmocka_unit_test(balancing_sees_each_strip),
         cmocka_unit_test(message_sizes_are_exact_on_a_huge_grid)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,191 @@
+// Each rank reads the floor under its part of an even partition. Together they make a coarse map of
+// bounded size, on which every rank then finds the same cuts.
+#include "physics/subdomains.h"
+
+#include "comm/collective.h"
+#include "grid/load.h"
+#include "grid/tile.h"
+#include "physics/stages.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// These bound the map, at 10 bytes a block, and the time of the search.
+enum { MOST_BLOCKS = 1 << 22, MOST_RANKS = 1 << 16 };
+
+// In operations, for comparison with hc_cell_flops: one pass of the free surface over a column, and
+// packing, sending and unpacking one value.
+enum { SURFACE_PASS_COST = 80, HALO_VALUE_COST = 80 };
+
+static hc_load_costs costs_of(const hc_model_settings *settings, bool on_device) {
+    enum { USUAL_ITERATIONS = 3 };
+    const hc_shape *shape = &settings->shape;
+    const hc_partition whole = {
+        shape->nx, shape->ny, 1, 1, shape->periodic, (int[]){0, shape->nx}, (int[]){0, shape->ny}};
+    const int fixed = settings->surface.fixed_iterations;
+    hc_outline outline = {settings, &whole, .iterations = fixed ? fixed : USUAL_ITERATIONS};
+    hc_model_outline(&outline);
+    const double passes = outline.work[HC_SURFACE_WORK] / hc_outline_columns(&whole, 0);
+    const int fields = hc_field_members(HC_TRACERS, settings) + 2; // with u and v
+    const double halo_values = (double)hc_model_halo(settings) * shape->nz * fields;
+    return (hc_load_costs){on_device, passes * SURFACE_PASS_COST / hc_cell_flops(settings),
+                           halo_values * HALO_VALUE_COST / hc_cell_flops(settings)};
+}
+
+static int64_t wet_cells_of(const hc_sea_floor *floor) {
+    int64_t cells = 0;
+    for (int64_t n = 0; n < hc_box_cells(floor->box); n++)
+        cells += floor->wet_levels[n];
+    return cells;
+}
+
+static bool read_floor(const hc_job *job, MPI_Comm comm, hc_box box, hc_sea_floor *floor,
+                       hc_error *error) {
+    const hc_shape *shape = &job->settings->model.shape;
+    double *depth = job->files ? job->files->depth(job->files, box, error)
+                               : hc_scene_sample(&job->scene, shape, HC_DEPTH, 0, box, 0);
+    if (!depth)
+        return false;
+    free(floor->wet_levels);
+    *floor = (hc_sea_floor){box, hc_allocate((size_t)hc_box_cells(box), sizeof(int))};
+    for (int64_t n = 0; n < hc_box_cells(box); n++)
+        floor->wet_levels[n] = hc_shape_wet_levels(shape, depth[n]);
+    free(depth);
+    return hc_total_over(comm, wet_cells_of(floor)) > 0 ||
+           hc_fail(error, HC_EXIT_INPUT,
+                   "every cell is land: a level is wet where the depth, in m and positive, is "
+                   "greater than its centre's");
+}
+
+static bool open_files(const hc_job *job, MPI_Comm comm, hc_error *error) {
+    return !job->files || job->files->open(job->files, comm, &job->settings->model, error);
+}
+
+// A benchmark whose ranks hold as many copies of the patch each is in balance already.
+bool hc_may_balance(const hc_job *job, int ranks) {
+    const hc_model_settings *model = &job->settings->model;
+    const int64_t blocks =
+        (int64_t)hc_pieces(model->shape.nx, HC_ACTIVE_X) * hc_pieces(model->shape.ny, HC_ACTIVE_Y);
+    const bool whole_copies = hc_imax(1, model->surface.copies) % ranks == 0;
+    return job->settings->partition.balance && model->shape.active_cells &&
+           (job->files || !job->scene.flat) && !whole_copies && blocks <= MOST_BLOCKS &&
+           ranks <= MOST_RANKS;
+}
+
+static bool is_flat(const hc_load_map *map) {
+    for (int n = 1; n < map->columns * map->rows; n++)
+        if (map->levels[n] != map->levels[0])
+            return false;
+    return true;
+}
+
+double hc_job_bytes(const hc_job_settings *settings, hc_box box, int narrowest, bool on_device) {
+    const hc_model_needs needs = hc_model_needs_of(&settings->model, box, narrowest, on_device);
+    return needs.bytes + fmax(needs.check_bytes, settings->keeps_start ? needs.state_bytes : 0);
+}
+
+hc_rank_needs hc_rank_needs_of(const hc_job_settings *settings, const hc_partition *partition,
+                               int rank, int narrowest, bool on_device) {
+    const hc_box box = hc_partition_box(partition, rank);
+    const hc_model_needs model = hc_model_needs_of(&settings->model, box, narrowest, on_device);
+    hc_rank_needs needs = {.fields = hc_job_bytes(settings, box, narrowest, on_device)};
+    for (int n = 0; n < model.exchanges; n++) {
+        const hc_exchange_size *e = &model.exchange[n];
+        hc_field blank = {.levels = e->levels, .members = 1, .type = HC_TYPE_REAL};
+        needs.sent[n] =
+            hc_halo_traffic_of(partition, rank, &(hc_halo_group){e->name, e->width, 1, {&blank}});
+        needs.buffers += 2 * (double)needs.sent[n].bytes;
+    }
+    return needs;
+}
+
+// A subdomain with much land grows, and its land takes memory too.
+static bool fits_memory(const hc_job_settings *settings, const hc_partition *partition,
+                        bool on_device) {
+    const int narrowest = hc_partition_narrowest(partition);
+    for (int rank = 0; settings->memory_limit > 0 && rank < partition->px * partition->py; rank++) {
+        const hc_rank_needs needs =
+            hc_rank_needs_of(settings, partition, rank, narrowest, on_device);
+        if (needs.fields + needs.buffers > (double)settings->memory_limit)
+            return false;
+    }
+    return true;
+}
+
+// The ranks' floors together cover the grid. Returns whether the cuts moved.
+static bool balance(const hc_job_settings *settings, MPI_Comm comm, const hc_sea_floor *floor,
+                    hc_load_costs costs, hc_partition *partition) {
+    hc_load_map map = hc_load_map_create(partition->nx, partition->ny, costs);
+    hc_load_map_add(&map, floor->box, floor->wet_levels);
+    hc_allreduce(comm, map.levels, map.columns * map.rows, MPI_INT16_T, MPI_MAX);
+    hc_load_map_sum(&map);
+    hc_partition cuts = hc_partition_copy(partition);
+    const bool moved =
+        !is_flat(&map) &&
+        hc_balance(&cuts, &settings->partition, hc_model_halo(&settings->model), &map) &&
+        fits_memory(settings, &cuts, costs.on_device);
+    hc_partition_destroy(moved ? partition : &cuts);
+    if (moved)
+        *partition = cuts;
+    hc_load_map_destroy(&map);
+    return moved;
+}
+
+// The most on any rank over the mean.
+static double imbalance_of(MPI_Comm comm, double own) {
+    double total = own;
+    hc_allreduce(comm, &total, 1, MPI_DOUBLE, MPI_SUM);
+    return hc_max_over(comm, own) * hc_size_of(comm) / total;
+}
+
+// This map starts at the subdomain's corner, as its tiles do.
+static hc_imbalance measure(const hc_shape *shape, MPI_Comm comm, const hc_sea_floor *floor,
+                            hc_load_costs costs) {
+    const hc_box own = {0, 0, floor->box.nx, floor->box.ny};
+    hc_load_map map = hc_load_map_create(own.nx, own.ny, costs);
+    hc_load_map_add(&map, own, floor->wet_levels);
+    for (int n = 0; !shape->active_cells && n < map.columns * map.rows; n++)
+        map.levels[n] = (int16_t)shape->nz;
+    hc_load_map_sum(&map);
+    const double load = (double)(int64_t)(hc_load_of(&map, own) + 1); // whole numbers add exactly
+    hc_load_map_destroy(&map);
+    return (hc_imbalance){.wet_cells = imbalance_of(comm, (double)wet_cells_of(floor)),
+                          .work = imbalance_of(comm, load)};
+}
+
+bool hc_fit_subdomains(hc_job *job, MPI_Comm comm, hc_partition *partition, hc_sea_floor *floor,
+                       hc_error *error) {
+    const hc_job_settings *settings = job->settings;
+    const int rank = hc_rank_in(comm);
+    if (!open_files(job, comm, error) ||
+        !read_floor(job, comm, hc_partition_box(partition, rank), floor, error))
+        return false;
+    // Ranks that differ in back end are refused later, and must get that far with the same cuts.
+    const bool on_device = hc_total_over(comm, job->device->settings.backend != HC_BACKEND_CPU) > 0;
+    const hc_load_costs costs = costs_of(&settings->model, on_device);
+    job->wet_cells = hc_total_over(comm, wet_cells_of(floor));
+    job->imbalance = job->even_imbalance = measure(&settings->model.shape, comm, floor, costs);
+    if (!hc_may_balance(job, hc_size_of(comm)) || !balance(settings, comm, floor, costs, partition))
+        return true;
+    if (!read_floor(job, comm, hc_partition_box(partition, rank), floor, error))
+        return false;
+    job->imbalance = measure(&settings->model.shape, comm, floor, costs);
+    return true;
+}
+
+bool hc_foresee_subdomains(const hc_job *job, bool on_device, hc_partition *partition,
+                           hc_error *error) {
+    const hc_box all = {0, 0, partition->nx, partition->ny};
+    hc_sea_floor floor = {0};
+    bool ok = open_files(job, MPI_COMM_SELF, error);
+    if (ok && hc_may_balance(job, partition->px * partition->py)) {
+        ok = read_floor(job, MPI_COMM_SELF, all, &floor, error);
+        if (ok)
+            balance(job->settings, MPI_COMM_SELF, &floor,
+                    costs_of(&job->settings->model, on_device), partition);
+    }
+    free(floor.wet_levels);
+    if (job->files)
+        job->files->close(job->files);
+    return ok;
+}
