@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 
 from halocline_libraries import require_libraries
@@ -101,15 +100,17 @@ def main(words: list[str] | None = None) -> int:
     except BadInput as error:
         print(f"halocline-import: {error}", file=sys.stderr)
         return 2
-    except (OSError, RuntimeError, MemoryError, KeyboardInterrupt) as error:
-        # The netCDF library reports a failed write as a RuntimeError.
-        print(f"halocline-import: {args.o} was not written: {error!r}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("halocline-import: stopped by a signal", file=sys.stderr)
+        return 3
+    except (OSError, RuntimeError, MemoryError) as error:
+        # The netCDF library reports a failed write as a RuntimeError, with no cause.
+        advice = "Check the permissions, the disk's space and the memory"
+        print(f"halocline-import: {args.o} was not written: {error}. {advice}", file=sys.stderr)
         return 3
     try:
         print(summary, flush=True)
     except OSError as error:
         print(f"halocline-import: the files are written, but no summary: {error}", file=sys.stderr)
-        # Python would otherwise try the write again as it exits, and change the status.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 3
     return 0

@@ -17,6 +17,8 @@ def check_components(u: Source, v: Source) -> None:
     for source, other in (u, NORTHWARD_WIND), (v, EASTWARD_WIND):
         if other.has_standard_name(source.variable) or other.has_usual_name(source.variable):
             raise source.refusal(f"it is the {other.title}; the order is FILE:U,V")
+        if source.says("speed|^wspd$") and not source.says("ward|zonal|merid|component|^[uv]"):
+            raise source.refusal("it is a speed with no direction; name the components as FILE:U,V")
     if u.variable.name == v.variable.name or u.unit is not v.unit:
         raise u.refusal(f"it and {v.variable.name} are not two components of one vector; name two")
     if u.unit is SPEED and set(u.variable.dims) != set(v.variable.dims):

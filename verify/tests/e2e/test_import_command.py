@@ -1,13 +1,15 @@
 """halocline-import: what it refuses, the files that it leaves, and that its decks run."""
 
 import os
+import resource
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from import_cases import EVERYTHING, RUN, call, changed, imported, main, np, world, xr
-from scipy import ndimage
+
+ndimage = pytest.importorskip("scipy.ndimage")
 
 WORLD = world()
 REGIONAL = WORLD.isel(x=slice(25, 50))
@@ -48,6 +50,7 @@ REFUSED = [
     (changed(WORLD, "salt", 0.035, units="1"), [], "mass fraction"),
     (changed(WORLD, "u10", units=None), [], "m/s or N/m2"),
     (WORLD, ["--wind", "FILE:v10,u10"], "the order is FILE:U,V"),
+    (WORLD.rename(u10="wspd"), ["--wind", "FILE:wspd,v10"], "no direction"),
     (WORLD, ["--wind", "FILE:u10"], "takes FILE or FILE:U,V"),
     (WORLD, ["--depth", "FILE:nothing"], "it has elevation, temp"),
     (WORLD, ["--depth", "FILE.absent"], "no such file"),
@@ -99,6 +102,19 @@ def test_missing_libraries_are_named(tmp_path):
     command = [sys.executable, "-S", "-B", RUN / "halocline-import", *words]
     result = subprocess.run(command, env={"HALOCLINE_IMPORT_RETRIED": "1"}, capture_output=True)
     assert result.returncode == 3 and b"Install xarray" in result.stderr
+
+
+def test_a_failed_write_leaves_no_file(tmp_path):
+    WORLD.to_netcdf(tmp_path / "source.nc")
+    command = [sys.executable, "-B", RUN / "halocline-import", "--depth", "source.nc"]
+    result = subprocess.run(
+        [*command, "--resolution", "2", "-o", "ocean"],
+        cwd=tmp_path,
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+    )
+    assert result.returncode == 3 and b"ocean was not written" in result.stderr
+    assert os.listdir(tmp_path) == ["source.nc"]
 
 
 def run_deck(halocline, deck, **how):
