@@ -11,12 +11,14 @@ dependencies:
   - hdf5=*=mpi_openmpi*
   - jansson>=2.13
   - libhwloc>=2,<3
-  # For the tests and plots only
+  # For the tests, the plots and the importer only
   - cmocka
   - pytest
   - h5py
   - xarray
   - netcdf4
+  - scipy
+  - gsw
   - matplotlib-base
   - cdo
   - udunits2

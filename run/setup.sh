@@ -46,12 +46,23 @@ missing_for_tests() {
     have_header cmocka.h || echo libcmocka-dev
 }
 
+missing_python_modules() {
+    local module
+    for module; do
+        have_python_module "$module" || echo "python3-${module,,}"
+    done
+}
+
+ferret_data=${FERRET_DATA:-/usr/share/ferret-vis/data}
+missing_for_real_ocean() {
+    missing_python_modules h5py matplotlib xarray netCDF4 scipy gsw
+    [[ -n ${FERRET_DATA:-} || -e $ferret_data/etopo5.cdf ]] || echo ferret-datasets
+}
+
 # Tests skip without these.
 missing_extras_for_tests() {
-    local module
-    for module in pytest h5py xarray netCDF4 matplotlib; do
-        have_python_module $module || echo "python3-${module,,}"
-    done
+    missing_python_modules pytest
+    missing_for_real_ocean
     have ncdump || echo netcdf-bin
     have h5diff || echo hdf5-tools
     have cdo || echo cdo
@@ -156,4 +167,21 @@ compile() {
     local folder=$1
     shift
     quietly cmake --build "$folder" -j "$jobs" --target "${@:-all}"
+}
+
+build_halocline() {
+    echo "Building in $build"
+    configure "$build" && compile "$build" halocline
+}
+
+# launch RANKS ARGUMENT...: shows a command of that build under its own MPI, and runs it.
+launch() {
+    # Open MPI refuses root, and two ranks on one core, unless told otherwise.
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    local mpiexec
+    mpiexec=$(sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt")
+    local command=("$mpiexec" -n "$1" "$build/halocline" "${@:2}")
+    echo "${command[*]}"
+    "${command[@]}"
 }

@@ -10,21 +10,24 @@ install(FILES docs/halocline.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/halocline OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/halocline PATTERN *.1 EXCLUDE)
 
-# halocline-plot stays beside its modules, and a relative link leads to it from bin/.
+# Each Python tool stays beside its modules, and a relative link leads to it from bin/.
 if(EXISTS ${PROJECT_SOURCE_DIR}/run/halocline-plot)
   set(tools ${CMAKE_INSTALL_DATADIR}/halocline/tools)
-  install(PROGRAMS run/halocline-plot DESTINATION ${tools} COMPONENT tools)
-  install(DIRECTORY run/halocline_plot DESTINATION ${tools} COMPONENT tools
+  install(PROGRAMS run/halocline-plot run/halocline-import DESTINATION ${tools} COMPONENT tools)
+  install(FILES run/halocline_libraries.py DESTINATION ${tools} COMPONENT tools)
+  install(DIRECTORY run/halocline_plot run/halocline_import DESTINATION ${tools} COMPONENT tools
     PATTERN __pycache__ EXCLUDE)
-  # The link is made while installing, because only then is the prefix known.
+  # The links are made while installing, because only then is the prefix known.
   install(CODE "set(hc_bin \"${CMAKE_INSTALL_BINDIR}\")" CODE "set(hc_tools \"${tools}\")" CODE [[
     get_filename_component(hc_prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
     cmake_path(ABSOLUTE_PATH hc_bin BASE_DIRECTORY "${hc_prefix}")
     cmake_path(ABSOLUTE_PATH hc_tools BASE_DIRECTORY "${hc_prefix}")
-    file(RELATIVE_PATH hc_target "${hc_bin}" "${hc_tools}/halocline-plot")
     file(MAKE_DIRECTORY "$ENV{DESTDIR}${hc_bin}")
-    file(CREATE_LINK "${hc_target}" "$ENV{DESTDIR}${hc_bin}/halocline-plot" SYMBOLIC)
-    list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${hc_bin}/halocline-plot")
+    foreach(hc_tool halocline-plot halocline-import)
+      file(RELATIVE_PATH hc_target "${hc_bin}" "${hc_tools}/${hc_tool}")
+      file(CREATE_LINK "${hc_target}" "$ENV{DESTDIR}${hc_bin}/${hc_tool}" SYMBOLIC)
+      list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${hc_bin}/${hc_tool}")
+    endforeach()
   ]] COMPONENT tools)
 endif()
 
@@ -38,7 +41,8 @@ set(CPACK_SOURCE_PACKAGE_FILE_NAME halocline-${PROJECT_VERSION})
 string(REGEX REPLACE "[][.+*?()^$|]" "\\\\\\0" source ${PROJECT_SOURCE_DIR})
 string(REGEX REPLACE "[][.+*?()^$|]" "\\\\\\0" binary ${PROJECT_BINARY_DIR})
 set(CPACK_SOURCE_IGNORE_FILES "^${binary}/" "^${source}/build[^/]*/" "^${source}/\\.git(/|$)"
-  "^${source}/[^/]*\\.(h5|tar\\.gz)$" "^${source}/[^/C][^/]*\\.json$" "/__pycache__/" "/\\.[a-z]+_cache/")
+  "^${source}/[^/]*\\.(h5|tar\\.gz)$" "^${source}/[^/C][^/]*\\.json$" "^${source}/real-ocean"
+  "/__pycache__/" "/\\.[a-z]+_cache/")
 
 # A source package has no history, so it carries its commit in a header.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/package_commit.cmake @ONLY CONTENT [[
