@@ -6,10 +6,10 @@
 #include "grid/arithmetic.h"
 #include "grid/maths.h"
 #include "memory/text.h"
+#include "physics/needs.h"
 #include "physics/subdomains.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static HC_TIMER(device_timer, "device", &hc_setup_timer, 20);
@@ -48,12 +48,6 @@ static bool open_device(hc_job *job, MPI_Comm comm, hc_error *error) {
     const bool ok =
         job->device && check_stack(job->device, error) && hc_check_arithmetic(job->device, error);
     return hc_agree(comm, ok, error);
-}
-
-bool hc_job_expects_device(const hc_job_settings *settings) {
-    const hc_backend backend = settings->device.backend;
-    return backend == HC_BACKEND_AUTO ? strcmp(hc_gpu_platform(), "none") != 0
-                                      : backend != HC_BACKEND_CPU;
 }
 
 double hc_node_memory(void) {

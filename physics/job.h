@@ -41,6 +41,7 @@ struct hc_state_files {
 // The most on any rank over the mean of all ranks: 1 is a perfect balance.
 typedef struct {
     double wet_cells, work;
+    double most_work; // not divided by the mean; see grid/load.h
 } hc_imbalance;
 
 typedef struct {
@@ -83,9 +84,3 @@ typedef struct {
 // the world.
 hc_rank_memory hc_job_rank_memory(const hc_job *job);
 bool hc_find_rank_memory(const hc_job_settings *settings, hc_rank_memory *memory, hc_error *error);
-
-// Whether the job will keep its fields on a device, as far as that is known without opening one.
-bool hc_job_expects_device(const hc_job_settings *settings);
-
-// Bytes of fields on the rank with this box, where its kernels run. Needs no MPI.
-double hc_job_bytes(const hc_job_settings *settings, hc_box box, int narrowest, bool on_device);

@@ -4,7 +4,7 @@
 
 #include "comm/collective.h"
 #include "grid/load.h"
-#include "grid/tile.h"
+#include "physics/needs.h"
 #include "physics/stages.h"
 
 #include <math.h>
@@ -62,7 +62,7 @@ static bool open_files(const hc_job *job, MPI_Comm comm, hc_error *error) {
 }
 
 // A benchmark whose ranks hold as many copies of the patch each is in balance already.
-bool hc_may_balance(const hc_job *job, int ranks) {
+static bool may_balance(const hc_job *job, int ranks) {
     const hc_model_settings *model = &job->settings->model;
     const int64_t blocks =
         (int64_t)hc_pieces(model->shape.nx, HC_ACTIVE_X) * hc_pieces(model->shape.ny, HC_ACTIVE_Y);
@@ -79,37 +79,12 @@ static bool is_flat(const hc_load_map *map) {
     return true;
 }
 
-double hc_job_bytes(const hc_job_settings *settings, hc_box box, int narrowest, bool on_device) {
-    const hc_model_needs needs = hc_model_needs_of(&settings->model, box, narrowest, on_device);
-    return needs.bytes + fmax(needs.check_bytes, settings->keeps_start ? needs.state_bytes : 0);
-}
-
-hc_rank_needs hc_rank_needs_of(const hc_job_settings *settings, const hc_partition *partition,
-                               int rank, int narrowest, bool on_device) {
-    const hc_box box = hc_partition_box(partition, rank);
-    const hc_model_needs model = hc_model_needs_of(&settings->model, box, narrowest, on_device);
-    hc_rank_needs needs = {.fields = hc_job_bytes(settings, box, narrowest, on_device)};
-    for (int n = 0; n < model.exchanges; n++) {
-        const hc_exchange_size *e = &model.exchange[n];
-        hc_field blank = {.levels = e->levels, .members = 1, .type = HC_TYPE_REAL};
-        needs.sent[n] =
-            hc_halo_traffic_of(partition, rank, &(hc_halo_group){e->name, e->width, 1, {&blank}});
-        needs.buffers += 2 * (double)needs.sent[n].bytes;
-    }
-    return needs;
-}
-
 // A subdomain with much land grows, and its land takes memory too.
 static bool fits_memory(const hc_job_settings *settings, const hc_partition *partition,
                         bool on_device) {
-    const int narrowest = hc_partition_narrowest(partition);
-    for (int rank = 0; settings->memory_limit > 0 && rank < partition->px * partition->py; rank++) {
-        const hc_rank_needs needs =
-            hc_rank_needs_of(settings, partition, rank, narrowest, on_device);
-        if (needs.fields + needs.buffers > (double)settings->memory_limit)
-            return false;
-    }
-    return true;
+    const hc_rank_needs needs = hc_rank_needs_of(settings, partition, on_device);
+    return settings->memory_limit == 0 ||
+           needs.fields + needs.buffers <= (double)settings->memory_limit;
 }
 
 // The ranks' floors together cover the grid. Returns whether the cuts moved.
@@ -147,10 +122,11 @@ static hc_imbalance measure(const hc_shape *shape, MPI_Comm comm, const hc_sea_f
     for (int n = 0; !shape->active_cells && n < map.columns * map.rows; n++)
         map.levels[n] = (int16_t)shape->nz;
     hc_load_map_sum(&map);
-    const double load = (double)(int64_t)(hc_load_of(&map, own) + 1); // whole numbers add exactly
+    const double load = ceil(hc_load_of(&map, own)); // whole numbers add exactly
     hc_load_map_destroy(&map);
     return (hc_imbalance){.wet_cells = imbalance_of(comm, (double)wet_cells_of(floor)),
-                          .work = imbalance_of(comm, load)};
+                          .work = imbalance_of(comm, load),
+                          .most_work = hc_max_over(comm, load)};
 }
 
 bool hc_fit_subdomains(hc_job *job, MPI_Comm comm, hc_partition *partition, hc_sea_floor *floor,
@@ -165,7 +141,7 @@ bool hc_fit_subdomains(hc_job *job, MPI_Comm comm, hc_partition *partition, hc_s
     const hc_load_costs costs = costs_of(&settings->model, on_device);
     job->wet_cells = hc_total_over(comm, wet_cells_of(floor));
     job->imbalance = job->even_imbalance = measure(&settings->model.shape, comm, floor, costs);
-    if (!hc_may_balance(job, hc_size_of(comm)) || !balance(settings, comm, floor, costs, partition))
+    if (!may_balance(job, hc_size_of(comm)) || !balance(settings, comm, floor, costs, partition))
         return true;
     if (!read_floor(job, comm, hc_partition_box(partition, rank), floor, error))
         return false;
@@ -178,7 +154,7 @@ bool hc_foresee_subdomains(const hc_job *job, bool on_device, hc_partition *part
     const hc_box all = {0, 0, partition->nx, partition->ny};
     hc_sea_floor floor = {0};
     bool ok = open_files(job, MPI_COMM_SELF, error);
-    if (ok && hc_may_balance(job, partition->px * partition->py)) {
+    if (ok && may_balance(job, partition->px * partition->py)) {
         ok = read_floor(job, MPI_COMM_SELF, all, &floor, error);
         if (ok)
             balance(job->settings, MPI_COMM_SELF, &floor,

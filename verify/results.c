@@ -34,9 +34,10 @@ bool hc_results_add_job(hc_results *results, const hc_job *job, hc_error *error)
         return false;
     if (job->domain) {
         json_t *partition = hc_json_partition(&job->domain->partition);
-        hc_json_add(partition, "{sf sf sf sf}", "imbalance", job->imbalance.wet_cells,
-                    "even_imbalance", job->even_imbalance.wet_cells, "work_imbalance",
-                    job->imbalance.work, "even_work_imbalance", job->even_imbalance.work);
+        const hc_imbalance *now = &job->imbalance, *even = &job->even_imbalance;
+        hc_json_add(partition, "{sf sf sf sf sf}", "imbalance", now->wet_cells, "even_imbalance",
+                    even->wet_cells, "work_imbalance", now->work, "even_work_imbalance", even->work,
+                    "work_saved", 1 - now->most_work / even->most_work);
         hc_json_add(results->tree, "{sI sI so}", "cells",
                     (json_int_t)hc_cell_count(&job->settings->model), "wet_cells",
                     (json_int_t)job->wet_cells, "partition", partition);

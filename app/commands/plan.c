@@ -2,6 +2,7 @@
 #include "app/commands/commands.h"
 #include "app/estimate/estimate.h"
 #include "app/files/files.h"
+#include "physics/needs.h"
 #include "physics/subdomains.h"
 
 #include <math.h>
@@ -12,32 +13,8 @@ enum { MOST_RANKS = 100000000, MOST_TRIES = 30000 };
 
 typedef struct {
     hc_partition partition;
-    hc_model_needs needs;               // for its list of exchanges
-    hc_halo_traffic most[HC_MAX_PLANS]; // that any rank sends in each of them
-    double fields, buffers;             // bytes, on the rank that needs most
+    hc_rank_needs needs;
 } job_plan;
-
-static void measure_rank(job_plan *plan, const hc_job_settings *job, int rank, int narrowest) {
-    const hc_rank_needs needs =
-        hc_rank_needs_of(job, &plan->partition, rank, narrowest, hc_job_expects_device(job));
-    for (int n = 0; n < plan->needs.exchanges; n++)
-        plan->most[n] = needs.sent[n].bytes > plan->most[n].bytes ? needs.sent[n] : plan->most[n];
-    if (needs.fields + needs.buffers > plan->fields + plan->buffers) {
-        plan->fields = needs.fields;
-        plan->buffers = needs.buffers;
-    }
-}
-
-// Even widths put the widest parts first, and the second is the first with no wall beside it. So
-// along an axis with even widths, two parts stand for all.
-static void measure_ranks(job_plan *plan, const hc_job_settings *job, bool even_x, bool even_y) {
-    const hc_partition *partition = &plan->partition;
-    const int narrowest = hc_partition_narrowest(partition);
-    plan->needs = hc_model_needs_of(&job->model, (hc_box){0, 0, 1, 1}, narrowest, false);
-    for (int row = 0; row < partition->py && (row < 2 || !even_y); row++)
-        for (int column = 0; column < partition->px && (column < 2 || !even_x); column++)
-            measure_rank(plan, job, row * partition->px + column, narrowest);
-}
 
 static bool cut_evenly(hc_partition *partition, const hc_model_settings *model, int ranks,
                        const hc_partition_request *request, hc_error *error) {
@@ -46,14 +23,14 @@ static bool cut_evenly(hc_partition *partition, const hc_model_settings *model, 
 }
 
 static bool make_plan(job_plan *plan, const hc_settings *settings, int ranks, hc_error *error) {
-    const hc_partition_request *request = &settings->job.partition;
     hc_inputs inputs;
     const hc_job job = hc_job_of(settings, &inputs);
-    if (!cut_evenly(&plan->partition, &settings->job.model, ranks, request, error) ||
-        !hc_foresee_subdomains(&job, hc_job_expects_device(job.settings), &plan->partition, error))
+    const bool on_device = hc_job_expects_device(job.settings);
+    if (!cut_evenly(&plan->partition, &settings->job.model, ranks, &settings->job.partition,
+                    error) ||
+        !hc_foresee_subdomains(&job, on_device, &plan->partition, error))
         return false;
-    const bool even = !hc_may_balance(&job, ranks);
-    measure_ranks(plan, job.settings, even && !request->x.count, even && !request->y.count);
+    plan->needs = hc_rank_needs_of(job.settings, &plan->partition, on_device);
     return true;
 }
 
@@ -100,9 +77,10 @@ static int fewest_nodes(const hc_settings *settings) {
         const bool ok = cut_evenly(&plan.partition, &settings->job.model, nodes * per_node,
                                    &(hc_partition_request){0}, &error);
         if (ok)
-            measure_ranks(&plan, &settings->job, true, true);
+            plan.needs = hc_rank_needs_of(&settings->job, &plan.partition,
+                                          hc_job_expects_device(&settings->job));
         hc_partition_destroy(&plan.partition);
-        if (ok && plan.fields + plan.buffers <= (double)settings->job.memory_limit)
+        if (ok && plan.needs.fields + plan.needs.buffers <= (double)settings->job.memory_limit)
             return nodes;
     }
     return 0;
@@ -122,18 +100,21 @@ static void add_layout(json_t *tree, const hc_settings *settings, const job_plan
                 (json_int_t)hc_cell_count(&settings->job.model), "steps",
                 (json_int_t)settings->steps, "partition", cuts);
     hc_json_add(tree, "{s{sI sI sI}}", "memory_per_rank", "total",
-                (json_int_t)fmin(plan->fields + plan->buffers, 9e18), "fields",
-                (json_int_t)fmin(plan->fields, 9e18), "buffers", (json_int_t)plan->buffers);
+                (json_int_t)fmin(plan->needs.fields + plan->needs.buffers, 9e18), "fields",
+                (json_int_t)fmin(plan->needs.fields, 9e18), "buffers",
+                (json_int_t)plan->needs.buffers);
     for (int n = 0; n < plan->needs.exchanges; n++)
         hc_json_append(tree, "exchanges", "{ss si si sI sI}", "name", plan->needs.exchange[n].name,
-                       "halo", plan->needs.exchange[n].width, "messages", plan->most[n].messages,
-                       "largest", (json_int_t)plan->most[n].largest, "bytes",
-                       (json_int_t)plan->most[n].bytes);
+                       "halo", plan->needs.exchange[n].width, "messages",
+                       plan->needs.sent[n].messages, "largest",
+                       (json_int_t)plan->needs.sent[n].largest, "bytes",
+                       (json_int_t)plan->needs.sent[n].bytes);
 }
 
 static bool check_fit(hc_results *results, const hc_settings *settings, const job_plan *plan,
                       hc_error *error) {
-    const double need = plan->fields + plan->buffers, memory = (double)settings->job.memory_limit;
+    const double need = plan->needs.fields + plan->needs.buffers,
+                 memory = (double)settings->job.memory_limit;
     const int nodes = memory > 0 ? fewest_nodes(settings) : 0;
     hc_json_add(results->tree, "{so}", "fewest_nodes",
                 nodes > 0 ? json_integer(nodes) : json_null());
@@ -149,7 +130,7 @@ static bool check_fit(hc_results *results, const hc_settings *settings, const jo
                       nodes * settings->ranks_per_node, hc_bytes_text(memory).text);
     int64_t largest = 0;
     for (int n = 0; n < plan->needs.exchanges; n++)
-        largest = plan->most[n].largest > largest ? plan->most[n].largest : largest;
+        largest = plan->needs.sent[n].largest > largest ? plan->needs.sent[n].largest : largest;
     hc_checks_add(checks, "message size", largest <= INT32_MAX, (double)largest, INT32_MAX, "%s",
                   largest <= INT32_MAX ? "MPI can count it" : "over MPI's 2 GiB; use more ranks");
     return hc_results_add_checks(results, true, error);

@@ -38,10 +38,12 @@ static void print_problem(const json_t *tree) {
 static void print_grid(const json_t *tree) {
     hc_show(tree, "grid", GRID ", %.0f%% wet",
             100 * hc_json_get(tree, "wet_cells") / hc_json_get(tree, "cells"));
-    hc_show(
-        json_object_get(tree, "partition"), "partition",
-        "{px} x {py}; work max/mean {work_imbalance:.3f}, from {even_work_imbalance:.3f} before "
-        "balancing");
+    const json_t *cuts = json_object_get(tree, "partition");
+    hc_show(cuts, "partition",
+            "{px} x {py}; max/mean of work {work_imbalance:.3f}, of wet cells {imbalance:.3f}");
+    if (hc_json_get(cuts, "work_saved") > 0)
+        hc_say_item("", "the most work is %.0f%% less than with even cuts",
+                    100 * hc_json_get(cuts, "work_saved"));
 }
 
 static void print_gpus(const json_t *tree) {

@@ -1,6 +1,7 @@
 // From settings to a benchmark's problem.
 #include "app/generated.h"
 #include "app/report/report.h"
+#include "physics/needs.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,8 @@
 // bench.fill: the copies whose fields take a given share of each rank's memory.
 #include "verify/bench/bench.h"
 
+#include "physics/needs.h"
+
 #include <limits.h>
 #include <math.h>
 

@@ -30,11 +30,13 @@ def test_the_plan_has_the_cuts_and_the_memory_of_the_run(halocline, files, ranks
     even = halocline("plan", *job, "--ranks", ranks, "partition.balance=off", expect=0).report
     run = halocline("run", *job, ranks=ranks, expect=0).report
     assert cuts(plan) == cuts(run) != cuts(even)
+    assert run["partition"]["work_saved"] > 0
     assert run["partition"]["work_imbalance"] < run["partition"]["even_work_imbalance"]
     if run["backend"] == "cpu":
         workspace = 3 * 296 * 15 * (8 if run["build"]["precision"] == "double" else 4)
-        taken = run["arenas"]["host"]["peak"] - workspace
-        assert plan["memory_per_rank"]["fields"] == pytest.approx(taken, rel=0.01)
+        taken = run["arenas"]["host"]["peak"] - workspace, run["arenas"]["comm"]["peak"]
+        planned = plan["memory_per_rank"]["fields"], plan["memory_per_rank"]["buffers"]
+        assert planned == pytest.approx(taken, rel=0.01)
 
 
 @pytest.mark.parametrize("key", ["init.file", "init.restart"])

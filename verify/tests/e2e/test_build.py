@@ -44,7 +44,7 @@ def test_an_old_jansson_is_refused_by_name(build, tmp_path):
     assert result.returncode != 0 and "jansson 2.13 or later" in result.stderr
 
 
-def test_the_plotting_tool_works_in_a_prefix_that_was_moved(build, tmp_path):
+def test_the_python_tools_work_in_a_prefix_that_was_moved(build, tmp_path):
     folder, prefix = tmp_path / "build", tmp_path / "first prefix"
     result = configure(build, folder, "-DCMAKE_INSTALL_DATADIR=some/data")
     assert result.returncode == 0, result.stderr
@@ -58,6 +58,7 @@ def test_the_plotting_tool_works_in_a_prefix_that_was_moved(build, tmp_path):
     summary = [sys.executable, program, "summary", "audit.json"]
     subprocess.run(summary, cwd=tmp_path, check=True, timeout=60)
     assert "Vendor A" in (tmp_path / "summary.html").read_text("utf-8")
+    subprocess.run([sys.executable, program.with_name("halocline-import"), "-h"], check=True)
 
 
 @pytest.fixture(scope="module")
