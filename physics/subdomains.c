@@ -25,11 +25,16 @@ static hc_load_costs costs_of(const hc_model_settings *settings, bool on_device)
     const int fixed = settings->surface.fixed_iterations;
     hc_outline outline = {settings, &whole, .iterations = fixed ? fixed : USUAL_ITERATIONS};
     hc_model_outline(&outline);
-    const double passes = outline.work[HC_SURFACE_WORK] / hc_outline_columns(&whole, 0);
+    const double surface =
+        SURFACE_PASS_COST * outline.work[HC_SURFACE_WORK] / hc_outline_columns(&whole, 0);
+    // The finest level of the 3-D solver skips land, and has four times the cells of the next.
+    const double on_land_too = hc_is_hydrostatic(settings) ? surface : surface / 4;
+    const double cell = hc_cell_flops(settings) + (surface - on_land_too) / shape->nz;
     const int fields = hc_field_members(HC_TRACERS, settings) + 2; // with u and v
     const double halo_values = (double)hc_model_halo(settings) * shape->nz * fields;
-    return (hc_load_costs){on_device, passes * SURFACE_PASS_COST / hc_cell_flops(settings),
-                           halo_values * HALO_VALUE_COST / hc_cell_flops(settings)};
+    return (hc_load_costs){.on_device = on_device,
+                           .column = on_land_too / cell,
+                           .edge = halo_values * HALO_VALUE_COST / cell};
 }
 
 static int64_t wet_cells_of(const hc_sea_floor *floor) {
