@@ -1,14 +1,12 @@
-// Balances a partition by turns: the best cuts in x for the present cuts in y, then the other way
-// round. Where the turns end depends on how they start, so several starts are tried.
+// Rectilinear partitioning by iterative refinement. The axes take turns: the best cuts in x for the
+// present cuts in y, then the other way round. Where the turns end depends on how they start, so
+// several starts are tried.
 #include "grid/load.h"
 
-#include "memory/arena.h"
-
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { X, Y, MOST_TURNS = 8, HALVINGS = 10, MOST_RANKS_TO_NUDGE = 256 };
+enum { X, Y, MOST_TURNS = 8, HALVINGS = 10, MOST_RANKS_FOR_LOCAL_SEARCH = 256 };
 
 // A smaller gain than this may be an error of the load's estimate.
 static const double LEAST_GAIN = 0.04;
@@ -16,15 +14,15 @@ static const double LEAST_GAIN = 0.04;
 typedef struct {
     const hc_load_map *map;
     int halo;
-    bool fixed[2];  // the request gives the widths
-    bool in_grains; // widths are multiples of hc_load_grain
+    bool fixed[2]; // the request gives the widths
+    bool aligned;  // widths are multiples of hc_load_alignment
 } search;
 
 // One axis of a partition.
 typedef struct {
     int axis, parts, cells;
     int *start;
-    int grain, least; // of a width
+    int alignment, least; // of a width
 } cuts;
 
 // The substeps' halo is no wider than the narrowest subdomain, so one sliver would make all ranks
@@ -32,7 +30,7 @@ typedef struct {
 static cuts cuts_along(const search *s, const hc_partition *partition, int axis) {
     cuts c = axis == X ? (cuts){X, partition->px, partition->nx, partition->x_start}
                        : (cuts){Y, partition->py, partition->ny, partition->y_start};
-    c.grain = s->in_grains ? hc_load_grain(&s->map->costs, axis == X) : 1;
+    c.alignment = s->aligned ? hc_load_alignment(&s->map->costs, axis == X) : 1;
     c.least = hc_imax(hc_imax(1, s->halo), c.cells / c.parts / 2);
     return c;
 }
@@ -61,17 +59,17 @@ static bool cut_within(const search *s, double limit, cuts *along, const cuts *a
     const int last = along->parts - 1;
     for (int n = 0; n < last; n++) {
         const int first = along->start[n], room = along->cells - first - (last - n) * along->least;
-        int fits = 0, too_many = room / along->grain + 1; // grains
+        int fits = 0, too_many = room / along->alignment + 1; // multiples of the alignment
         while (too_many - fits > 1) {
-            const int grains = (fits + too_many) / 2;
-            if (heaviest_between(s, across, first, first + grains * along->grain) <= limit)
-                fits = grains;
+            const int multiple = (fits + too_many) / 2;
+            if (heaviest_between(s, across, first, first + multiple * along->alignment) <= limit)
+                fits = multiple;
             else
-                too_many = grains;
+                too_many = multiple;
         }
-        if (fits * along->grain < along->least)
+        if (fits * along->alignment < along->least)
             return false;
-        along->start[n + 1] = first + fits * along->grain;
+        along->start[n + 1] = first + fits * along->alignment;
     }
     return heaviest_between(s, across, along->start[last], along->cells) <= limit;
 }
@@ -79,20 +77,19 @@ static bool cut_within(const search *s, double limit, cuts *along, const cuts *a
 // Finds by bisection the least limit for which cut_within succeeds. `most` is the present one.
 static void take_turn(const search *s, hc_partition *partition, int axis, double most) {
     const cuts along = cuts_along(s, partition, axis), across = cuts_along(s, partition, 1 - axis);
-    const size_t bytes = sizeof(int) * (along.parts + 1);
-    cuts trial = along;
-    trial.start = memcpy(hc_allocate(bytes, 1), along.start, bytes);
+    hc_partition scratch = hc_partition_copy(partition);
+    cuts trial = cuts_along(s, &scratch, axis);
     double low = 0, high = most;
     for (int n = 0; n < HALVINGS; n++) {
         const double limit = (low + high) / 2;
         if (cut_within(s, limit, &trial, &across)) {
-            memcpy(along.start, trial.start, bytes);
+            memcpy(along.start, trial.start, sizeof(int) * along.parts);
             high = limit;
         } else {
             low = limit;
         }
     }
-    free(trial.start);
+    hc_partition_destroy(&scratch);
 }
 
 // Takes turns until neither axis gains, and returns the load of the heaviest subdomain.
@@ -107,12 +104,12 @@ static double take_turns(const search *s, hc_partition *partition, int axis) {
     return most;
 }
 
-// Takes over the rival, and keeps the lighter of the two as `best`, whose load is `*least`.
-static bool keep_lighter(hc_partition rival, double load, hc_partition *best, double *least) {
+// Takes over the candidate, and keeps the lighter of the two as `best`, whose load is `*least`.
+static bool keep_lighter(hc_partition candidate, double load, hc_partition *best, double *least) {
     const bool lighter = load < *least;
-    hc_partition_destroy(lighter ? best : &rival);
+    hc_partition_destroy(lighter ? best : &candidate);
     if (lighter) {
-        *best = rival;
+        *best = candidate;
         *least = load;
     }
     return lighter;
@@ -120,17 +117,17 @@ static bool keep_lighter(hc_partition rival, double load, hc_partition *best, do
 
 // The turns stop where each axis suits the other, though moving both might still gain. So this
 // moves one cut in x at a time, and takes the turns again from there.
-static double nudge_cuts(const search *s, hc_partition *partition, double least) {
+static double local_search(const search *s, hc_partition *partition, double least) {
     for (bool gained = true; gained;) {
         gained = false;
         for (int n = 2; n < 2 * partition->px; n++) {
-            hc_partition rival = hc_partition_copy(partition);
-            const cuts x = cuts_along(s, &rival, X);
+            hc_partition candidate = hc_partition_copy(partition);
+            const cuts x = cuts_along(s, &candidate, X);
             int *cut = &x.start[n / 2];
-            *cut += n % 2 ? x.grain : -x.grain;
+            *cut += n % 2 ? x.alignment : -x.alignment;
             const bool wide = hc_imin(cut[0] - cut[-1], cut[1] - cut[0]) >= x.least;
-            const double load = wide ? take_turns(s, &rival, Y) : INFINITY;
-            gained |= keep_lighter(rival, load, partition, &least);
+            const double load = wide ? take_turns(s, &candidate, Y) : INFINITY;
+            gained |= keep_lighter(candidate, load, partition, &least);
         }
     }
     return least;
@@ -141,15 +138,16 @@ static void try_request(search s, const hc_partition_request *request, hc_partit
                         double *least) {
     const hc_shape shape = {.nx = best->nx, .ny = best->ny, .periodic = best->periodic};
     for (int start = 0; start < 4; start++) {
-        hc_partition rival;
+        hc_partition candidate;
         hc_error too_narrow;
-        if (!hc_partition_create(&rival, &shape, best->px * best->py, s.halo, request, &too_narrow))
+        if (!hc_partition_create(&candidate, &shape, best->px * best->py, s.halo, request,
+                                 &too_narrow))
             return;
-        s.in_grains = start < 2;
-        double load = take_turns(&s, &rival, start % 2);
-        if (!s.fixed[X] && rival.px * rival.py <= MOST_RANKS_TO_NUDGE)
-            load = nudge_cuts(&s, &rival, load);
-        keep_lighter(rival, load, best, least);
+        s.aligned = start < 2;
+        double load = take_turns(&s, &candidate, start % 2);
+        if (!s.fixed[X] && candidate.px * candidate.py <= MOST_RANKS_FOR_LOCAL_SEARCH)
+            load = local_search(&s, &candidate, load);
+        keep_lighter(candidate, load, best, least);
     }
 }
 

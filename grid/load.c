@@ -98,7 +98,7 @@ static double south_west_of(const hc_load_map *map, int i, int j) {
     return (1 - y) * ((1 - x) * south[0] + x * south[1]) + y * ((1 - x) * north[0] + x * north[1]);
 }
 
-int hc_load_grain(const hc_load_costs *costs, bool along_x) {
+int hc_load_alignment(const hc_load_costs *costs, bool along_x) {
     if (costs->on_device)
         return along_x ? HC_GPU_TILE_X : HC_GPU_TILE_Y;
     return along_x ? HC_ACTIVE_X : 1;

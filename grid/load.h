@@ -30,7 +30,7 @@ double hc_load_of(const hc_load_map *map, hc_box box);
 
 // Subdomains whose widths are multiples of this, along x or y, have no part of a vector or a tile
 // to spare.
-int hc_load_grain(const hc_load_costs *costs, bool along_x);
+int hc_load_alignment(const hc_load_costs *costs, bool along_x);
 
 // Moves the cuts whose widths the request does not give, to lighten the heaviest subdomain. If the
 // request gives nothing, cuts in x may be traded for cuts in y. The partition stays as it is unless

@@ -116,6 +116,12 @@ static inline bool hc_has_substeps(const hc_model_settings *settings) {
     return hc_is_hydrostatic(settings) && settings->surface.method == HC_SURFACE_SPLIT;
 }
 
+// Whether each rank has a whole number of copies of a benchmark's patch, and so the same land. Any
+// other model is one copy.
+static inline bool hc_holds_whole_copies(const hc_model_settings *settings, int ranks) {
+    return hc_imax(1, settings->surface.copies) % ranks == 0;
+}
+
 // The halo that the chosen schemes need. Two cells serve every closure, and the column terms on one
 // ring.
 static inline int hc_model_halo(const hc_model_settings *settings) {

@@ -37,13 +37,6 @@ static hc_load_costs costs_of(const hc_model_settings *settings, bool on_device)
                            .edge = halo_values * HALO_VALUE_COST / cell};
 }
 
-static int64_t wet_cells_of(const hc_sea_floor *floor) {
-    int64_t cells = 0;
-    for (int64_t n = 0; n < hc_box_cells(floor->box); n++)
-        cells += floor->wet_levels[n];
-    return cells;
-}
-
 static bool read_floor(const hc_job *job, MPI_Comm comm, hc_box box, hc_sea_floor *floor,
                        hc_error *error) {
     const hc_shape *shape = &job->settings->model.shape;
@@ -53,10 +46,13 @@ static bool read_floor(const hc_job *job, MPI_Comm comm, hc_box box, hc_sea_floo
         return false;
     free(floor->wet_levels);
     *floor = (hc_sea_floor){box, hc_allocate((size_t)hc_box_cells(box), sizeof(int))};
-    for (int64_t n = 0; n < hc_box_cells(box); n++)
+    for (int64_t n = 0; n < hc_box_cells(box); n++) {
         floor->wet_levels[n] = hc_shape_wet_levels(shape, depth[n]);
+        floor->wet_cells += floor->wet_levels[n];
+    }
     free(depth);
-    return hc_total_over(comm, wet_cells_of(floor)) > 0 ||
+    floor->all_wet_cells = hc_total_over(comm, floor->wet_cells);
+    return floor->all_wet_cells > 0 ||
            hc_fail(error, HC_EXIT_INPUT,
                    "every cell is land: a level is wet where the depth, in m and positive, is "
                    "greater than its centre's");
@@ -66,15 +62,13 @@ static bool open_files(const hc_job *job, MPI_Comm comm, hc_error *error) {
     return !job->files || job->files->open(job->files, comm, &job->settings->model, error);
 }
 
-// A benchmark whose ranks hold as many copies of the patch each is in balance already.
 static bool may_balance(const hc_job *job, int ranks) {
     const hc_model_settings *model = &job->settings->model;
     const int64_t blocks =
         (int64_t)hc_pieces(model->shape.nx, HC_ACTIVE_X) * hc_pieces(model->shape.ny, HC_ACTIVE_Y);
-    const bool whole_copies = hc_imax(1, model->surface.copies) % ranks == 0;
     return job->settings->partition.balance && model->shape.active_cells &&
-           (job->files || !job->scene.flat) && !whole_copies && blocks <= MOST_BLOCKS &&
-           ranks <= MOST_RANKS;
+           (job->files || !job->scene.flat) && !hc_holds_whole_copies(model, ranks) &&
+           blocks <= MOST_BLOCKS && ranks <= MOST_RANKS;
 }
 
 static bool is_flat(const hc_load_map *map) {
@@ -87,9 +81,10 @@ static bool is_flat(const hc_load_map *map) {
 // A subdomain with much land grows, and its land takes memory too.
 static bool fits_memory(const hc_job_settings *settings, const hc_partition *partition,
                         bool on_device) {
+    if (settings->memory_limit == 0)
+        return true;
     const hc_rank_needs needs = hc_rank_needs_of(settings, partition, on_device);
-    return settings->memory_limit == 0 ||
-           needs.fields + needs.buffers <= (double)settings->memory_limit;
+    return needs.fields + needs.buffers <= (double)settings->memory_limit;
 }
 
 // The ranks' floors together cover the grid. Returns whether the cuts moved.
@@ -111,13 +106,6 @@ static bool balance(const hc_job_settings *settings, MPI_Comm comm, const hc_sea
     return moved;
 }
 
-// The most on any rank over the mean.
-static double imbalance_of(MPI_Comm comm, double own) {
-    double total = own;
-    hc_allreduce(comm, &total, 1, MPI_DOUBLE, MPI_SUM);
-    return hc_max_over(comm, own) * hc_size_of(comm) / total;
-}
-
 // This map starts at the subdomain's corner, as its tiles do.
 static hc_imbalance measure(const hc_shape *shape, MPI_Comm comm, const hc_sea_floor *floor,
                             hc_load_costs costs) {
@@ -129,9 +117,12 @@ static hc_imbalance measure(const hc_shape *shape, MPI_Comm comm, const hc_sea_f
     hc_load_map_sum(&map);
     const double load = ceil(hc_load_of(&map, own)); // whole numbers add exactly
     hc_load_map_destroy(&map);
-    return (hc_imbalance){.wet_cells = imbalance_of(comm, (double)wet_cells_of(floor)),
-                          .work = imbalance_of(comm, load),
-                          .most_work = hc_max_over(comm, load)};
+    double most[] = {(double)floor->wet_cells, load};
+    hc_allreduce(comm, most, 2, MPI_DOUBLE, MPI_MAX);
+    const double all_load = (double)hc_total_over(comm, (int64_t)load), ranks = hc_size_of(comm);
+    return (hc_imbalance){.wet_cells = most[0] * ranks / (double)floor->all_wet_cells,
+                          .work = most[1] * ranks / all_load,
+                          .most_work = most[1]};
 }
 
 bool hc_fit_subdomains(hc_job *job, MPI_Comm comm, hc_partition *partition, hc_sea_floor *floor,
@@ -144,7 +135,7 @@ bool hc_fit_subdomains(hc_job *job, MPI_Comm comm, hc_partition *partition, hc_s
     // Ranks that differ in back end are refused later, and must get that far with the same cuts.
     const bool on_device = hc_total_over(comm, job->device->settings.backend != HC_BACKEND_CPU) > 0;
     const hc_load_costs costs = costs_of(&settings->model, on_device);
-    job->wet_cells = hc_total_over(comm, wet_cells_of(floor));
+    job->wet_cells = floor->all_wet_cells;
     job->imbalance = job->even_imbalance = measure(&settings->model.shape, comm, floor, costs);
     if (!may_balance(job, hc_size_of(comm)) || !balance(settings, comm, floor, costs, partition))
         return true;
@@ -154,8 +145,8 @@ bool hc_fit_subdomains(hc_job *job, MPI_Comm comm, hc_partition *partition, hc_s
     return true;
 }
 
-bool hc_foresee_subdomains(const hc_job *job, bool on_device, hc_partition *partition,
-                           hc_error *error) {
+bool hc_plan_subdomains(const hc_job *job, bool on_device, hc_partition *partition,
+                        hc_error *error) {
     const hc_box all = {0, 0, partition->nx, partition->ny};
     hc_sea_floor floor = {0};
     bool ok = open_files(job, MPI_COMM_SELF, error);

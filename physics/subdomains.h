@@ -6,7 +6,8 @@
 // The sea floor under one box of the grid.
 typedef struct {
     hc_box box;
-    int *wet_levels; // [ny][nx], for the owner to free
+    int *wet_levels;                  // [ny][nx], for the owner to free
+    int64_t wet_cells, all_wet_cells; // in the box, and in the whole grid
 } hc_sea_floor;
 
 // Opens the job's files, reads the floor, and moves the cuts of an even partition if that pays.
@@ -15,5 +16,5 @@ bool hc_fit_subdomains(hc_job *job, MPI_Comm comm, hc_partition *partition, hc_s
                        hc_error *error);
 
 // Gives the same cuts in one process without MPI. Of the job it needs only what the caller sets.
-bool hc_foresee_subdomains(const hc_job *job, bool on_device, hc_partition *partition,
-                           hc_error *error);
+bool hc_plan_subdomains(const hc_job *job, bool on_device, hc_partition *partition,
+                        hc_error *error);

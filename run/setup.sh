@@ -174,7 +174,8 @@ build_halocline() {
     configure "$build" && compile "$build" halocline
 }
 
-# launch RANKS ARGUMENT...: shows a command of that build under its own MPI, and runs it.
+# launch RANKS ARGUMENT...: shows a command of that build under its own MPI, and becomes it, so
+# that signals reach the job. To go on afterwards, call it in a subshell.
 launch() {
     # Open MPI refuses root, and two ranks on one core, unless told otherwise.
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
@@ -183,5 +184,5 @@ launch() {
     mpiexec=$(sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt")
     local command=("$mpiexec" -n "$1" "$build/halocline" "${@:2}")
     echo "${command[*]}"
-    "${command[@]}"
+    exec "${command[@]}"
 }

@@ -28,7 +28,7 @@ static bool make_plan(job_plan *plan, const hc_settings *settings, int ranks, hc
     const bool on_device = hc_job_expects_device(job.settings);
     if (!cut_evenly(&plan->partition, &settings->job.model, ranks, &settings->job.partition,
                     error) ||
-        !hc_foresee_subdomains(&job, on_device, &plan->partition, error))
+        !hc_plan_subdomains(&job, on_device, &plan->partition, error))
         return false;
     plan->needs = hc_rank_needs_of(job.settings, &plan->partition, on_device);
     return true;

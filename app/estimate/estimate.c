@@ -72,11 +72,6 @@ static double reduction_seconds(const hc_settings *settings, const hc_outline *o
     return outline->reductions * ceil(log2(nodes)) * link_seconds(settings, bytes);
 }
 
-// Whether the planned ranks each hold whole copies of a patch, and so the same land.
-static bool holds_whole_copies(const hc_settings *settings, int ranks) {
-    return settings->job.model.surface.copies % ranks == 0;
-}
-
 static void add_warnings(json_t *estimate, const hc_settings *settings, const hc_samples *samples,
                          double cells, int ranks) {
     const hc_sample *nearest = samples->sample, *end = nearest + samples->count;
@@ -100,7 +95,7 @@ static void add_warnings(json_t *estimate, const hc_settings *settings, const hc
                                    "report has %d on a node; give one of a full node",
                                    per_node, nearest->ranks_per_node));
     if (nearest->wet_share < 0.9 && settings->job.model.shape.active_cells &&
-        !holds_whole_copies(settings, ranks))
+        !hc_holds_whole_copies(&settings->job.model, ranks))
         json_array_append_new(
             warnings, json_sprintf("the nearest report's rank is %.0f%% sea, so a subdomain "
                                    "without land may compute up to %.2f times as long",

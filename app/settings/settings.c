@@ -145,10 +145,8 @@ static bool check_geometry(const hc_settings *settings, hc_error *error) {
                                               {"grid.south", "grid.north", "grid.west",
                                                "grid.longitudes", "grid.radius",
                                                "physics.rotation"}};
-    // A deck's lines for the other geometry are harmless once an argument has switched it.
-    const bool switched = hc_settings_origin(settings, "grid.geometry") == HC_FROM_ARGUMENT;
     for (const char *const *key = only_on[!sphere]; *key; key++)
-        if (switched ? hc_settings_origin(settings, *key) < 0 : hc_settings_given(settings, *key))
+        if (given_beside(settings, *key, "grid.geometry"))
             return hc_fail(error, HC_EXIT_INPUT,
                            "%s has no effect with grid.geometry = %s; drop it", *key,
                            sphere ? "sphere" : "cartesian");
