@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
-        prog="halocline-plot", description="Draws Halocline's output files and reports."
+        prog="halocline-plot", description="Draws Halocline's output files, reports and traces."
     )
     pictures = top.add_subparsers(dest="picture", required=True)
 
@@ -51,6 +51,13 @@ def parser() -> argparse.ArgumentParser:
     links.add_argument("figure", nargs="?", default="bandwidth", choices=["bandwidth", "latency"])
     picture("methods", "the race of the halo methods").add_argument("report")
     picture("series", "the rate of a benchmark through its run").add_argument("report")
+    timeline = picture("timeline", "one step of a trace: hosts, streams and messages")
+    timeline.add_argument("trace", help="what trace.file named")
+    timeline.add_argument("--step", type=int, help="of the timed steps, from 0 (the middle one)")
+    timeline.add_argument("--ranks", type=int, nargs="+", metavar="RANK", help="(the first four)")
+    timeline.add_argument(
+        "--range", type=float, nargs=2, metavar=("LOW", "HIGH"), help="in ms (the whole step)"
+    )
     about = "one HTML page on an audit, for a committee"
     summary = pictures.add_parser("summary", help=about, description=about)
     summary.add_argument("report", help="a report of halocline audit")
@@ -63,7 +70,7 @@ def draw(args: argparse.Namespace) -> Figure:
     require_libraries("halocline-plot", ["h5py", "matplotlib.figure"], "h5py and Matplotlib")
     import matplotlib
 
-    from . import charts, fields
+    from . import charts, fields, timeline
 
     matplotlib.rcParams["axes.formatter.limits"] = (-3, 5)
     matplotlib.rcParams["axes.formatter.useoffset"] = False
@@ -77,6 +84,7 @@ def draw(args: argparse.Namespace) -> Figure:
         "links": charts.draw_links,
         "methods": charts.draw_methods,
         "series": charts.draw_series,
+        "timeline": timeline.draw_timeline,
     }[args.picture](args)
 
 
