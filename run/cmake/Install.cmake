@@ -37,17 +37,25 @@ set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_PACKAGE_NAME halocline)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME halocline-${PROJECT_VERSION})
 
-# Leaves out what git does.
+# These are large, so they are never copied. A tree without git has no other filter.
 string(REGEX REPLACE "[][.+*?()^$|]" "\\\\\\0" source ${PROJECT_SOURCE_DIR})
 string(REGEX REPLACE "[][.+*?()^$|]" "\\\\\\0" binary ${PROJECT_BINARY_DIR})
 set(CPACK_SOURCE_IGNORE_FILES "^${binary}/" "^${source}/build[^/]*/" "^${source}/\\.git(/|$)"
   "^${source}/[^/]*\\.(h5|tar\\.gz)$" "^${source}/[^/C][^/]*\\.json$" "^${source}/real-ocean"
   "/__pycache__/" "/\\.[a-z]+_cache/")
 
+# Users run commands in the source folder, so git removes what it does not track from CPack's copy.
 # A source package has no history, so it carries its commit in a header.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/package_commit.cmake @ONLY CONTENT [[
 if(EXISTS ${CPACK_TEMPORARY_DIRECTORY}/CMakeLists.txt)
   set(SOURCE "@PROJECT_SOURCE_DIR@")
+  set(git git --git-dir=${SOURCE}/.git --work-tree=.)
+  execute_process(COMMAND ${git} ls-files CMakeLists.txt
+    WORKING_DIRECTORY ${CPACK_TEMPORARY_DIRECTORY} OUTPUT_VARIABLE tracked ERROR_QUIET)
+  if(tracked)
+    execute_process(COMMAND ${git} clean -ffdxq
+      WORKING_DIRECTORY ${CPACK_TEMPORARY_DIRECTORY} COMMAND_ERROR_IS_FATAL ANY)
+  endif()
   set(OUTPUT ${CPACK_TEMPORARY_DIRECTORY}/run/cmake/commit.h)
   include(${SOURCE}/run/cmake/commit.cmake)
 endif()

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 
 import audit_cases
 import pytest
@@ -59,6 +60,30 @@ def test_the_python_tools_work_in_a_prefix_that_was_moved(build, tmp_path):
     subprocess.run(summary, cwd=tmp_path, check=True, timeout=60)
     assert "Vendor A" in (tmp_path / "summary.html").read_text("utf-8")
     subprocess.run([sys.executable, program.with_name("halocline-import"), "-h"], check=True)
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_the_source_package_holds_only_what_git_tracks(build, tmp_path):
+    source, folder = tmp_path / "my source", tmp_path / "build"
+    for name in "memory", "grid", "comm", "physics", "verify", "app", "inputs", "run", "docs":
+        shutil.copytree(build.source / name, source / name)
+    shutil.copy(build.source / "CMakeLists.txt", source)
+    for words in ["init", "-q"], ["add", "."]:
+        subprocess.run(["git", *words], cwd=source, check=True)
+    strays = {"map.png", "gpu-check/summary.txt", "docs/notes.txt"}
+    for name in strays:
+        (source / name).parent.mkdir(exist_ok=True)
+        (source / name).touch()
+
+    result = configure(build, folder, "-S", source)
+    assert result.returncode == 0, result.stderr
+    pack = [result.args[0], "--build", folder, "--target", "package_source"]
+    subprocess.run(pack, check=True, timeout=120)
+    with tarfile.open(next(folder.glob("halocline-*.tar.gz"))) as package:
+        packed = {name.partition("/")[2] for name in package.getnames()}
+    assert {"app/main.c", "docs/eddies.png", "run/cmake/commit.h"} <= packed
+    assert packed & strays == set()
+    assert all((source / name).exists() for name in strays)
 
 
 @pytest.fixture(scope="module")
