@@ -3,6 +3,7 @@
 name: halocline
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - c-compiler
   - cmake>=3.21
@@ -11,7 +12,8 @@ dependencies:
   - hdf5=*=mpi_openmpi*
   - jansson>=2.13
   - libhwloc>=2,<3
-  # For the tests, the plots and the importer only
+  # For the course, the tests, the plots and the importer only
+  - cxx-compiler
   - cmocka
   - pytest
   - h5py
