@@ -44,6 +44,7 @@ missing_for_build() {
 
 missing_for_tests() {
     have_header cmocka.h || echo libcmocka-dev
+    "${CC:-cc}" -E -x c++ - </dev/null >/dev/null 2>&1 || echo g++ # for the course
 }
 
 missing_python_modules() {
@@ -68,6 +69,7 @@ missing_extras_for_tests() {
     have cdo || echo cdo
     have udunits2 || echo udunits-bin
     have qemu-x86_64 || echo qemu-user
+    have pandoc || echo pandoc
 }
 
 missing_for_slurm() {

@@ -29,10 +29,12 @@ void require(bool holds, const char *claim, ...) {
     failed |= !everywhere;
 }
 
-hc_device *open_device(hc_backend backend, hc_schedule schedule) {
+const char *const schedule_names[SCHEDULES] = {"lazy:", "eager:", "mixed:"};
+
+hc_device *open_device(hc_backend backend, schedule when) {
     hc_device_settings settings = hc_device_defaults();
     settings.backend = backend;
-    settings.schedule = schedule;
+    settings.schedule = when == EAGER ? HC_SCHEDULE_EAGER : HC_SCHEDULE_LAZY;
     hc_error error;
     hc_device *device = hc_device_open(&settings, &error);
     if (!device)

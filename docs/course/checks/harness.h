@@ -13,8 +13,14 @@ void say(const char *format, ...) HC_PRINTF(1, 2);
 // Prints a claim, which passes if it holds on every rank. Collective.
 void require(bool holds, const char *claim, ...) HC_PRINTF(2, 3);
 
-// The caller closes the device.
-hc_device *open_device(hc_backend backend, hc_schedule schedule);
+// A device may run queued work at any time until something waits for it. So a check that uses one
+// tries it under all of these: all work as late as it may, all work at once, and the student's work
+// at once while the work before it is late.
+typedef enum { LAZY, EAGER, MIXED, SCHEDULES } schedule;
+extern const char *const schedule_names[SCHEDULES];
+
+// The caller closes the device. MIXED is lazy, and the check itself hurries some work.
+hc_device *open_device(hc_backend backend, schedule when);
 
 // Partitions a grid that is periodic in x and in y. With px = 0, Halocline chooses the shape of the
 // subdomains. The caller destroys the partition.

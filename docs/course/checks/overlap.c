@@ -37,7 +37,7 @@ void compute_row(int j) {
 }
 
 void check(void) {
-    hc_device *device = open_device(HC_BACKEND_CPU, HC_SCHEDULE_EAGER);
+    hc_device *device = open_device(HC_BACKEND_CPU, EAGER); // the CPU has no queues
     hc_error error;
     hc_domain *domain = hc_domain_create(MPI_COMM_WORLD, device, partition_grid(1, 2 * ROWS, 2, 1),
                                          &(hc_comm_settings){0}, &error);

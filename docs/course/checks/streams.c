@@ -1,4 +1,4 @@
-// Runs ordered_step under both schedules of the emulated device, and notes when each task runs.
+// Runs ordered_step under each schedule of the emulated device, and notes when each task runs.
 // ranks: 1
 #include "docs/course/checks/harness.h"
 
@@ -11,30 +11,37 @@ typedef struct {
 
 static hc_device *device;
 static task_order seen;
+static task hurried; // runs as soon as it is queued; TASKS for none
 
 static void run_task(const void *payload) {
     const task t = *(const task *)payload;
     seen.position[t] = ++seen.count;
-    say(" %s", names[t]);
+    if (hurried == TASKS)
+        say(" %s", names[t]);
 }
 
 void start(task t) {
+    const hc_stream stream = t == PACK || t == UNPACK ? HC_STREAM_HALO : HC_STREAM_COMPUTE;
     if (t == MESSAGES)
         run_task(&t);
     else
-        hc_emulated_enqueue(device, t == PACK || t == UNPACK ? HC_STREAM_HALO : HC_STREAM_COMPUTE,
-                            run_task, &t, sizeof t);
+        hc_emulated_enqueue(device, stream, run_task, &t, sizeof t);
+    if (t == hurried && t != MESSAGES)
+        hc_stream_wait(device, stream);
 }
 
-static task_order run_with_schedule(hc_schedule schedule, const char *name) {
-    device = open_device(HC_BACKEND_EMULATED, schedule);
+static task_order run_with(schedule when, task to_hurry) {
+    device = open_device(HC_BACKEND_EMULATED, when);
     hc_event *packed = hc_event_create(device);
     seen = (task_order){0};
-    say("%-6s", name);
+    hurried = to_hurry;
+    if (when != MIXED)
+        say("%-6s", schedule_names[when]);
     ordered_step(device, packed);
     hc_stream_wait(device, HC_STREAM_COMPUTE);
     hc_stream_wait(device, HC_STREAM_HALO);
-    say("\n");
+    if (when != MIXED)
+        say("\n");
     hc_event_destroy(device, packed);
     hc_device_close(device);
     return seen;
@@ -47,12 +54,14 @@ static bool before(task_order h, task first, task second) {
 void check(void) {
     static const task dependences[][2] = {
         {UPDATE, PACK}, {UPDATE, INTERIOR}, {PACK, MESSAGES}, {MESSAGES, UNPACK}, {UNPACK, EDGES}};
-    const task_order eager = run_with_schedule(HC_SCHEDULE_EAGER, "eager:");
-    const task_order lazy = run_with_schedule(HC_SCHEDULE_LAZY, "lazy:");
+    const task_order eager = run_with(EAGER, TASKS);
+    const task_order lazy = run_with(LAZY, TASKS);
     for (size_t n = 0; n < sizeof dependences / sizeof *dependences; n++) {
         const task first = dependences[n][0], second = dependences[n][1];
-        require(before(eager, first, second) && before(lazy, first, second), "%s before %s",
-                names[first], names[second]);
+        const task_order mixed = run_with(MIXED, second);
+        require(before(eager, first, second) && before(lazy, first, second) &&
+                    before(mixed, first, second),
+                "%s before %s", names[first], names[second]);
     }
     // If either task may run first, neither waits for the other, and a GPU can run both at once.
     require(before(eager, INTERIOR, MESSAGES) && before(lazy, MESSAGES, INTERIOR),

@@ -70,3 +70,11 @@ def test_a_job_on_the_cpu_never_touches_the_gpu(halocline, build, tmp_path, wher
     said = halocline("run", "deck", *keys, env={"LD_DEBUG": "bindings"}).stderr
     asked = re.search(r"halocline \[0\] to .*`(cuda|hip)GetDeviceCount'", said)
     assert bool(asked) == (where == "nowhere")
+
+
+def test_the_courses_program_reaches_the_real_runtime(halocline, build):
+    run = halocline("overlap", 64, 3, ranks=2, program=build.folder / "tests/diffusion")
+    if run.status == 0:  # this machine has a GPU
+        assert run.stdout.endswith(" 0 wrong cells\n")
+    else:
+        assert "cudaGetDeviceCount(&gpus): " in run.stderr

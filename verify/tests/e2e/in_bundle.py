@@ -22,7 +22,9 @@ def bundle(build, tmp_path_factory):
 def test_it_holds_every_library_that_it_loads(bundle):
     files = [path for path in bundle.rglob("*") if path.is_file()]
     binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
-    assert {"halocline", "unit_device", "mca_accelerator_cuda.so"} <= {p.name for p in binaries}
+    assert {"halocline", "unit_device", "diffusion", "mca_accelerator_cuda.so"} <= {
+        p.name for p in binaries
+    }
     listing = subprocess.run(["ldd", *binaries], capture_output=True, text=True, check=True).stdout
     loads = set(re.findall(r"(\S+) => (\S+)", listing))
     outside = {name for name, path in loads if not path.startswith(str(bundle))}

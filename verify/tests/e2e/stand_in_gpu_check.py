@@ -25,6 +25,7 @@ def test_it_passes_and_leaves_labelled_reports(halocline, build):
     assert skipped == {"verify", "joules, within 10%", "other tiles", "compute-sanitizer"}
     passed = rows(summary, "pass")
     assert any("unit test" in name for name in passed)
+    assert sum(name.startswith("diffusion, ") for name in passed) == 5
     assert sum(", staged, " in name for name in passed) == 15
     assert sum(", direct, " in name for name in passed) == (9 if "Open MPI" in summary else 12)
 

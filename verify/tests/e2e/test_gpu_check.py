@@ -22,7 +22,7 @@ def test_the_script_launches_every_run_and_says_that_no_gpu_ran(halocline, build
     summary = gpu_check(halocline, build, "--emulated", wrapper, expect=0)
     assert re.search(r"^Halocline \d", summary, re.MULTILINE)  # from --version
     assert "EMULATED DEVICE" in summary
-    assert "0 failed, 4 not run" in summary  # the vendor's tools; a wrapper has no unit test
+    assert "0 failed, 5 not run" in summary  # the vendor's tools; a wrapper has no tests/ beside it
     assert "not run  other tiles" in summary
     assert "GB/s" in summary
     assert "pass     verify" in summary and summary.count("pass     bench-") == 5

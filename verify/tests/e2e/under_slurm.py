@@ -162,6 +162,18 @@ def test_the_shipped_job_keeps_its_results_at_the_time_limit(slurm):
     assert suite["stopped_by_signal"] and suite["score"] is None and "SIGUSR1" in suite["error"]
 
 
+def test_the_job_file_for_a_class_runs_each_variant(slurm, build):
+    program = build.folder / "stand-in/cuda/tests/diffusion"
+    job_file = build.source / "docs/course/class.slurm"
+    job = slurm.submit("--gpus-per-node=0", job_file, program, 21, 3)
+    assert slurm.status_of(job) == 0, slurm.output()
+    lines = [line for line in slurm.output().splitlines() if line.endswith(" 0 wrong cells")]
+    assert [line.partition(" ranks")[0] for line in lines] == [
+        f"{variant} on 2 x 1"
+        for variant in ("staged", "direct", "overlap", "persistent", "neighbor")
+    ]
+
+
 def assert_checkpoint_continues(slurm, halocline):
     stopped = slurm.report()
     assert stopped["stopped_by_signal"] and stopped["verdict"] == "pass"

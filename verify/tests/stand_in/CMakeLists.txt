@@ -2,18 +2,10 @@
 # in the folder stand-in/ of the build:
 #   cuda/halocline, hip/halocline      the program, with memory/device_gpu.c on the stand-in
 #   cuda/tests/, hip/tests/            two unit tests on it, and the stand-in's own test
+#   cuda/tests/diffusion               the course's program
 #   covered/X/halocline                the program, with gcov's counters in memory/device_gpu.c
 
-# A call before each load and store of a kernel, with no sanitizer's library behind it.
-set(STAND_IN_KERNEL_FLAGS -O1 -fsanitize=kernel-address -Wno-unknown-pragmas)
-if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  set(prefix "--param ")
-else()
-  set(prefix "-mllvm -")
-endif()
-foreach(off instrumentation-with-call-threshold stack globals)
-  list(APPEND STAND_IN_KERNEL_FLAGS "SHELL:${prefix}asan-${off}=0")
-endforeach()
+include(${CMAKE_CURRENT_SOURCE_DIR}/StandIn.cmake)
 
 set(kernels ${core_sources})
 list(FILTER kernels INCLUDE REGEX "_kernel\\.c$")
@@ -23,7 +15,7 @@ target_compile_options(stand_in_kernels PRIVATE ${STAND_IN_KERNEL_FLAGS}
 target_link_libraries(stand_in_kernels PRIVATE settings)
 
 foreach(platform cuda hip)
-  add_library(stand_in_${platform} STATIC devices.c launch.c memory.c streams.c)
+  add_library(stand_in_${platform} STATIC ${STAND_IN_RUNTIME})
   target_include_directories(stand_in_${platform} BEFORE PUBLIC include)
   target_link_libraries(stand_in_${platform} PUBLIC core)
 endforeach()
@@ -32,7 +24,7 @@ target_compile_definitions(stand_in_hip PUBLIC STAND_IN_HIP)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/comm/gpu_aware.c PROPERTIES
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/mpi_query.h")
 
-add_custom_target(stand_in DEPENDS halocline yield sample_node mock_nvml)
+add_custom_target(stand_in DEPENDS halocline diffusion yield sample_node mock_nvml)
 
 # Its own memory/device_gpu.c and comm/gpu_aware.c come ahead of those in the library.
 function(hc_add_stand_in_program path platform source)
@@ -83,4 +75,4 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   hc_add_python_test(e2e_${name} stand-in ${source})
 endforeach()
-set_tests_properties(e2e_stand_in_gpu_check PROPERTIES COST 100) # the longest starts first
+set_tests_properties(e2e_stand_in_gpu_check e2e_stand_in_course PROPERTIES COST 100) # the longest first

@@ -27,7 +27,7 @@ bool stand_in_fault_is(const char *fault) {
         "STAND_IN_FAULT", "none no_driver old_driver bad_driver busy ecc hang lost_kernel", fault);
 }
 
-static double whole_number(const char *variable, double usual, double most) {
+double stand_in_number(const char *variable, double usual, double most) {
     const char *text = getenv(variable);
     char *end = NULL;
     const double number = text ? strtod(text, &end) : usual;
@@ -39,13 +39,13 @@ static double whole_number(const char *variable, double usual, double most) {
 }
 
 size_t stand_in_device_bytes(void) {
-    return (size_t)whole_number("STAND_IN_MEMORY", 4e9, 1e15);
+    return (size_t)stand_in_number("STAND_IN_MEMORY", 4e9, 1e15);
 }
 
 // Gives the node's number of each device that this process sees, and returns how many there are.
 // The vendors' list ends at its first entry that is not a device.
 static int visible_devices(int *physical) {
-    const int installed = (int)whole_number("STAND_IN_DEVICES", 1, MOST_DEVICES);
+    const int installed = (int)stand_in_number("STAND_IN_DEVICES", 1, MOST_DEVICES);
     const char *list = getenv(API_IS_HIP ? "ROCR_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES");
     int count = 0;
     for (char *end = NULL; count < installed; list = list ? end + (*end == ',') : NULL) {
@@ -157,6 +157,12 @@ status API(RuntimeGetVersion)(int *version) {
 status API(GetDeviceCount)(int *count) {
     RETURN_ON_FAILURE(check_driver());
     *count = visible_devices((int[MOST_DEVICES]){0});
+    return API(Success);
+}
+
+status API(GetDevice)(int *device) {
+    RETURN_ON_FAILURE(check_driver());
+    *device = current;
     return API(Success);
 }
 

@@ -1,8 +1,10 @@
 // What the files of the stand-in share.
 #pragma once
 
+#include "memory/arena.h"
 #include "memory/emulated.h"
 #include "memory/error.h"
+#include "verify/tests/stand_in/log.h"
 #include "verify/tests/stand_in/runtime.h"
 
 typedef API(Error_t) status;
@@ -15,6 +17,9 @@ enum { MOST_DEVICES = 16 };
 // separated by spaces and begin with the default, is fatal.
 bool stand_in_setting_is(const char *variable, const char *choices, const char *value);
 bool stand_in_fault_is(const char *fault);
+
+// The same for a whole number from 0 to `most`.
+double stand_in_number(const char *variable, double usual, double most);
 
 int stand_in_device(void);          // the current one
 size_t stand_in_device_bytes(void); // of each
@@ -44,8 +49,8 @@ status stand_in_context(void);
 // streams.c
 
 // Queues work, unless the stream is not one of the current device.
-status stand_in_enqueue(API(Stream_t) stream, void (*run)(const void *payload), const void *payload,
-                        size_t bytes);
+status stand_in_enqueue(API(Stream_t) stream, const char *name, void (*run)(const void *payload),
+                        const void *payload, size_t bytes);
 
 extern bool stand_in_in_host_function;
 

@@ -218,7 +218,7 @@ void stand_in_launch(const char *name, void (*thread)(const void *arguments), di
                      .device = stand_in_device(),
                      .bytes = bytes};
     memcpy(queued.arguments, arguments, bytes);
-    stand_in_enqueue(stream, run_grid, &queued, offsetof(launch, arguments) + bytes);
+    stand_in_enqueue(stream, name, run_grid, &queued, offsetof(launch, arguments) + bytes);
 }
 
 // A kernel's own constants lie among the host's, so it may read those too.
@@ -243,11 +243,22 @@ static const char *fault_of(const void *address, size_t bytes, bool stores) {
     return NULL;
 }
 
+static void log_access(const void *address, size_t bytes, bool stores) {
+    if (!stand_in_region_at(address))
+        return;
+    if (stores || bytes != sizeof(double))
+        stand_in_log("%s %p %zu", stores ? "write" : "read", address, bytes);
+    else
+        stand_in_log("read %p %zu %.17g", address, bytes, *(const double *)address);
+}
+
 static void check_access(const void *address, size_t bytes, bool stores, size_t alignment) {
     if (!running)
         return;
     const char *fault = (uintptr_t)address & (alignment - 1) ? "a misaligned address"
                                                              : fault_of(address, bytes, stores);
+    if (!fault && stand_in_is_logging())
+        log_access(address, bytes, stores);
     if (!fault)
         return;
     stand_in_break(API(ErrorIllegalAddress), "thread %u of block %u of %s %s %s", threadIdx.x,
@@ -279,4 +290,12 @@ void __asan_storeN_noabort(void *address, ptrdiff_t bytes) {
 }
 
 void __asan_handle_no_return(void) {
+}
+
+// And those round the constructors of static variables, in C++.
+void __asan_before_dynamic_init(const char *file) {
+    (void)file;
+}
+
+void __asan_after_dynamic_init(void) {
 }

@@ -4,8 +4,12 @@
 
 #include <stddef.h>
 
-typedef struct {
+typedef struct dim3 {
     unsigned x, y, z;
+#ifdef __cplusplus
+    dim3(unsigned nx = 1, unsigned ny = 1, unsigned nz = 1) : x(nx), y(ny), z(nz) {
+    }
+#endif
 } dim3;
 
 typedef struct {

@@ -19,7 +19,10 @@ const region *stand_in_region_at(const void *address) {
     return found;
 }
 
-static void add_region(region new_region) {
+// `variable` is where the program keeps the address, and lets a reader of the log name the region.
+static void add_region(region new_region, void *const *variable) {
+    stand_in_log("memory %s %p %zu %d %p", new_region.kind == PINNED ? "pinned" : "device",
+                 new_region.start, new_region.bytes, new_region.device, variable);
     new_region.next = regions;
     regions = hc_allocate(1, sizeof *regions);
     *regions = new_region;
@@ -55,7 +58,8 @@ status API(Malloc)(void **memory, size_t bytes) {
     RETURN_IF(bytes > room || !(*memory = hc_guarded_map(bytes, explain_fault)), OUT_OF_MEMORY);
     memset(hc_guarded_second_address(*memory), GARBAGE, bytes);
     add_region(
-        (region){.start = *memory, .bytes = bytes, .kind = ON_DEVICE, .device = stand_in_device()});
+        (region){.start = *memory, .bytes = bytes, .kind = ON_DEVICE, .device = stand_in_device()},
+        memory);
     return API(Success);
 }
 
@@ -75,7 +79,8 @@ status API_EITHER(HostAlloc, HostMalloc)(void **memory, size_t bytes, unsigned f
     if (bytes == 0)
         return API(Success);
     RETURN_IF(!(*memory = hc_host_take(NULL, bytes)), OUT_OF_MEMORY);
-    add_region((region){.start = memset(*memory, GARBAGE, bytes), .bytes = bytes, .kind = PINNED});
+    add_region((region){.start = memset(*memory, GARBAGE, bytes), .bytes = bytes, .kind = PINNED},
+               memory);
     return API(Success);
 }
 
@@ -96,7 +101,8 @@ status API(HostRegister)(void *memory, size_t bytes, unsigned flags) {
         RETURN_IF(lies_within(r->start, 1, memory, bytes) ||
                       lies_within(memory, 1, r->start, r->bytes),
                   API(ErrorHostMemoryAlreadyRegistered));
-    add_region((region){.start = memory, .bytes = bytes, .kind = PINNED, .registered = true});
+    add_region((region){.start = memory, .bytes = bytes, .kind = PINNED, .registered = true},
+               &memory);
     return API(Success);
 }
 
@@ -124,6 +130,9 @@ static void run_transfer(const void *payload) {
     const transfer *t = payload;
     if (stand_in_is_broken())
         return;
+    if (t->from)
+        stand_in_log("read %p %zu", t->from, t->bytes);
+    stand_in_log("write %p %zu", t->to, t->bytes);
     if (kind_of(t->to, t->bytes) != t->to_kind || kind_of(t->from, t->bytes) != t->from_kind)
         stand_in_break(API(ErrorIllegalAddress), "memory was freed while a copy was queued");
     else if (t->from)
@@ -145,11 +154,11 @@ status API(MemcpyAsync)(void *to, const void *from, size_t bytes, API(MemcpyKind
     RETURN_IF(kind != API(MemcpyDefault) && kind != direction, API(ErrorInvalidValue));
     RETURN_IF(lies_within(to, 1, from, bytes) || lies_within(from, 1, to, bytes),
               API(ErrorInvalidValue));
-    return stand_in_enqueue(stream, run_transfer, &t, sizeof t);
+    return stand_in_enqueue(stream, "copy", run_transfer, &t, sizeof t);
 }
 
 status API(MemsetAsync)(void *memory, int byte, size_t bytes, API(Stream_t) stream) {
     RETURN_IF(kind_of(memory, bytes) != ON_DEVICE, API(ErrorInvalidValue));
     const transfer t = {.to = memory, .bytes = bytes, .byte = byte, .to_kind = ON_DEVICE};
-    return stand_in_enqueue(stream, run_transfer, &t, sizeof t);
+    return stand_in_enqueue(stream, "memset", run_transfer, &t, sizeof t);
 }

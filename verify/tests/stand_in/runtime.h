@@ -1,8 +1,9 @@
-// A stand-in for the GPU runtime: the calls that Halocline uses, under CUDA's names or, with
-// STAND_IN_HIP, under HIP's. It does only what the vendors promise, and is described in
+// A stand-in for the GPU runtime: the calls that Halocline and its course use, under CUDA's names
+// or, with STAND_IN_HIP, under HIP's. It does only what the vendors promise, and is described in
 // docs/stand-in.md. It serves one host thread.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define STAND_IN_RUNTIME 1
@@ -48,6 +49,7 @@ struct API(DeviceProp) {
 API(Error_t) API(DriverGetVersion)(int *version);
 API(Error_t) API(RuntimeGetVersion)(int *version);
 API(Error_t) API(GetDeviceCount)(int *count);
+API(Error_t) API(GetDevice)(int *device);
 API(Error_t) API(SetDevice)(int device);
 API(Error_t) API(GetDeviceProperties)(struct API(DeviceProp) * properties, int device);
 API(Error_t) API(DeviceGetPCIBusId)(char *bus_id, int length, int device);
@@ -60,8 +62,12 @@ int stand_in_range_pop(void);
 typedef struct stand_in_stream *API(Stream_t);
 typedef struct stand_in_event *API(Event_t);
 
-enum { API(StreamNonBlocking) = 1, API(EventDisableTiming) = 2 };
+enum { API(StreamDefault) = 0, API(StreamNonBlocking) = 1, API(EventDisableTiming) = 2 };
 
+// Halocline never means to use the default stream, so until this call its use is fatal.
+bool stand_in_allow_default_stream(void);
+
+API(Error_t) API(DeviceSynchronize)(void);
 API(Error_t) API(DeviceGetStreamPriorityRange)(int *least, int *greatest);
 API(Error_t) API(StreamCreateWithPriority)(API(Stream_t) * stream, unsigned flags, int priority);
 API(Error_t) API(StreamDestroy)(API(Stream_t) stream);
