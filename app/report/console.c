@@ -35,9 +35,11 @@ bool hc_all_was_said(void) {
 }
 
 // How much of the text goes on this line: whole words if possible, and whole UTF-8 characters.
+// A newline in the text ends the line.
 static int line_length(const char *text, int room) {
-    if ((int)strlen(text) <= room)
-        return (int)strlen(text);
+    const int to_newline = (int)strcspn(text, "\n");
+    if (to_newline <= room)
+        return to_newline;
     for (int length = room; length > 0; length--)
         if (text[length] == ' ')
             return length;
@@ -59,7 +61,7 @@ void hc_say_item(const char *label, const char *format, ...) {
     for (const char *at = text; *at; label = "") {
         const int length = line_length(at, COLUMNS - INDENT);
         hc_say("  %-*s%.*s\n", INDENT - 2, label, length, at);
-        at += length + (at[length] == ' ');
+        at += length + (at[length] == ' ' || at[length] == '\n');
     }
 }
 

@@ -181,6 +181,7 @@ def test_failing_to_converge_gives_the_residual(halocline):
     keys = "grid.nx=32", "grid.ny=32", "grid.nz=8", "free_surface.max_iterations=1"
     failed = halocline("run", "convection", *keys, "time.steps=3", ranks=2, expect=1)
     assert "the pressure solver did not converge in step 1" in failed.stderr
+    assert f"step 1:\n{'':14}the residual is " in failed.stdout  # indented under its check
     (residual,) = re.findall(r"the residual is (\S+) after", failed.stderr)
     assert 1e-4 < float(residual) < 1
 
