@@ -6,6 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - c-compiler
+  - binutils # c-compiler 2 does not provide `ar`
   - cmake>=3.21
   - ninja
   - openmpi
@@ -24,3 +25,4 @@ dependencies:
   - matplotlib-base
   - cdo
   - udunits2
+  - pandoc
