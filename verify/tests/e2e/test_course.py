@@ -15,6 +15,7 @@ LESSONS = sorted(COURSE.glob("[1-9]-*.md"))
 PAGES = sorted(COURSE.glob("*.md"))
 EXERCISES = sorted(path.stem for path in COURSE.glob("exercises/*.c"))
 DIGEST = r"\b[0-9a-f]{16}\b"
+TWO_DIGESTS = rf"{DIGEST}\s+and\s+{DIGEST}"  # the evidence of diagnose
 
 
 def blocks(page):
@@ -23,9 +24,11 @@ def blocks(page):
 
 
 def comparable(text, figures):
-    """The words, without the host's name, and perhaps without figures. Digests always stay."""
+    """The words, without the host's name, and perhaps without figures. A run's digest stays."""
     text = re.sub(r"\bon\s+host\s+\S+:", "on host:", text)
+    text = re.sub(r"^(  rank \d+ +on|  drain) +\S+", r"\1 host", text, flags=re.MULTILINE)
     if not figures:
+        text = re.sub(TWO_DIGESTS, "two digests", text)
         text = re.sub(rf"(?<!\S)(?!{DIGEST})\d[\d.e+-]*(%| ([mu]?s|[KM]iB|B))?(?!\S)", "#", text)
     return text.split()
 
@@ -36,7 +39,7 @@ def in_precision(text, precision):
         return text
     index = (COURSE / "README.md").read_text("utf-8")
     single = dict(re.findall(rf"^\| `({DIGEST})` \| `({DIGEST})` \|$", index, re.MULTILINE))
-    return re.sub(DIGEST, lambda match: single[match[0]], text)
+    return re.sub(DIGEST, lambda match: single.get(match[0], match[0]), text)
 
 
 @pytest.fixture
@@ -52,7 +55,7 @@ def shell(halocline, build, tmp_path):
     for name, command in programs.items():
         (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
         (folder / name).chmod(0o755)
-    for name in ("check", "small.ini"):
+    for name in ("check", "mystery", "small.ini"):
         (tmp_path / name).symlink_to(COURSE / name)
     env = {"PATH": f"{folder}:{os.environ['PATH']}", "HALOCLINE_BUILD": build.folder}
     return lambda script: halocline.finish(
@@ -91,6 +94,42 @@ def test_commands_print_what_the_page_shows(shell, precision, page):
         assert (result.status != 0) == ("verdict: fail" in shown or "error:" in shown), context
 
 
+# What each case of lesson 9 plants, and its answer.
+MYSTERIES = {
+    "1": ("slow_rank", "slow 3"),
+    "2": ("none", "healthy"),
+    "3": ("bit_flip", "arithmetic 2"),
+    "4": ("jitter", "disturbed 1"),
+    "5": ("stuck_bit", "memory 1"),
+}
+
+
+@pytest.mark.parametrize("case", MYSTERIES)
+def test_a_mystery_accepts_only_the_fault_that_it_plants(shell, tmp_path, case):
+    fault, answer = MYSTERIES[case]
+    (tmp_path / "bin/mpiexec").write_text('#!/bin/sh\necho "$@"\n')
+    keys = shell(f"./mystery {case} probe noise").stdout.split()
+    assert {"diagnose.only=noise", f"verify.inject={fault}"} <= set(keys)
+    assert fault == "none" or f"verify.inject_rank={answer[-1]}" in keys
+    for guess in {"healthy", "slow 0", *(right for _, right in MYSTERIES.values())}:
+        assert shell(f"./mystery {case} answer {guess}").status == (guess != answer), guess
+
+
+def test_a_mystery_shows_the_evidence_but_not_the_fault(shell):
+    result = shell("./mystery 5 probe memory diagnose.budget=0.01")
+    assert result.status != 0 and re.search(r"rank 1 +on \S+\s+bad\s+host", result.stdout), result
+    assert not re.search("FAULT|inject|stuck_bit", result.stdout + result.stderr)
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["", "one", "1 probe", "1 probe ranks,noise", "1 probe ranks report.file=r", "1 answer slow"],
+)
+def test_mystery_explains_itself(shell, words):
+    result = shell(f"./mystery {words}")
+    assert result.status == 2 and "./mystery CASE answer KIND RANK" in result.stderr
+
+
 def test_each_lesson_has_its_parts_and_an_exercise_of_its_own():
     texts = [lesson.read_text("utf-8") for lesson in LESSONS]
     for text in texts:
@@ -110,9 +149,17 @@ def test_quoted_code_is_in_the_source():
 def test_links_and_names_lead_somewhere():
     folders = ("memory", "grid", "comm", "physics")
     sources = [path for folder in folders for path in (ROOT / folder).rglob("*.[ch]")]
+    sources += [path for path in COURSE.rglob("*") if path.suffix in (".c", ".h", ".cu")]
     known = set(re.findall(r"\w+", "".join(path.read_text("utf-8") for path in sources)))
     for page in PAGES:
         text = page.read_text("utf-8")
         links = re.findall(r"\]\(([^)#]+)", text)
-        assert [link for link in links if not (COURSE / link).exists()] == [], page.name
+        local = [link for link in links if "://" not in link]
+        assert [link for link in local if not (COURSE / link).exists()] == [], page.name
         assert set(re.findall(r"`(\w+_\w+)`", text)) <= known, page.name
+
+
+def test_each_figure_of_the_lessons_is_shown_with_a_description():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    shown = set(re.findall(r"!\[[^]]+\]\(figures/([^)]+)\)", text))
+    assert {path.name for path in COURSE.glob("figures/*")} == shown
