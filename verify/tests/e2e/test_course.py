@@ -74,7 +74,7 @@ def test_the_starter_fails_and_the_solution_passes(shell, name):
 def test_check_explains_itself(shell, words):
     result = shell(f"./check {words}")
     assert result.status == 2
-    assert all(name in result.stderr for name in EXERCISES)
+    assert all(name in result.stderr for name in [*EXERCISES, "step1", "step5"])
 
 
 @pytest.mark.parametrize("page", [*LESSONS, COURSE / "instructor.md"], ids=lambda page: page.stem)
@@ -147,7 +147,7 @@ def test_quoted_code_is_in_the_source():
 
 
 def test_links_and_names_lead_somewhere():
-    folders = ("memory", "grid", "comm", "physics")
+    folders = ("memory", "grid", "comm", "physics", "verify/tests/stand_in")
     sources = [path for folder in folders for path in (ROOT / folder).rglob("*.[ch]")]
     sources += [path for path in COURSE.rglob("*") if path.suffix in (".c", ".h", ".cu")]
     known = set(re.findall(r"\w+", "".join(path.read_text("utf-8") for path in sources)))
