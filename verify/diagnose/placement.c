@@ -63,7 +63,7 @@ static void judge_versions(hc_diagnosis *d, const versions *all, int part) {
 
 static void judge_sharing(hc_diagnosis *d, const hc_rank_info *info) {
     static const char bind[] =
-        "give each rank a core for each thread, as with mpiexec -bind-to core or srun -c";
+        "give each rank a core for each thread, as with mpiexec --bind-to core or srun -c";
     const double slack = 0.999; // for the rounding of the shares
     if (info->share[HC_LOGICAL] < slack * info->threads && info->idle[HC_LOGICAL] > 0)
         hc_suspect(d, info->rank, -1, bind,
@@ -146,7 +146,7 @@ const char *hc_probe_placement(hc_diagnosis *d) {
     if (unbound > 0)
         hc_advise(d,
                   "%d of %d ranks are unbound, and may wander from their caches and memory. Try "
-                  "mpiexec -bind-to core, or srun --cpu-bind=cores.",
+                  "mpiexec --bind-to core, or srun --cpu-bind=cores.",
                   unbound, d->ranks);
     if (d->census->crowded)
         hc_advise(d,
