@@ -2,49 +2,29 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from dataclasses import dataclass
 from itertools import combinations
 
-from history import ANY, WORD, Action, History
-
-SIDES = "west", "east", "south", "north"
+from halos import wrong_answer, wrong_count
+from history import ANY, Action, History, Run
 
 # What the runtime may say, and the usual cause in this course.
 CAUSES = {
     "invalid device ordinal": "There is no GPU of that number. A node may have fewer GPUs than "
     "ranks, so take the remainder of a division by the number of GPUs.",
-    "invalid argument": "A copy or a memset needs memory that is allocated (step 1), of the kind "
-    "that the call names, and large enough. Sizes are in bytes.",
+    "invalid argument": "The memory of a copy or a memset must be allocated, and large enough. "
+    "Sizes are in bytes. A copy takes the target first, and its direction must fit both.",
     "invalid configuration": "A launch needs at least one block, and 1 to 1024 threads in a block. "
-    "Round the number of blocks up.",
+    "Divide n by the threads of a block, and round up.",
     "invalid stream or event": "Create a stream or an event before you use it.",
-    "nor pinned": "A kernel went outside its buffers. Do the threads past the last cell return at "
-    "once? A kernel also cannot read the host's variables, such as n or u: use its parameters.",
-    "host code touched device memory": "Only kernels and copies can reach device memory.",
+    "of update": "A box of update_box goes outside the rank's cells, which are 0 to n - 1.",
+    "nor pinned": "The kernel went outside its buffers. Do the threads past the last cell return "
+    "at once? The line above is only the next call that could report it.",
+    "host code touched device memory": "Only kernels and copies can reach device memory. A kernel "
+    "that is called without <<<...>>> runs on the host.",
+    "request": "MPI_Startall takes only requests of MPI_Send_init and MPI_Recv_init. They must be "
+    "in a static array, not yet freed, and waited for since their last start.",
 }
-
-
-@dataclass
-class Run:
-    """One run of the student's program."""
-
-    size: int  # of a rank's square
-    columns: int  # the ranks along x
-    aware: bool  # whether MPI takes device memory
-    nodes: int
-    gpus: int  # on each node
-    ranks: list[History]
-    status: int | None = None  # None until it has ended by itself
-    output: str = ""
-
-
-def describe(action: Action) -> str:
-    if not action.stream:
-        return action.name.replace("Send_init", "Start").replace("Recv_init", "Start")
-    kind = f"a {action.name}" if action.name in ("copy", "memset") else f"the kernel {action.name}"
-    return f"{kind} in {action.stream.name}"
 
 
 def deadlock(run: Run) -> str | None:
@@ -93,10 +73,11 @@ def crash(run: Run) -> str | None:
         return "The program did not end. Is there a wait for something that never begins?"
     if "wrong cells" in run.output and run.status in (0, 1):
         return None
-    lines = [line for line in run.output.splitlines() if line.strip(" =-")]
+    output = run.output.replace("halocline: ", "")
+    lines = [line for line in output.splitlines() if line.strip(" =-")]
     ours = sorted({line for line in lines if line.startswith(("line ", "stand-in:"))})
-    said = list({line[:5]: line for line in reversed(ours)}.values()) or lines[:6]
-    causes = [cause for words, cause in CAUSES.items() if words in run.output]
+    said = list({line[:5]: line for line in reversed(ours)}.values()) or lines[:3]
+    causes = [cause for words, cause in CAUSES.items() if words in run.output.lower()]
     return "\n".join([*said, *causes[:1]]) or f"The program ended with status {run.status}."
 
 
@@ -114,103 +95,41 @@ def race(run: Run) -> str | None:
 
 
 def explain_race(history: History, first: Action, second: Action, address: int) -> str:
-    if first.stream and second.stream:
+    if "default stream" in f"{first} {second}":
+        cure = "Give the stream to every launch and copy. cudaMemcpy always uses the default one."
+    elif first.stream and second.stream and (first.name == "update") != (second.name == "update"):
+        cure = "Only the interior may run beside the exchange. The edges must come after it."
+    elif first.stream and second.stream:
         cure = (
-            "Two streams have no order, even from one time step to the next. Use one stream for "
-            "both, or record an event after the earlier one and make the other stream wait for it."
+            "Two streams have no order, even from one time step to the next. Record an event "
+            "after the earlier work, and make the other stream wait for it."
         )
     elif first.stream:
         cure = "MPI knows nothing of streams. The host must wait for that stream before this call."
     elif second.stream:
         cure = "A message owns its buffer until MPI_Waitall has returned. Wait for it first."
     else:
-        cure = "Give each message a block of its own, and wait for every request."
+        cure = "Give each message its own part of the buffer, and wait for every request."
     name = history.buffer_at(address).name
     name = "a field" if name in ("u", "next") else name  # they swap in every step
     return (
-        f"A race on rank {history.rank}: {describe(second)} "
+        f"A race on rank {history.rank}: {second} "
         f"{'writes' if address in second.writes else 'reads'} {name}, "
-        f"while {describe(first)} may still be "
+        f"while {first} may still be "
         f"{'writing' if address in first.writes else 'reading'} it.\n{cure}"
     )
 
 
-def first_field(history: History, size: int) -> dict[tuple[int, int], float | None]:
-    """The cells of u, as the kernel `update` first found them."""
-    start = history.buffer_at(min(history.updates[0].reads, default=0)).start
-    found: dict[tuple[int, int], float | None] = {}
-    for update in history.updates:
-        for address, value in update.reads.items():
-            if history.buffer_at(address).start == start:
-                j, i = divmod((address - start) // WORD, size + 2)
-                found.setdefault((i - 1, j - 1), value)
-    return found
-
-
-def line_of(side: int, size: int, depth: int) -> list[tuple[int, int]]:
-    """The cells along a side: its edge at depth 0, and its halo at depth -1."""
-    across = size - 1 - depth if side % 2 else depth
-    return [(across, k) if side < 2 else (k, across) for k in range(size)]
-
-
-def missed_cells(run: Run) -> str | None:
-    history, cells = run.ranks[0], run.size**2
-    written = {address for update in history.updates for address in update.writes}
-    count = max(Counter(history.buffer_at(a).start for a in written).values(), default=0)
-    if count == cells:
-        return None
-    return f"A step computes {count} cells, but a rank has {cells}. The boxes must cover them all."
-
-
-def bad_halo(run: Run) -> str | None:
-    """Compares each halo in the first step with the edge that belongs there."""
-    fields = [first_field(history, run.size) for history in run.ranks]
-    rows = len(fields) // run.columns
-
-    def values(rank: int, side: int, depth: int) -> list[float | None]:
-        return [fields[rank].get(cell) for cell in line_of(side, run.size, depth)]
-
-    places = [(rank, side) for rank in range(len(fields)) for side in range(len(SIDES))]
-    known = {f"the {SIDES[s]} edge of rank {r}": values(r, s, 0) for r, s in places}
-    known["only zeros"] = [0.0] * run.size
-    for rank, side in places:
-        dx, dy = [(-1, 0), (1, 0), (0, -1), (0, 1)][side]
-        x, y = rank // rows + dx, rank % rows + dy
-        inside = 0 <= x < run.columns and 0 <= y < rows
-        right = f"the {SIDES[side ^ 1]} edge of rank {x * rows + y}" if inside else "only zeros"
-        halo = values(rank, side, -1)
-        if halo == known[right]:
-            continue
-        start = f"When update reads it, the {SIDES[side]} halo of rank {rank} should hold {right}. "
-        found = next((name for name, cells in known.items() if cells == halo), None)
-        if found == "only zeros":
-            return (
-                f"{start}It holds only zeros, so no edge has reached it. An edge must be packed, "
-                "sent and unpacked, in that order, with both copies on the staged path."
-            )
-        if found:
-            return f"{start}It holds {found}. Compare the blocks in pack, the messages and unpack."
-        count = sum(a == b for a, b in zip(halo, known[right]))
-        unset = any(value is not None and math.isnan(value) for value in halo)
-        return (
-            f"{start}Only {count} of its {run.size} cells are right"
-            f"{', and some were never set' if unset else ''}. Check the indices in pack and "
-            "unpack, the number of threads, and the sizes of copies and messages."
-        )
-    return None
-
-
-def wrong_answer(run: Run) -> str | None:
+def fault_at_large_size(run: Run) -> str | None:
+    """For a run without a log, of a program that is right at a small size."""
     if run.status == 0:
         return None
-    return (
-        missed_cells(run)
-        or bad_halo(run)
-        or "The first step has the right halos, but the answer is wrong. Does every later step "
-        "exchange too, and with the u of that step?"
+    return crash(run) or (
+        "The answer is wrong, although it is right for a small n. Launch enough blocks for any n, "
+        "and use blockIdx in a thread's index."
     )
 
 
 def first_fault(run: Run) -> str | None:
     """Causes come before their effects."""
-    return deadlock(run) or crash(run) or race(run) or wrong_answer(run)
+    return deadlock(run) or wrong_count(run) or crash(run) or race(run) or wrong_answer(run)

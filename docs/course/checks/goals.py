@@ -6,9 +6,11 @@ A goal's docstring is its line in the check. It returns how it was missed, or no
 from __future__ import annotations
 
 from collections import Counter
+from itertools import combinations
 
-from faults import Run
-from history import Action, History
+from history import Action, History, Run
+
+THROUGH_MOVE = "Do both of your exchanges call move_messages, and not isend_messages?"
 
 
 def spread_over_gpus(run: Run) -> str | None:
@@ -20,7 +22,7 @@ def spread_over_gpus(run: Run) -> str | None:
         if max(load) - min(load) > 1:
             return (
                 f"Node {node} has {run.gpus} GPUs and the ranks {[h.rank for h in ranks]}, which "
-                f"chose the GPUs {used}. Choose by the rank within the node, and not by the rank "
+                f"chose the GPUs {used}. Choose by the local rank, and not by the rank "
                 "in MPI_COMM_WORLD. Ask CUDA how many GPUs there are."
             )
     return None
@@ -38,21 +40,31 @@ def pinned_buffers(run: Run) -> str | None:
     )
 
 
+def separate_buffers(run: Run) -> str | None:
+    """each pointer has memory of its own"""
+    history = run.ranks[0]
+    for first, second in combinations(history.actions[: history.first_step], 2):
+        if shared := first.writes & second.writes:
+            return f"Two of the six pointers lead to {history.buffer_at(min(shared)).name}."
+    return None
+
+
 def in_steps(history: History) -> list[Action]:
-    """The kernels and copies after the wait that ends the set-up, and before the answer's copy."""
-    start = next(count for count, stream in history.syncs if stream.name == "the stream compute")
-    return [action for action in history.actions[start:-1] if action.stream]
+    """The kernels and copies of the time steps. The last action of all copies the answer."""
+    return [action for action in history.actions[history.first_step : -1] if action.stream]
 
 
 def right_path(run: Run) -> str | None:
     """MPI is given device memory if it is GPU-aware, and pinned memory if not"""
     history = run.ranks[0]
     wrong = [b for b in history.given_to_mpi if b.kind != ("device" if run.aware else "pinned")]
-    if wrong and run.aware:
+    if run.aware and "staged path" in run.output:
         return (
-            f"This MPI is GPU-aware, but it was given {wrong[0].name}. Does mpi_is_gpu_aware ask "
-            "the library while the program runs? Does direct_exchange pass the device's buffers?"
+            "This MPI is GPU-aware, but mpi_is_gpu_aware returned false. Return the library's "
+            "answer, and not its error code. Test a macro with defined(), since its value may be 0."
         )
+    if wrong and run.aware:
+        return f"MPI was given {wrong[0].name}. The direct path gives it the device's buffers."
     if wrong:
         return f"MPI was given {wrong[0].name}. Stage through pinned_send and pinned_receive."
     if run.aware and any(a.name == "copy" for a in in_steps(history)):
@@ -70,8 +82,9 @@ def overlap(run: Run) -> str | None:
                 return "Only a part of the interior is computed beside the messages."
             if any(update in history.messages[0].after for update in history.updates):
                 return (
-                    "The messages wait for the interior. Use different streams for the two, and "
-                    "do not make the stream halo wait for the interior of the same step."
+                    "The messages wait for the interior. The two need different streams, and halo "
+                    "must not wait for the interior of the same step. Your exchanges of steps 2 "
+                    "and 3 must use, and wait for, only the stream that they are given."
                 )
             return (
                 "The interior starts only after the messages have arrived. The exchange blocks the "
@@ -90,11 +103,13 @@ def priority(run: Run) -> str | None:
     interior = interior_of(history).stream
     for action in in_steps(history):
         stream = action.stream
+        if "default stream" in str(action):
+            return f"A step has {action}. Use cudaMemcpyAsync, and give the stream to every call."
         if action.name != "update" and stream and interior and stream.priority >= interior.priority:
             return (
                 f"The exchange runs in {stream.name}, whose priority is {stream.priority}, and the "
                 f"interior's is {interior.priority}. So the packing may wait behind the whole "
-                "interior. The greatest priority has the lowest number."
+                "interior. A lower number is a higher priority."
             )
     return None
 
@@ -102,12 +117,12 @@ def priority(run: Run) -> str | None:
 def events(run: Run) -> str | None:
     """the streams wait for each other, and the host does not wait for the interior"""
     history = run.ranks[0]
-    first, last = (history.actions.index(history.updates[n]) for n in (0, -1))
-    interior = interior_of(history).stream
-    if any(first < count <= last and stream is interior for count, stream in history.syncs):
+    cells = len(interior_of(history).writes)
+    interiors = [update for update in history.updates if len(update.writes) == cells]
+    if any(earlier in later.host_knew for earlier, later in zip(interiors, interiors[1:])):
         return (
-            "The host waits for the interior's stream in every step, so the GPU stands idle until "
-            "the next launch. Let the streams wait, with cudaEventRecord and cudaStreamWaitEvent."
+            "The host waits for one step's interior before it queues the next, so the GPU is idle "
+            "in between. Let the streams wait, with cudaEventRecord and cudaStreamWaitEvent."
         )
     return None
 
@@ -115,9 +130,9 @@ def events(run: Run) -> str | None:
 def persistent(run: Run) -> str | None:
     """each request is made once, started in every step, and freed"""
     history = run.ranks[0]
-    made = len(history.persistent)
+    made = sum(message.name.endswith("_init") for message in history.described)
     if not all(message.name.endswith("_init") for message in history.messages):
-        return "The variant persistent must start requests of MPI_Send_init and MPI_Recv_init."
+        return f"This variant must use only MPI_Send_init and MPI_Recv_init. {THROUGH_MOVE}"
     if made > 8:
         return f"A rank makes {made} requests. Make the eight once, and only start them in a step."
     if history.freed != made:
@@ -132,4 +147,4 @@ def collective(run: Run) -> str | None:
     """one neighbourhood collective moves all messages"""
     if all("Neighbor" in message.name for message in run.ranks[0].messages):
         return None
-    return "The variant neighbor must call MPI_Neighbor_alltoall, and no send or receive."
+    return f"This variant must use only MPI_Neighbor_alltoall. {THROUGH_MOVE}"

@@ -38,8 +38,15 @@ class Action:
     peer: int = ANY
     tag: int = ANY
     after: frozenset[Action] = frozenset()
+    host_knew: frozenset[Action] = frozenset()  # those of them for which the host had waited
     reads: dict[int, float | None] = field(default_factory=dict)  # addresses, and what was there
     writes: set[int] = field(default_factory=set)
+
+    def __str__(self) -> str:
+        if not self.stream:
+            return "MPI_Start" if self.name.endswith("_init") else self.name
+        kind = f"a {self.name}" if self.name in ("copy", "memset") else f"the kernel {self.name}"
+        return f"{kind} in {self.stream.name}"
 
     def is_beside(self, other: Action) -> bool:
         """Whether nothing orders the two, so that they may run at the same time."""
@@ -55,8 +62,8 @@ class History:
         self.streams: dict[str, Stream] = {}
         self.actions: list[Action] = []  # in the order in which the host asked for them
         self.given_to_mpi: list[Buffer] = []
-        self.syncs: list[tuple[int, Stream]] = []  # the host's waits, after so many actions
-        self.persistent: list[Action] = []  # the requests that were made
+        self.first_step = 0  # the actions before this one are the set-up
+        self.described: list[Action] = []  # each call that has given MPI a message
         self.freed = 0
         self.awaited: list[Action] = []  # the messages for which the host is waiting now
         self._variables = variables
@@ -81,16 +88,17 @@ class History:
         return holding[-1] if holding else Buffer("ordinary host memory", "pageable")
 
     def _begin(self, action: Action, stream: str = "host") -> Action:
+        action.host_knew = self._ended["host"]
         action.after = self._ended["host"] | self._ended[stream]
         self.actions.append(action)
         return action
 
     def _touch(self, address: str, size: str) -> range:
-        if not self._current.stream:
-            if self._current.peer == RIM:
-                return range(0)
-            self.given_to_mpi.append(self.buffer_at(int(address, 16)))
-        start = int(address, 16)
+        start = 0 if address == "(nil)" else int(address, 16)
+        if not self._current.stream and start:
+            self.given_to_mpi.append(self.buffer_at(start))
+        if self._current.peer == RIM:
+            return range(0)
         return range(start - start % WORD, start + int(size), WORD)
 
     def on_rank(self, rank: str) -> None:
@@ -116,11 +124,11 @@ class History:
         self._current = self.streams[stream].waiting.pop(0)
 
     def on_read(self, address: str, size: str, value: str = "") -> None:
-        for word in self._touch(address.replace("(nil)", "0"), size):
+        for word in self._touch(address, size):
             self._current.reads.setdefault(word, float(value) if value else None)
 
     def on_write(self, address: str, size: str) -> None:
-        self._current.writes.update(self._touch(address.replace("(nil)", "0"), size))
+        self._current.writes.update(self._touch(address, size))
 
     def on_record(self, event: str, stream: str) -> None:
         self._ended[event] = self._ended[stream] | self._ended["host"]
@@ -130,16 +138,16 @@ class History:
 
     def on_sync(self, other: str) -> None:
         self.on_join("host", other)
-        if other in self.streams:
-            self.syncs.append((len(self.actions), self.streams[other]))
+        if other in self.streams and self.streams[other].name == "the stream compute":
+            self.first_step = self.first_step or len(self.actions)
 
     def on_message(self, call: str, peer: str, tag: str) -> None:
         self._current = Action(call, peer=int(peer), tag=int(tag))
+        self.described.append(self._current)
 
     def on_request(self, request: str) -> None:
         if self._current.name.endswith("_init"):
             self._made[request] = self._current
-            self.persistent.append(self._current)
         else:
             self._active[request] = self._begin(self._current)
 
@@ -157,3 +165,17 @@ class History:
 
     def on_free(self, _request: str) -> None:
         self.freed += 1
+
+
+@dataclass
+class Run:
+    """One run of the student's program."""
+
+    size: int  # of a rank's square
+    columns: int  # the ranks along x
+    aware: bool  # whether MPI takes device memory
+    nodes: int
+    gpus: int  # on each node
+    ranks: list[History]
+    status: int | None = None  # None until it has ended by itself
+    output: str = ""

@@ -13,19 +13,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import goals
-from faults import Run, deadlock, first_fault
-from history import History
+from faults import deadlock, fault_at_large_size, first_fault
+from history import History, Run
+from source import unknown_call, use_of_host_variable
 
 SIZE, STEPS = 21, 3  # no block of threads fits evenly, and both fields are used again
+LARGE_SIZE = 1030  # more than any one block of threads, and too much to log
 REAL_SIZE, REAL_STEPS = 1500, 20  # on a GPU: more than one block, and long enough to race
 PATIENCE = 120  # seconds; a deadlock of messages is found from the logs long before
 COLUMNS = {1: 1, 2: 2, 4: 2, 6: 3}  # the ranks along x, as MPI_Dims_create gives them
-
-# The log could not follow these.
-OTHER_CALLS = re.compile(
-    r"\bMPI_([BRS]?[Ss]end|I[brs]send|[BRS]send_init|Recv|I?[Ss]endrecv\w*|(Wait|Test)(any|some)"
-    r"|I?[Nn]eighbor_(allgather|alltoall\w)\w*)(?=\s*\()"
-)
 
 
 @dataclass
@@ -35,9 +31,12 @@ class Job:
     aware: bool = False
     nodes: int = 1
     gpus: int = 1
+    large: bool = False
 
     def __str__(self) -> str:
         start = f"{self.variant} on {self.ranks} rank{'s' * (self.ranks > 1)}"
+        if self.large:
+            return f"{start}, n = {LARGE_SIZE}"
         if self.variant == "setup":
             nodes = "1 node" if self.nodes == 1 else f"{self.nodes} nodes"
             return f"{start}, {nodes} with {self.gpus} GPU{'s' * (self.gpus > 1)}"
@@ -50,13 +49,13 @@ def jobs_of(variant: str) -> list[Job]:
 
 JOBS = {
     1: [Job("setup", 2), Job("setup", 4, gpus=4), Job("setup", 4, nodes=2, gpus=2)],
-    2: [Job("staged", ranks) for ranks in (1, 2, 6)],
-    3: jobs_of("direct"),
+    2: [Job("staged", ranks) for ranks in (1, 2, 6)] + [Job("staged", 2, large=True)],
+    3: [*jobs_of("direct"), Job("direct", 2, aware=True, large=True)],
     4: jobs_of("overlap"),
     5: jobs_of("persistent") + jobs_of("neighbor"),
 }
 GOALS = {
-    "setup": [goals.spread_over_gpus, goals.pinned_buffers],
+    "setup": [goals.spread_over_gpus, goals.pinned_buffers, goals.separate_buffers],
     "staged": [goals.right_path],
     "direct": [goals.right_path],
     "overlap": [goals.overlap, goals.priority, goals.events],
@@ -80,7 +79,6 @@ class Program:
     def run_on_stand_in(self, job: Job, schedule: str) -> Run:
         folder = Path(tempfile.mkdtemp(dir=self.path.parent))
         settings = {
-            "STAND_IN_LOG": str(folder),
             "STAND_IN_SCHEDULE": schedule,
             "STAND_IN_NODES": str(job.nodes),
             "STAND_IN_DEVICES": str(job.gpus),
@@ -91,11 +89,13 @@ class Program:
             "OMPI_MCA_pml": "ob1",
             "OMPI_MCA_btl": "^tcp,ofi,openib",
         }
+        if not job.large:
+            settings["STAND_IN_LOG"] = str(folder)
         inherited = {k: v for k, v in os.environ.items() if k != "CUDA_VISIBLE_DEVICES"}
         run = Run(SIZE, COLUMNS[job.ranks], job.aware, job.nodes, job.gpus, [])
         deadline = time.monotonic() + PATIENCE
         with subprocess.Popen(
-            self.command(job, SIZE, STEPS),
+            self.command(job, LARGE_SIZE, 1) if job.large else self.command(job, SIZE, STEPS),
             env={**inherited, **settings},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -141,6 +141,10 @@ def require(claim: str, fault: str | None) -> bool:
 def check_on_stand_in(program: Program, jobs: list[Job]) -> bool:
     """Stops at the first job that gives a wrong answer or misses a goal."""
     for job in jobs:
+        if job.large:
+            if not require(str(job), fault_at_large_size(program.run_on_stand_in(job, "lazy"))):
+                return False
+            continue
         for schedule in "lazy", "eager":
             run = program.run_on_stand_in(job, schedule)
             if fault := first_fault(run):
@@ -154,16 +158,6 @@ def check_on_stand_in(program: Program, jobs: list[Job]) -> bool:
     return True
 
 
-def uses_known_calls(source: str) -> bool:
-    code = re.sub(r"//.*?$|/\*.*?\*/", "", source, flags=re.MULTILINE | re.DOTALL)
-    call = OTHER_CALLS.search(code)
-    return not call or require(
-        "the messages use the calls of the lessons",
-        f"The check cannot follow {call[0]}. Use MPI_Irecv, MPI_Isend and MPI_Waitall, or the "
-        "calls of step 5. A blocking send waits for its receive, and so it can deadlock.",
-    )
-
-
 def main(step: str, source: str, compile_script: str, mpiexec: str, gpu: str) -> int:
     jobs = JOBS[int(step)]
     with tempfile.TemporaryDirectory() as folder:
@@ -172,8 +166,9 @@ def main(step: str, source: str, compile_script: str, mpiexec: str, gpu: str) ->
             return 2
         program = Program(path, mpiexec)
         if gpu == "none":
-            passed = uses_known_calls(Path(source).read_text(errors="replace"))
-            passed = passed and check_on_stand_in(program, jobs)
+            text = Path(source).read_text(errors="replace")
+            fault = unknown_call(text) or use_of_host_variable(text)
+            passed = require("the source", fault) if fault else check_on_stand_in(program, jobs)
         else:
             different = {(job.variant, job.ranks): job for job in jobs}
             passed = all(

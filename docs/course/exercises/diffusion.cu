@@ -21,7 +21,7 @@ static int neighbour[SIDES];       // their ranks, or MPI_PROC_NULL at the rim
 static double *u, *next;           // the temperature now and a step later, with halos
 static cudaStream_t compute, halo; // the second is for step 4
 
-// Each buffer has a block of n values for each side, in the order of the sides.
+// Each buffer has a part of n values for each side, in the order of the sides.
 static double *device_send, *device_receive, *pinned_send, *pinned_receive;
 
 #define CHECK(call) check_result(call, #call, __LINE__)
@@ -74,15 +74,15 @@ static void allocate(void) {
 // ---- Step 2: the staged exchange
 
 __global__ void pack(double *buffer, const double *field, int size) {
-    // TODO: copy the four edges of the field into the blocks of the buffer.
+    // TODO: copy the four edges of the field into the parts of the buffer.
 }
 
 __global__ void unpack(double *field, const double *buffer, int size) {
-    // TODO: copy the blocks of the buffer into the four halos of the field.
+    // TODO: copy the parts of the buffer into the four halos of the field.
 }
 
 static void isend_messages(double *send, double *receive) {
-    // TODO: swap one block with each neighbour, and return when all messages have ended.
+    // TODO: swap one part with each neighbour, and wait for all eight messages.
 }
 
 static void staged_exchange(cudaStream_t stream) {
@@ -166,7 +166,7 @@ static long long simulate(int steps, double *seconds) {
             on_host[at(i, j, n)] = exact(i, j, 0);
     CHECK(cudaMemcpy(u, on_host, field, cudaMemcpyHostToDevice));
     CHECK(cudaMemset(next, 0, field));
-    // No message comes from the rim, so those blocks keep these zeros.
+    // No message comes from the rim, so those parts keep these zeros.
     CHECK(cudaMemset(device_send, 0, buffer));
     CHECK(cudaMemset(device_receive, 0, buffer));
     CHECK(cudaMemcpy(pinned_send, device_send, buffer, cudaMemcpyDeviceToHost));

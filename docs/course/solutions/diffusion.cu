@@ -21,7 +21,7 @@ static int neighbour[SIDES];       // their ranks, or MPI_PROC_NULL at the rim
 static double *u, *next;           // the temperature now and a step later, with halos
 static cudaStream_t compute, halo; // the second is for step 4
 
-// Each buffer has a block of n values for each side, in the order of the sides.
+// Each buffer has a part of n values for each side, in the order of the sides.
 static double *device_send, *device_receive, *pinned_send, *pinned_receive;
 
 #define CHECK(call) check_result(call, #call, __LINE__)
@@ -239,7 +239,7 @@ static long long simulate(int steps, double *seconds) {
             on_host[at(i, j, n)] = exact(i, j, 0);
     CHECK(cudaMemcpy(u, on_host, field, cudaMemcpyHostToDevice));
     CHECK(cudaMemset(next, 0, field));
-    // No message comes from the rim, so those blocks keep these zeros.
+    // No message comes from the rim, so those parts keep these zeros.
     CHECK(cudaMemset(device_send, 0, buffer));
     CHECK(cudaMemset(device_receive, 0, buffer));
     CHECK(cudaMemcpy(pinned_send, device_send, buffer, cudaMemcpyDeviceToHost));

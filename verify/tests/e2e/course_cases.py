@@ -16,7 +16,7 @@ START = "    MPI_Startall(2 * SIDES, requests);\n"
 
 # By name: the step, the words, and pairs of old and new text within that step's section.
 STEP_MISTAKES = {
-    "world rank": (1, "rank within the node", "MPI_Comm_rank(node", "MPI_Comm_rank(MPI_COMM_WORLD"),
+    "world rank": (1, "by the local rank", "MPI_Comm_rank(node", "MPI_Comm_rank(MPI_COMM_WORLD"),
     "no remainder": (1, "fewer GPUs than ranks", " % gpus", ""),
     "no room for halos": (1, "large enough", "(n + 2) * (n + 2)", "n * n"),
     "malloc": (
@@ -35,17 +35,25 @@ STEP_MISTAKES = {
     "default stream": (2, "in the default stream", "128, 0, stream>>>(device", "128>>>(device"),
     "same tag": (2, "both ends must give the same tag", "side ^ 1", "side"),
     "wrong edge": (2, "It holds the west edge of rank 0", "at(size - 1, k,", "at(0, k,"),
-    "too few threads": (2, "Only 16 of its 21 cells", "(n + 127) / 128, 128", "n / 16, 16"),
+    "too few threads": (
+        2,
+        "device_receive[37] is never used",
+        "(n + 127) / 128, 128",
+        "n / 16, 16",
+    ),
     "no guard": (2, "threads past the last cell", "    if (k >= size)\n        return;\n", ""),
+    "one block": (2, "Launch enough blocks for any n", "(n + 127) / 128", "1"),
+    "host's variable": (2, "uses the host's variable n", "k >= size", "k >= n"),
+    "count in bytes": (2, "MPI counts values", "side * n, n, MPI_D", "side * n, 8 * n, MPI_D"),
     "blocking send": (
         2,
-        "can deadlock",
+        "cannot follow MPI_Send",
         *("MPI_Isend(", "MPI_Send("),
         *(",\n                  &posted[SIDES + side]", ""),
         *("MPI_Waitall(2 * ", "MPI_Waitall("),
     ),
     "never asks": (3, "This MPI is not GPU-aware", "return aware;", "return true;"),
-    "never direct": (3, "This MPI is GPU-aware, but", "return aware;", "return false;"),
+    "never direct": (3, "mpi_is_gpu_aware returned false", "return aware;", "return false;"),
     "no wait for pack": (3, "MPI_Isend reads device_send, while the kernel pack", SYNC, ""),
     "interior too late": (
         4,
@@ -60,8 +68,19 @@ STEP_MISTAKES = {
         f"    CHECK(cudaEventRecord(interior_done, compute));\n{HALO_WAITS}    exchange(halo);\n",
     ),
     "one event": (4, "Two streams have no order", COMPUTE_WAITS, ""),
-    "least priority": (4, "has the lowest number", "Blocking, greatest", "Blocking, least"),
+    "least priority": (
+        4,
+        "A lower number is a higher priority",
+        "Blocking, greatest",
+        "Blocking, least",
+    ),
     "host waits": (4, "Let the streams wait", HALO_WAITS, "    CHECK(cudaDeviceSynchronize());\n"),
+    "host waits for an event": (
+        4,
+        "Let the streams wait",
+        HALO_WAITS,
+        "    CHECK(cudaEventSynchronize(interior_done));\n",
+    ),
     "an edge is left out": (4, "must cover them all", "    update_box(0, 0, n, 1, halo);\n", ""),
     "requests in every step": (
         5,
@@ -84,7 +103,7 @@ STEP_MISTAKES = {
     "never freed": (5, "does not free a persistent", "k < 2 * SIDES", "k < 0"),
     "buffers swapped": (
         5,
-        "no edge has reached it",
+        "has filled device_receive[0]",
         "(send, n, MPI_DOUBLE, receive,",
         "(receive, n, MPI_DOUBLE, send,",
     ),

@@ -102,14 +102,15 @@ int MPI_Recv_init(void *buf, int count, MPI_Datatype datatype, int source, int t
     return log_request(PMPI_Recv_init(buf, count, datatype, source, tag, comm, request), request);
 }
 
-// The log takes the communicator to be Cartesian, with two neighbours in each dimension.
+// A rank has two neighbours in each dimension.
 int MPI_Ineighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
                            int recvcount, MPI_Datatype recvtype, MPI_Comm comm,
                            MPI_Request *request) {
-    int topology, dimensions = 0;
+    int topology, dimensions;
     PMPI_Topo_test(comm, &topology);
-    if (topology == MPI_CART)
-        PMPI_Cartdim_get(comm, &dimensions);
+    if (topology != MPI_CART)
+        hc_fatal(HC_EXIT_SYSTEM, "stand-in: MPI_Neighbor_alltoall needs a Cartesian communicator");
+    PMPI_Cartdim_get(comm, &dimensions);
     log_message("MPI_Neighbor_alltoall", MPI_ANY_SOURCE, MPI_ANY_TAG);
     sendbuf = reach_for("read", sendbuf, 2 * dimensions * sendcount, sendtype);
     recvbuf = reach_for("write", recvbuf, 2 * dimensions * recvcount, recvtype);
