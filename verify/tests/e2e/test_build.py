@@ -113,7 +113,7 @@ def test_a_toolkit_without_hopper_builds_for_ampere(cuda_build):
 
 def test_the_c_compiler_links_every_program(cuda_build):
     languages = {name: language for name, (language, _) in links(cuda_build).items()}
-    assert {"halocline", "solutions_corners"} <= set(languages)
+    assert {"halocline", "exercise_corners"} <= set(languages)
     assert set(languages.values()) == {"C"}
 
 

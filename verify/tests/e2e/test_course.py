@@ -150,6 +150,7 @@ def test_links_and_names_lead_somewhere():
     folders = ("memory", "grid", "comm", "physics", "verify/tests/stand_in")
     sources = [path for folder in folders for path in (ROOT / folder).rglob("*.[ch]")]
     sources += [path for path in COURSE.rglob("*") if path.suffix in (".c", ".h", ".cu")]
+    sources.append(Path(__file__).with_name("course_cases.py"))  # calls that lessons warn of
     known = set(re.findall(r"\w+", "".join(path.read_text("utf-8") for path in sources)))
     for page in PAGES:
         text = page.read_text("utf-8")
