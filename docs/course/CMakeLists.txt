@@ -17,10 +17,9 @@ target_link_options(exercise_staging PRIVATE LINKER:--wrap=hc_device_copy)   # t
 
 # The steps: the script `compile SOURCE -o PROGRAM` builds a CUDA file for this build's GPU, or else
 # for the stand-in.
-set(flags -std=c++17 -I${CMAKE_CURRENT_SOURCE_DIR})
-foreach(folder IN LISTS MPI_C_INCLUDE_DIRS)
-  list(APPEND flags -isystem ${folder})
-endforeach()
+set(flags ${CMAKE_CURRENT_SOURCE_DIR} ${MPI_C_INCLUDE_DIRS})
+list(TRANSFORM flags PREPEND -I)
+list(APPEND flags -std=c++17)
 set(libraries ${MPI_C_LIBRARIES})
 foreach(library IN LISTS MPI_C_LIBRARIES)
   cmake_path(GET library PARENT_PATH folder)
@@ -49,7 +48,7 @@ else()
   add_custom_target(steps DEPENDS course_stand_in core)
   set(solution ${PROJECT_BINARY_DIR}/stand-in/cuda/tests/diffusion)
   set(stand_in_parts course_stand_in $<TARGET_OBJECTS:course_stand_in> core
-    ${HC_STAND_IN}/include/cuda_runtime.h)
+    ${HC_STAND_IN}/include/cuda_runtime.h ${HC_STAND_IN}/chevrons.sed)
   string(REPLACE "SHELL:" "" checked "${STAND_IN_KERNEL_FLAGS}")
   string(REPLACE " " ";" checked "${checked}")
   set(compiler ${CMAKE_C_COMPILER} ${checked} -Wall -Wno-unused -no-pie -I${PROJECT_SOURCE_DIR}

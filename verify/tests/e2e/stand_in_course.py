@@ -31,7 +31,7 @@ def changed(text, pairs):
 def check(halocline, build, tmp_path):
     def run(name, text, expect):
         source = tmp_path / ("mine.cu" if name.startswith("step") else "mine.c")
-        source.write_text(text)
+        source.write_bytes(text.encode())
         how = {"program": COURSE / "check", "env": {"HALOCLINE_BUILD": build.folder}}
         result = halocline(name, source, expect=expect, timeout=300, **how)
         return " ".join((result.stdout + result.stderr * (expect != 1)).split())
@@ -52,6 +52,11 @@ def test_the_starter_fails_and_the_solution_passes_as_the_page_shows(check, step
     after = check(f"step{step}", "".join(solved_up_to(step)), expect=0)
     assert "FAIL" in before and "FAIL" not in after
     assert [before, after] == [" ".join(text.split()) for text in shown]
+
+
+def test_a_file_as_an_editor_on_windows_saves_it_passes(check):
+    text = changed("".join(solved_up_to(1)), ["<<<", " << <", ">>>", " >> > ", "\n", "\r\n"])
+    assert check("step1", "\ufeff" + text, expect=0).endswith("verdict: pass")
 
 
 @pytest.mark.parametrize("mistake", STEP_MISTAKES)

@@ -53,12 +53,10 @@ static void *reach_for(const char *access, const void *buffer, int count, MPI_Da
 }
 
 static void log_message(const char *call, int peer, int tag) {
-    const int rim = -1, any = -2;
-    stand_in_log("message %s %d %d", call,
-                 peer == MPI_PROC_NULL ? rim
-                 : peer < 0            ? any
-                                       : peer,
-                 tag == MPI_ANY_TAG ? any : tag);
+    enum { NOBODY = -1, ANY = -2 }; // MPI's own values differ between libraries
+    if (peer < 0)
+        peer = peer == MPI_PROC_NULL ? NOBODY : ANY;
+    stand_in_log("message %s %d %d", call, peer, tag == MPI_ANY_TAG ? ANY : tag);
 }
 
 static int log_request(int result, const MPI_Request *request) {
