@@ -1,6 +1,8 @@
 """A suite on several hosts. `run/tests methods` makes them for this."""
 
 import os
+import runpy
+import subprocess
 
 import pytest
 
@@ -46,3 +48,11 @@ def test_a_dealt_rank_is_named_as_the_launcher_numbers_it(halocline, in_blocks):
     report = halocline("bench", "bench-network", *keys, expect=1, **in_blocks).report
     assert [(suspect["rank"], suspect["host"]) for suspect in report["suspects"]] == [(1, "node1")]
     assert "rank 1 on host node1" in report["error"]
+
+
+def test_run_estimates_waits_for_the_final_report(build, tmp_path):
+    """It makes two hosts of its own, and `diagnose` first writes an interim report there."""
+    if "MPICH" not in subprocess.check_output([build.binary, "--version"], text=True):
+        pytest.skip("the script is for MPICH")
+    script = runpy.run_path(str(build.source / "run/estimates"))
+    assert script["Machine"](build.folder, tmp_path).latency() > 0
