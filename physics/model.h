@@ -32,6 +32,11 @@ typedef struct {
     // resumed model starts its pressure anew.
     bool w_is_given;
 
+    // Set by a caller that stops its clock after a step. The tracers' exchange then begins with the
+    // next step, so that no message travels for free.
+    bool quiet_between_steps;
+    bool tracers_are_due; // that exchange has yet to begin
+
     hc_surface *surface;
     hc_halo *halo[HC_HALO_GROUPS];
     hc_halo *plans[HC_MAX_PLANS]; // every plan that a step uses
@@ -67,7 +72,7 @@ void hc_model_start(hc_model *model);
 // Goes on from the own cells of the fields that are HC_IN_CHECKPOINT, and from the clock.
 void hc_model_resume(hc_model *model);
 
-// Queues one step, and leaves the tracers' exchange in flight. Only a solver can fail.
+// Queues one step, and leaves the tracers' exchange in flight or due. Only a solver can fail.
 bool hc_model_step(hc_model *model, hc_error *error);
 
 // Finishes that exchange and waits for the device.

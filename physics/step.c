@@ -34,8 +34,17 @@ static bool hydrostatic_flow(hc_model *model, hc_error *error) {
     return true;
 }
 
+static void send_tracers_if_due(hc_model *model) {
+    if (model->tracers_are_due) {
+        model->tracers_are_due = false;
+        hc_halo_begin(model->halo[HC_TRACER_HALO]);
+        hc_unless_overlapped_finish(model);
+    }
+}
+
 bool hc_model_step(hc_model *model, hc_error *error) {
     hc_device *device = model->device;
+    send_tracers_if_due(model);
     model->domain->step = model->clock.step + 1;
     if (!(hc_is_hydrostatic(&model->settings) ? hydrostatic_flow(model, error)
                                               : hc_nonhydrostatic_flow(model, error)))
@@ -55,8 +64,9 @@ bool hc_model_step(hc_model *model, hc_error *error) {
     // The old tracers keep the halos that they had as the present ones.
     hc_field_swap(&model->field[HC_OLD_TRACERS], &model->field[HC_TRACERS]);
     hc_field_swap(&model->field[HC_TRACERS], &model->field[HC_NEXT_TRACERS]);
-    hc_halo_begin(model->halo[HC_TRACER_HALO]);
-    hc_unless_overlapped_finish(model);
+    model->tracers_are_due = true;
+    if (!model->quiet_between_steps)
+        send_tracers_if_due(model);
 
     model->clock.step++;
     model->clock.time += model->settings.dt;
@@ -64,6 +74,7 @@ bool hc_model_step(hc_model *model, hc_error *error) {
 }
 
 void hc_model_settle(hc_model *model) {
+    send_tracers_if_due(model);
     hc_finish_exchanges(model);
     hc_stream_wait(model->device, HC_STREAM_HALO);
     hc_stream_wait(model->device, HC_STREAM_COMPUTE);

@@ -41,6 +41,7 @@ static bool take_step(hc_run *run, int64_t pause, hc_error *error) {
     const int64_t step = run->model->clock.step + 1;
     if (run->warm) {
         const bool look = run->monitor && run->look_every > 0 && step % run->look_every == 0;
+        run->model->quiet_between_steps = look || step == pause; // untimed work follows
         add_usage(run, -1);
         run->seconds += time_step(run, &hc_step_timer, look || step == pause);
         add_usage(run, 1);

@@ -97,4 +97,20 @@ def test_a_benchmark_times_all_the_packing_of_a_step(halocline):
     steps = [e for e in events if e["name"] == "step"]
     packs = [e["ts"] for e in events if e["name"] == "halo pack" and e["tid"] != steps[0]["tid"]]
     counts = [sum(s["ts"] <= at <= s["ts"] + s["dur"] for at in packs) for s in steps]
-    assert len(counts) == 10 and counts == [len(packs) // 10] * 10
+    each = len(packs) // 10  # a step's last packing begins the next step, but the last has none
+    assert counts == [each - 1, *[each] * 8, each + 1] and sum(counts) == len(packs)
+
+
+@pytest.mark.parametrize("backend", ["cpu", "emulated"])
+def test_no_halo_of_a_benchmark_travels_between_its_timed_steps(halocline, backend):
+    keys = ["bench.size=tiny", "bench.rounds=1", f"device.backend={backend}", "trace.file=t.json"]
+    halocline("bench", "bench-network", *keys, ranks=2, expect=0)
+    events = json.loads((halocline.directory / "t.json").read_text())["traceEvents"]
+    events = [event for event in events if event["pid"] == 1]
+    host = next(e["tid"] for e in events if e.get("args", {}).get("name") == "host")
+    steps = [event for event in events if event["name"] == "step" and event["tid"] == host]
+    assert len(steps) > 2
+    for step in steps:
+        end = step["ts"] + step["dur"] + 0.01  # microseconds, for the rounding
+        posted, ended = (sum(e["ph"] == kind and e["ts"] <= end for e in events) for kind in "be")
+        assert posted == ended > 0
