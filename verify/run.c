@@ -31,7 +31,7 @@ static double time_step(hc_run *run, hc_timer *timer, bool wait) {
     run->solver_failed = !hc_model_step(model, &run->solver_error);
     if (run->solver_failed || model->clock.step == run->last_step)
         hc_model_settle(model);
-    else if (wait) // the halo stream has the packing of the tracers still to do
+    else if (wait) // not settled: the tracers' exchange overlaps with the next step
         for (hc_stream stream = 0; stream < HC_STREAM_COUNT; stream++)
             hc_stream_wait(model->device, stream);
     return hc_timer_stop(timer);
@@ -41,9 +41,10 @@ static bool take_step(hc_run *run, int64_t pause, hc_error *error) {
     const int64_t step = run->model->clock.step + 1;
     if (run->warm) {
         const bool look = run->monitor && run->look_every > 0 && step % run->look_every == 0;
-        run->model->quiet_between_steps = look || step == pause; // untimed work follows
+        const bool untimed_work_follows = look || step == pause;
+        run->model->quiet_between_steps = untimed_work_follows;
         add_usage(run, -1);
-        run->seconds += time_step(run, &hc_step_timer, look || step == pause);
+        run->seconds += time_step(run, &hc_step_timer, untimed_work_follows);
         add_usage(run, 1);
         run->steps++;
         if (run->meter)

@@ -20,7 +20,6 @@ class Buffer:
     kind: str  # "device", "pinned" or "pageable"
     start: int = 0
     size: int = 0
-    device: int = 0
 
 
 @dataclass
@@ -104,9 +103,9 @@ class History:
     def on_rank(self, rank: str) -> None:
         self.rank = int(rank)
 
-    def on_memory(self, kind: str, start: str, size: str, device: str, variable: str) -> None:
+    def on_memory(self, kind: str, start: str, size: str, variable: str) -> None:
         name = self._variables.get(int(variable, 16), f"{kind} memory")
-        self.buffers.append(Buffer(name, kind, int(start, 16), int(size), int(device)))
+        self.buffers.append(Buffer(name, kind, int(start, 16), int(size)))
 
     def on_stream(self, stream: str, device: str, priority: str, variable: str) -> None:
         name = self._variables.get(int(variable, 16), f"number {len(self.streams)}")

@@ -21,8 +21,8 @@ const region *stand_in_region_at(const void *address) {
 
 // `variable` is where the program keeps the address, and lets a reader of the log name the region.
 static void add_region(region new_region, void *const *variable) {
-    stand_in_log("memory %s %p %zu %d %p", new_region.kind == PINNED ? "pinned" : "device",
-                 new_region.start, new_region.bytes, new_region.device, variable);
+    stand_in_log("memory %s %p %zu %p", new_region.kind == PINNED ? "pinned" : "device",
+                 new_region.start, new_region.bytes, variable);
     new_region.next = regions;
     regions = hc_allocate(1, sizeof *regions);
     *regions = new_region;
